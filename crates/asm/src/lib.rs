@@ -1,0 +1,1 @@
+//! The assembler and disassembler of isacc.

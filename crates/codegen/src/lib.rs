@@ -1,0 +1,1 @@
+//! A compiler back end derived from a CPU description.

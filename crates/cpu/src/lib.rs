@@ -1,0 +1,1 @@
+//! CPU descriptions: parsing, checking, encoding, decoding and effects.

@@ -1,0 +1,1 @@
+//! The emulator of isacc: effects, boards and devices.

@@ -1,0 +1,21 @@
+//! The typed SSA form that front ends produce, the optimizer rewrites and the back end consumes.
+//!
+//! An instruction is the value it defines. Constants, parameters and addresses *float*: they
+//! are in no block and are available everywhere. Pointers are integers of the width that the
+//! [`DataLayout`] gives; each memory access names its address space. Sizes, offsets and
+//! alignments count address units, which need not be 8 bits.
+
+pub mod analysis;
+mod costs;
+mod function;
+mod instruction;
+mod layout;
+mod module;
+mod signature;
+
+pub use costs::{Costs, Level};
+pub use function::{Attributes, Block, BlockData, Function, Inlining, Likelihood, Slot, SlotId, Terminator};
+pub use instruction::*;
+pub use layout::{DataLayout, Type};
+pub use module::{Data, DataAddress, Definition, Linkage, Module, ModuleAssembly, Symbol, SymbolId};
+pub use signature::{Extension, Parameter, Shape, Signature};

@@ -1,0 +1,39 @@
+//! What a call passes, before any calling convention is applied.
+
+use crate::Type;
+
+/// The signedness of an integer, for conventions that widen narrow ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extension {
+    Zero,
+    Sign,
+}
+
+/// An aggregate, as far as calling conventions tell aggregates apart.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub size: u64,
+    pub alignment: u64,
+    /// The offset and type of each scalar inside; empty when there are more than 16.
+    pub scalars: Vec<(u64, Type)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Parameter {
+    Scalar(Type, Extension),
+    /// An aggregate by value. The operand is its address; the callee receives the address of
+    /// a copy of its own.
+    Aggregate(Shape),
+    /// The address at which the callee leaves its aggregate result. It comes first, and the
+    /// memory is the caller's own, reachable in no other way during the call.
+    ResultAddress(Shape),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// At a call this lists every argument, the variadic ones too.
+    pub parameters: Vec<Parameter>,
+    pub results: Vec<(Type, Extension)>,
+    /// For a variadic function, how many of `parameters` are named.
+    pub named: Option<usize>,
+}

@@ -1,0 +1,1 @@
+//! The linker of isacc, and its memory images.

@@ -1,0 +1,1 @@
+//! Object files and archives for any described CPU.

@@ -1,0 +1,7 @@
+//! Source files, spans and diagnostics: the vocabulary in which every stage reports a mistake.
+
+mod diagnostic;
+mod files;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity, closest};
+pub use files::{File, FileId, Loader, MemoryLoader, Position, Sources, Span};

@@ -1,0 +1,1 @@
+//! Describe a CPU in one file; get a C compiler, assembler, linker and emulator.
