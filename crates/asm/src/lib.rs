@@ -1,1 +1,5 @@
-//! The assembler and disassembler of isacc.
+//! The assembler and disassembler, for any described CPU.
+
+mod item;
+
+pub use item::{Argument, Item, Name, Reference};

@@ -1,1 +1,5 @@
 //! CPU descriptions: parsing, checking, encoding, decoding and effects.
+
+mod model;
+
+pub use model::*;

@@ -1,1 +1,5 @@
-//! Object files and archives for any described CPU.
+//! Objects and linked programs for any described CPU, in memory and as ELF.
+
+mod model;
+
+pub use model::*;

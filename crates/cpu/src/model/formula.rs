@@ -1,0 +1,128 @@
+//! Arithmetic on whole numbers, as encodings, relocations and the assembler use it.
+
+use isacc_bits::{Width, signed};
+
+use crate::OperandId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Formula {
+    Constant(i128),
+    /// An operand's value; a register's number. In a formula of one variable, [`Formula::VARIABLE`].
+    Operand(OperandId),
+    /// The address of the instruction.
+    Pc,
+    /// The address after the instruction. A flat rule's formulas do not hold this.
+    Next,
+    Binary(Arithmetic, Box<[Formula; 2]>),
+    /// The low bits, read as a signed number.
+    SignExtend(Box<Formula>, Width),
+    /// The address of a literal-pool word with this value. Only in pseudo-instructions.
+    Literal(Box<Formula>),
+}
+
+/// Comparisons give 0 or 1. Negation, `~`, `!` and the other comparisons are written with these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    /// Truncates.
+    Divide,
+    /// Has no value when there is a remainder.
+    DivideExactly,
+    Remainder,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    /// Keeps the sign.
+    ShiftRight,
+    Equal,
+    Less,
+}
+
+impl Arithmetic {
+    pub fn apply(self, left: i128, right: i128) -> Option<i128> {
+        Some(match self {
+            Arithmetic::Add => left.wrapping_add(right),
+            Arithmetic::Subtract => left.wrapping_sub(right),
+            Arithmetic::Multiply => left.wrapping_mul(right),
+            Arithmetic::Divide => left.checked_div(right)?,
+            Arithmetic::DivideExactly => (left.checked_rem(right)? == 0).then(|| left / right)?,
+            Arithmetic::Remainder => left.checked_rem(right)?,
+            Arithmetic::And => left & right,
+            Arithmetic::Or => left | right,
+            Arithmetic::Xor => left ^ right,
+            Arithmetic::ShiftLeft => left.unbounded_shl(right.try_into().ok()?),
+            Arithmetic::ShiftRight => left.unbounded_shr(right.try_into().ok()?),
+            Arithmetic::Equal => (left == right).into(),
+            Arithmetic::Less => (left < right).into(),
+        })
+    }
+}
+
+impl Formula {
+    pub const VARIABLE: Formula = Formula::Operand(OperandId::FIRST);
+
+    pub fn binary(operation: Arithmetic, left: Formula, right: Formula) -> Formula {
+        match (&left, &right) {
+            (&Formula::Constant(first), &Formula::Constant(second))
+                if let Some(value) = operation.apply(first, second) =>
+            {
+                Formula::Constant(value)
+            }
+            _ => Formula::Binary(operation, Box::new([left, right])),
+        }
+    }
+
+    /// This formula combined with a constant on the right.
+    pub fn with(self, operation: Arithmetic, constant: i128) -> Formula {
+        Formula::binary(operation, self, Formula::Constant(constant))
+    }
+
+    /// `None` when a division fails, or the formula holds `Next` or `Literal`.
+    pub fn evaluate(&self, operand: &impl Fn(OperandId) -> i128, pc: i128) -> Option<i128> {
+        match self {
+            Formula::Constant(value) => Some(*value),
+            Formula::Operand(id) => Some(operand(*id)),
+            Formula::Pc => Some(pc),
+            Formula::Next | Formula::Literal(_) => None,
+            Formula::Binary(operation, sides) => {
+                operation.apply(sides[0].evaluate(operand, pc)?, sides[1].evaluate(operand, pc)?)
+            }
+            Formula::SignExtend(value, width) => Some(signed(value.evaluate(operand, pc)? as u128, *width)),
+        }
+    }
+
+    /// The value of a formula of one variable.
+    pub fn at(&self, variable: i128, pc: i128) -> Option<i128> {
+        self.evaluate(&|_| variable, pc)
+    }
+
+    /// Replaces each part for which `replace` gives a formula, from the top down.
+    pub fn rewrite(&self, replace: &mut impl FnMut(&Formula) -> Option<Formula>) -> Formula {
+        replace(self).unwrap_or_else(|| match self {
+            Formula::Binary(operation, sides) => {
+                Formula::binary(*operation, sides[0].rewrite(replace), sides[1].rewrite(replace))
+            }
+            Formula::SignExtend(value, width) => Formula::SignExtend(Box::new(value.rewrite(replace)), *width),
+            Formula::Literal(value) => Formula::Literal(Box::new(value.rewrite(replace))),
+            leaf => leaf.clone(),
+        })
+    }
+
+    /// This formula of one variable, applied to the result of another.
+    pub fn of(&self, inner: &Formula) -> Formula {
+        self.rewrite(&mut |part| matches!(part, Formula::Operand(_)).then(|| inner.clone()))
+    }
+
+    /// Whether this formula or any part of it passes the test.
+    pub fn any(&self, test: &impl Fn(&Formula) -> bool) -> bool {
+        test(self)
+            || match self {
+                Formula::Binary(_, sides) => sides.iter().any(|side| side.any(test)),
+                Formula::SignExtend(value, _) | Formula::Literal(value) => value.any(test),
+                _ => false,
+            }
+    }
+}

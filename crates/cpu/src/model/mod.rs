@@ -1,0 +1,84 @@
+//! A description after it has been checked. Loops, formats, functions and includes are gone;
+//! forms remain as grammar rules.
+
+mod abi;
+mod board;
+mod effect;
+mod formula;
+mod rule;
+mod state;
+mod toolchain;
+
+pub use abi::*;
+pub use board::*;
+pub use effect::*;
+pub use formula::*;
+pub use rule::*;
+pub use state::*;
+pub use toolchain::*;
+
+use cranelift_entity::PrimaryMap;
+use isacc_bits::{Endian, Width};
+use isacc_source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Cpu {
+    pub name: String,
+    pub documentation: String,
+    pub span: Span,
+    pub word: Width,
+    pub endian: Endian,
+    pub memories: PrimaryMap<MemoryId, Memory>,
+    pub code: MemoryId,
+    pub data: MemoryId,
+    /// All state but memory and the program counter; flags too.
+    pub registers: PrimaryMap<RegisterId, Register>,
+    pub files: PrimaryMap<RegisterFileId, RegisterFile>,
+    /// Instructions, and the alternatives of forms.
+    pub rules: PrimaryMap<RuleId, Rule>,
+    pub forms: PrimaryMap<FormId, Form>,
+    pub pseudos: PrimaryMap<PseudoId, Pseudo>,
+    /// What a line of assembly can be, in the order in which the assembler tries them.
+    pub spellings: Vec<Spelling>,
+    pub syntax: Syntax,
+    pub elf: Elf,
+    pub abi: Option<Abi>,
+    pub interrupts: Option<Interrupts>,
+    /// One of them is named `sim`.
+    pub boards: Vec<Board>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Instruction(RuleId),
+    Pseudo(PseudoId),
+}
+
+impl Cpu {
+    pub fn instructions(&self) -> impl Iterator<Item = RuleId> + '_ {
+        self.spellings.iter().filter_map(|spelling| match *spelling {
+            Spelling::Instruction(rule) => Some(rule),
+            Spelling::Pseudo(_) => None,
+        })
+    }
+
+    pub fn code_memory(&self) -> &Memory {
+        &self.memories[self.code]
+    }
+
+    pub fn data_memory(&self) -> &Memory {
+        &self.memories[self.data]
+    }
+
+    pub fn board(&self, name: &str) -> Option<&Board> {
+        self.boards.iter().find(|board| board.name == name)
+    }
+
+    /// Finds a register by any of its names.
+    pub fn register(&self, name: &str) -> Option<RegisterId> {
+        let mut members = self.files.values().flat_map(|file| &file.members);
+        let member = members.find(|member| member.names.iter().any(|known| known == name));
+        let single = || self.registers.iter().find(|(_, register)| register.name == name).map(|(id, _)| id);
+        member.map(|member| member.register).or_else(single)
+    }
+}

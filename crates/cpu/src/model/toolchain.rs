@@ -1,0 +1,81 @@
+//! What the assembler and linker need beyond the instructions.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use isacc_bits::Width;
+use isacc_source::Span;
+
+use crate::{Encoding, Formula, Operand, OperandId, SyntaxPiece};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PseudoId(u32);
+entity_impl!(PseudoId, "pseudo");
+
+#[derive(Clone, Debug)]
+pub struct Pseudo {
+    pub syntax: Vec<SyntaxPiece>,
+    pub operands: PrimaryMap<OperandId, Operand>,
+    /// The pseudo-instruction fits only when this is known and not zero.
+    pub condition: Option<Formula>,
+    pub lines: Vec<Vec<LinePiece>>,
+    pub documentation: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum LinePiece {
+    Text(String),
+    Operand(OperandId),
+    Value(Formula),
+}
+
+#[derive(Clone, Debug)]
+pub struct Syntax {
+    pub comments: Vec<String>,
+    pub separator: Option<String>,
+    pub align_is_exponent: bool,
+    /// The width of `.word`.
+    pub word: Width,
+    pub leading_zero_is_octal: bool,
+    pub pads_sections: bool,
+    /// The instruction that pads code.
+    pub fill: Option<String>,
+    pub dialect: String,
+    pub operators: Vec<Operator>,
+}
+
+/// A function for assembly expressions, such as `%hi`.
+#[derive(Clone, Debug)]
+pub struct Operator {
+    pub name: String,
+    /// A formula of one variable.
+    pub formula: Formula,
+    /// The argument labels an instruction; the variable and `pc` are that instruction's.
+    pub paired: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Elf {
+    pub machine: u16,
+    pub flags: u32,
+    /// The format's name in linker scripts and listings.
+    pub name: String,
+    pub relocations: Vec<NamedRelocation>,
+}
+
+/// How an address goes into code or data: an encoding whose one operand is a symbol plus an
+/// addend, and in which everything else is [`Piece::Ignored`](crate::Piece::Ignored).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Patch(pub Encoding);
+
+#[derive(Clone, Debug)]
+pub struct NamedRelocation {
+    pub name: String,
+    pub number: u32,
+    /// What other toolchains add to the addend.
+    pub addend: i64,
+    /// The number of the relocation that the symbol marks.
+    pub paired: Option<u32>,
+    /// `None` for a hint.
+    pub patch: Option<Patch>,
+    pub span: Span,
+}
