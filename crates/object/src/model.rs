@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_cpu::{MemoryId, Patch};
+use isacc_cpu::{Cpu, MemoryId, Patch};
 use isacc_source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,6 +33,16 @@ pub enum SectionKind {
     Zeroed,
     /// Not loaded, unless a linker script places it in a section that is. Its units are those of code.
     Unloaded,
+}
+
+impl SectionKind {
+    /// The memory whose units a section of this kind counts.
+    pub fn memory(self, cpu: &Cpu) -> MemoryId {
+        match self {
+            SectionKind::Code | SectionKind::Unloaded => cpu.code,
+            SectionKind::ReadOnly | SectionKind::Data | SectionKind::Zeroed => cpu.data,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +108,25 @@ pub struct Program {
     pub entry: u64,
     pub sections: Vec<PlacedSection>,
     pub symbols: Vec<PlacedSymbol>,
+    /// What a linker script's `PHDRS` asked for. Without it, segments follow from the sections.
+    pub segments: Vec<Segment>,
+}
+
+impl Program {
+    /// The sections that take room in memory.
+    pub fn loaded(&self) -> impl Iterator<Item = &PlacedSection> {
+        self.sections.iter().filter(|section| section.kind != SectionKind::Unloaded && section.size > 0)
+    }
+}
+
+/// An ELF program header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    pub kind: u32,
+    /// `None` to take them from the sections.
+    pub flags: Option<u32>,
+    /// Indices into [`Program::sections`], in order of address.
+    pub sections: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
