@@ -1,0 +1,5 @@
+#ifndef LEAKY
+#define LEAKY
+#else
+again
+#endif
