@@ -1,5 +1,18 @@
 //! CPU descriptions: parsing, checking, encoding, decoding and effects.
 
+mod decode;
+mod encode;
+mod execute;
+mod expression;
+mod flatten;
 mod model;
+mod patch;
+mod print;
+mod units;
 
+pub use decode::Decoder;
+pub use encode::Misfit;
+pub use execute::{Outcome, State, evaluate, execute, execute_effect};
+pub use flatten::FlatRules;
 pub use model::*;
+pub use units::Units;

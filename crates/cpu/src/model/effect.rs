@@ -18,6 +18,15 @@ pub struct Effect {
     pub statements: Vec<Statement>,
     /// What an alternative of a form stands for.
     pub value: Option<Expression>,
+    /// How to assign to an alternative of a form, when its value is a place.
+    pub store: Option<Store>,
+}
+
+/// Statements that write a local to a place. If there is only one, it reads the local once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Store {
+    pub value: LocalId,
+    pub statements: Vec<Statement>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

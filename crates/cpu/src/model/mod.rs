@@ -21,6 +21,8 @@ use cranelift_entity::PrimaryMap;
 use isacc_bits::{Endian, Width};
 use isacc_source::Span;
 
+use crate::FlatRules;
+
 #[derive(Clone, Debug)]
 pub struct Cpu {
     pub name: String,
@@ -46,6 +48,7 @@ pub struct Cpu {
     pub interrupts: Option<Interrupts>,
     /// One of them is named `sim`.
     pub boards: Vec<Board>,
+    pub flattened: FlatRules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,299 @@
+//! From bits to instructions.
+//!
+//! A tree over the bits that instructions fix in their leading words narrows the candidates.
+//! Each candidate is then matched as a grammar: its words are compared until one needs a form,
+//! whose alternatives are tried in turn. The work is the sum of the forms' sizes, not their product.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use isacc_bits::{WIDEST, Width, mask, signed, wrap};
+use smallvec::{SmallVec, smallvec};
+
+use crate::encode::word_width;
+use crate::{Cpu, Instruction, OperandId, OperandKind, Piece, Rule, RuleId, Signedness};
+
+pub struct Decoder<'a> {
+    cpu: &'a Cpu,
+    words: PrimaryMap<RuleId, Vec<Word>>,
+    tree: Tree,
+    longest: usize,
+}
+
+/// What one word of a rule demands of the bits, whatever its forms turn out to be.
+#[derive(Default)]
+struct Word {
+    /// `None` when the word is one part whose width varies.
+    width: Option<Width>,
+    longest: Width,
+    mask: u128,
+    value: u128,
+    parts: Vec<Part>,
+}
+
+struct Part {
+    operand: OperandId,
+    part: usize,
+    shift: Width,
+}
+
+/// An instruction with the bits that it fixes among the first units, the first unit lowest.
+#[derive(Clone, Copy)]
+struct Candidate {
+    rule: RuleId,
+    mask: u128,
+    value: u128,
+}
+
+enum Tree {
+    Leaf(Vec<Candidate>),
+    /// The candidates that need this bit clear, need it set, and do not care.
+    Test(Width, Box<[Tree; 3]>),
+}
+
+impl Tree {
+    fn new(candidates: Vec<Candidate>) -> Tree {
+        let side = |candidate: &Candidate, bit: Width| match candidate.mask >> bit & 1 {
+            0 => 2,
+            _ => (candidate.value >> bit & 1) as usize,
+        };
+        let balance = |bit: Width| {
+            let mut counts = [0; 3];
+            candidates.iter().for_each(|candidate| counts[side(candidate, bit)] += 1);
+            counts[0].min(counts[1])
+        };
+        let used = candidates.iter().fold(0, |bits, candidate| bits | candidate.value);
+        match (0..WIDEST).filter(|bit| used >> bit & 1 == 1).max_by_key(|&bit| balance(bit)) {
+            Some(bit) if candidates.len() > 4 && balance(bit) > 0 => {
+                let those =
+                    |wanted| candidates.iter().filter(|candidate| side(candidate, bit) == wanted).copied().collect();
+                Tree::Test(bit, Box::new([0, 1, 2].map(|wanted| Tree::new(those(wanted)))))
+            }
+            _ => Tree::Leaf(candidates),
+        }
+    }
+
+    fn visit(&self, bits: u128, found: &mut impl FnMut(RuleId)) {
+        match self {
+            Tree::Leaf(candidates) => {
+                candidates.iter().filter(|one| bits & one.mask == one.value).for_each(|one| found(one.rule));
+            }
+            Tree::Test(bit, sides) => {
+                sides[(bits >> bit & 1) as usize].visit(bits, found);
+                sides[2].visit(bits, found);
+            }
+        }
+    }
+}
+
+/// An alternative chosen for a form operand. Rule 0 of a search is the instruction, and rule
+/// `n + 1` is its choice `n`.
+#[derive(Clone, Copy)]
+struct Choice {
+    owner: usize,
+    operand: OperandId,
+    alternative: RuleId,
+}
+
+enum Stop {
+    Mismatch,
+    Choose { owner: usize, operand: OperandId },
+}
+
+struct Search<'a> {
+    decoder: &'a Decoder<'a>,
+    units: &'a [u64],
+    address: u64,
+    instruction: RuleId,
+    choices: SmallVec<[Choice; 8]>,
+    /// The match that fixes the most bits; of equals, the first in the description.
+    best: Option<(Width, RuleId, Instruction)>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(cpu: &'a Cpu) -> Decoder<'a> {
+        let mut words = PrimaryMap::new();
+        // An alternative always comes before the rules that use its form.
+        for rule in cpu.rules.values() {
+            let shapes = rule.encoding.words.iter().map(|pieces| Word::new(cpu, rule, pieces, &words)).collect();
+            words.push(shapes);
+        }
+        let unit = cpu.code_memory().unit;
+        let candidate = |rule: RuleId| {
+            let leading = || words[rule].iter().map_while(|word: &Word| Some((word, word.width?)));
+            let mask = pack(leading().flat_map(|(word, width)| cpu.split_units(cpu.code, word.mask, width)), unit);
+            let value = pack(leading().flat_map(|(word, width)| cpu.split_units(cpu.code, word.value, width)), unit);
+            Candidate { rule, mask, value }
+        };
+        let tree = Tree::new(cpu.instructions().map(candidate).collect());
+        let longest = cpu.instructions().map(|rule| words[rule].iter().map(|word| word.longest).sum::<Width>()).max();
+        Decoder { cpu, words, tree, longest: (longest.unwrap_or(unit) / unit) as usize }
+    }
+
+    /// The most units that an instruction can have.
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
+    /// The instruction that `units` start with, given that they lie at `address`.
+    pub fn decode(&self, units: &[u64], address: u64) -> Option<Instruction> {
+        let instruction = RuleId::new(0);
+        let mut search = Search { decoder: self, units, address, instruction, choices: SmallVec::new(), best: None };
+        let leading = pack(units.iter().copied().take(self.longest), self.cpu.code_memory().unit);
+        self.tree.visit(leading, &mut |rule| {
+            search.instruction = rule;
+            search.explore();
+        });
+        search.best.map(|(_, _, instruction)| instruction)
+    }
+}
+
+fn pack(units: impl Iterator<Item = u64>, unit: Width) -> u128 {
+    units.zip((0..WIDEST).step_by(unit as usize)).fold(0, |bits, (unit, shift)| bits | u128::from(unit) << shift)
+}
+
+impl Word {
+    fn new(cpu: &Cpu, rule: &Rule, pieces: &[Piece], known: &PrimaryMap<RuleId, Vec<Word>>) -> Word {
+        let (mut word, mut varies) = (Word::default(), false);
+        for &piece in pieces.iter().rev() {
+            let shift = word.longest;
+            word.longest += piece.width();
+            match piece {
+                Piece::Fixed { value, width } => {
+                    word.mask |= mask(width) << shift;
+                    word.value |= value << shift;
+                }
+                Piece::Part { operand, part } if let OperandKind::Form(form) = rule.operands[operand].kind => {
+                    let shapes = || cpu.forms[form].alternatives.iter().map(|&alternative| &known[alternative][part]);
+                    let longest = shapes().map(|shape| shape.longest).max().unwrap_or(0);
+                    varies |= shapes().any(|shape| shape.width != Some(longest));
+                    word.longest += longest;
+                    word.parts.push(Part { operand, part, shift });
+                }
+                _ => {}
+            }
+        }
+        Word { width: (!varies).then_some(word.longest), ..word }
+    }
+}
+
+impl Search<'_> {
+    fn rule(&self, index: usize) -> RuleId {
+        index.checked_sub(1).map_or(self.instruction, |choice| self.choices[choice].alternative)
+    }
+
+    fn chosen(&self, owner: usize, operand: OperandId) -> Result<usize, Stop> {
+        let choice = self.choices.iter().position(|choice| choice.owner == owner && choice.operand == operand);
+        choice.map(|index| index + 1).ok_or(Stop::Choose { owner, operand })
+    }
+
+    fn explore(&mut self) {
+        let cpu = self.decoder.cpu;
+        let (mut units, mut choices) = (self.units, SmallVec::new());
+        let words = 0..self.decoder.words[self.instruction].len();
+        let matched = words.into_iter().try_for_each(|word| self.match_units(0, word, &mut units));
+        match matched.and_then(|()| self.preorder(0, &mut choices)) {
+            Ok(()) => self.consider(&choices),
+            Err(Stop::Mismatch) => {}
+            Err(Stop::Choose { owner, operand }) => {
+                let OperandKind::Form(form) = cpu.rules[self.rule(owner)].operands[operand].kind else { return };
+                for &alternative in &cpu.forms[form].alternatives {
+                    self.choices.push(Choice { owner, operand, alternative });
+                    self.explore();
+                    self.choices.pop();
+                }
+            }
+        }
+    }
+
+    fn match_units(&self, owner: usize, word: usize, units: &mut &[u64]) -> Result<(), Stop> {
+        let (cpu, shape) = (self.decoder.cpu, &self.decoder.words[self.rule(owner)][word]);
+        let Some(width) = shape.width else {
+            return self.match_units(self.chosen(owner, shape.parts[0].operand)?, shape.parts[0].part, units);
+        };
+        let own = units.split_off(..(width / cpu.code_memory().unit) as usize).ok_or(Stop::Mismatch)?;
+        self.match_bits(owner, word, cpu.join_units(cpu.code, own))
+    }
+
+    fn match_bits(&self, owner: usize, word: usize, bits: u128) -> Result<(), Stop> {
+        let shape = &self.decoder.words[self.rule(owner)][word];
+        if bits & shape.mask != shape.value {
+            return Err(Stop::Mismatch);
+        }
+        shape.parts.iter().try_for_each(|part| {
+            self.match_bits(self.chosen(owner, part.operand)?, part.part, bits.unbounded_shr(part.shift))
+        })
+    }
+
+    fn preorder(&self, owner: usize, choices: &mut SmallVec<[RuleId; 8]>) -> Result<(), Stop> {
+        self.decoder.cpu.rules[self.rule(owner)].forms().try_for_each(|(operand, _)| {
+            let chosen = self.chosen(owner, operand)?;
+            choices.push(self.rule(chosen));
+            self.preorder(chosen, choices)
+        })
+    }
+
+    fn consider(&mut self, choices: &[RuleId]) {
+        let rule = self.decoder.cpu.flatten(self.instruction, choices);
+        let fixed = rule.encoding.words.iter().flatten().filter(|piece| matches!(piece, Piece::Fixed { .. }));
+        let fixed: Width = fixed.map(|piece| piece.width()).sum();
+        let beaten = |best: &(Width, RuleId, _)| fixed > best.0 || fixed == best.0 && self.instruction < best.1;
+        if self.best.as_ref().is_none_or(beaten)
+            && let Some(arguments) = self.decoder.cpu.arguments(&rule, self.units, self.address.into())
+        {
+            self.best = Some((fixed, self.instruction, Instruction { rule, arguments }));
+        }
+    }
+}
+
+/// The bits of a register number or field that have been read so far.
+#[derive(Clone, Copy, Default)]
+struct Gathered {
+    value: u128,
+    seen: u128,
+}
+
+impl Gathered {
+    /// `None` when bits that are placed twice disagree.
+    fn add(&mut self, bits: u128, low: Width, width: Width) -> Option<()> {
+        let (bits, place) = ((bits & mask(width)) << low, mask(width) << low);
+        let agree = (self.value ^ bits) & self.seen & place == 0;
+        *self = Gathered { value: self.value | bits, seen: self.seen | place };
+        agree.then_some(())
+    }
+}
+
+impl Cpu {
+    /// Reads the operands of a flat rule whose fixed bits match.
+    fn arguments(&self, rule: &Rule, mut units: &[u64], pc: i128) -> Option<SmallVec<[i128; 4]>> {
+        let mut registers: SmallVec<[Gathered; 4]> = smallvec![Gathered::default(); rule.operands.len()];
+        let mut fields: SmallVec<[Gathered; 4]> = smallvec![Gathered::default(); rule.encoding.fields.len()];
+        for word in &rule.encoding.words {
+            let own = units.split_off(..(word_width(word) / self.code_memory().unit) as usize)?;
+            let mut bits = self.join_units(self.code, own);
+            for &piece in word.iter().rev() {
+                match piece {
+                    Piece::Register { operand, low, width } => registers[operand.index()].add(bits, low, width)?,
+                    Piece::Field { field, low, width } => fields[field].add(bits, low, width)?,
+                    _ => {}
+                }
+                bits = bits.unbounded_shr(piece.width());
+            }
+        }
+        let mut arguments: SmallVec<[i128; 4]> = registers.iter().map(|number| number.value as i128).collect();
+        for (field, Gathered { value, .. }) in rule.encoding.fields.iter().zip(fields) {
+            let is_signed = field.size.signedness == Signedness::Signed;
+            let result = if is_signed { signed(value, field.size.width) } else { value as i128 };
+            let value = field.formula.solve(result, pc)?;
+            let is_address = rule.operands[field.operand].kind == OperandKind::Address;
+            arguments[field.operand.index()] =
+                if is_address { wrap(value, self.code_memory().address) as i128 } else { value };
+        }
+        let exists = |(operand, value): (&crate::Operand, &i128)| match operand.kind {
+            OperandKind::Register(file) => {
+                u32::try_from(*value).is_ok_and(|number| self.files[file].numbered(number).is_some())
+            }
+            OperandKind::Sized(size) => size.range().contains(value),
+            _ => true,
+        };
+        rule.operands.values().zip(&arguments).all(exists).then_some(arguments)
+    }
+}

@@ -1,0 +1,126 @@
+//! Relocations, made from the bits of operands and matched to named ones by what they do.
+
+use isacc_bits::{Width, mask};
+
+use crate::encode::{word_width, wrapped};
+use crate::{
+    Arithmetic, Cpu, Encoding, Field, Formula, MemoryId, Misfit, NamedRelocation, OperandId, Patch, Piece, Rule,
+    Signedness, Size, Units,
+};
+
+impl Patch {
+    /// The patch that gives an operand of a flat rule the value of `inner`, a formula of one
+    /// variable. It starts where the instruction does.
+    pub fn of_operand(rule: &Rule, operand: OperandId, inner: &Formula) -> Patch {
+        let fields = &rule.encoding.fields;
+        let kept: Vec<usize> = (0..fields.len()).filter(|&index| fields[index].operand == operand).collect();
+        let word = |word: &Vec<Piece>| {
+            let mut pieces = Vec::new();
+            for &piece in word {
+                match (piece, pieces.last_mut()) {
+                    (Piece::Field { field, low, width }, _) if let Ok(field) = kept.binary_search(&field) => {
+                        pieces.push(Piece::Field { field, low, width });
+                    }
+                    (_, Some(Piece::Ignored { width })) => *width += piece.width(),
+                    _ => pieces.push(Piece::Ignored { width: piece.width() }),
+                }
+            }
+            pieces
+        };
+        let field = |&index: &usize| Field { operand: OperandId::FIRST, ..fields[index].clone() };
+        let words = rule.encoding.words.iter().map(word).collect();
+        Patch(Encoding { words, fields: kept.iter().map(field).collect() }).after(inner)
+    }
+
+    /// The patch that stores the value of `inner` as an integer of up to 64 bits, signed or not.
+    pub fn of_data(width: Width, inner: &Formula) -> Patch {
+        let size = Size { signedness: Signedness::Either, width };
+        let fields = vec![Field { operand: OperandId::FIRST, formula: inner.clone(), size }];
+        Patch(Encoding { words: vec![vec![Piece::Field { field: 0, low: 0, width }]], fields })
+    }
+
+    /// This patch, applied to the result of a formula.
+    pub fn after(mut self, inner: &Formula) -> Patch {
+        for field in &mut self.0.fields {
+            field.formula = field.formula.of(inner);
+        }
+        self
+    }
+
+    /// The units that the patch covers.
+    pub fn length(&self, cpu: &Cpu, memory: MemoryId) -> u64 {
+        self.0.words.iter().map(|word| u64::from(word_width(word).div_ceil(cpu.memories[memory].unit))).sum()
+    }
+
+    /// Writes a value into the first [`Patch::length`] units, which lie at address `pc`.
+    pub fn apply(&self, cpu: &Cpu, memory: MemoryId, units: &mut [u64], value: i128, pc: u64) -> Result<(), Misfit> {
+        let (encoding, pc) = (&self.0, pc.into());
+        let holds = |value: &i128| encoding.holds(OperandId::FIRST, *value, pc);
+        let width = match encoding.is_relative(OperandId::FIRST) {
+            true => cpu.memories[memory].address,
+            false => cpu.word.max(cpu.data_memory().address).max(cpu.code_memory().address),
+        };
+        let fitted = std::iter::once(value).chain(wrapped(value, width)).find(holds);
+        let fitted = fitted.ok_or_else(|| encoding.misfit(OperandId::FIRST, value, pc))?;
+        let mut units = units.iter_mut();
+        for word in &encoding.words {
+            let split = |bits| cpu.split_units(memory, bits, word_width(word));
+            let written = word.iter().fold(0, |bits: u128, piece| {
+                let own = if matches!(piece, Piece::Ignored { .. }) { 0 } else { mask(piece.width()) };
+                bits.unbounded_shl(piece.width()) | own
+            });
+            for ((bits, written), unit) in
+                split(encoding.assemble(word, &[fitted], pc)).zip(split(written)).zip(&mut units)
+            {
+                *unit = *unit & !written | bits;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same as [`Patch::apply`], on the bytes of an object or image.
+    pub fn apply_to_bytes(
+        &self,
+        cpu: &Cpu,
+        memory: MemoryId,
+        bytes: &mut [u8],
+        value: i128,
+        pc: u64,
+    ) -> Result<(), Misfit> {
+        let mut units: Units = cpu.units_from_bytes(memory, bytes).take(self.length(cpu, memory) as usize).collect();
+        self.apply(cpu, memory, &mut units, value, pc)?;
+        let mut patched = Vec::new();
+        cpu.units_to_bytes(memory, &units, &mut patched);
+        bytes[..patched.len()].copy_from_slice(&patched);
+        Ok(())
+    }
+
+    /// Whether two patches accept the same values and write the same bits, on samples around
+    /// every power of two and around the patch's own address.
+    pub fn equivalent(&self, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
+        let length = self.length(cpu, memory).max(other.length(cpu, memory)) as usize;
+        let unit = mask(cpu.memories[memory].unit) as u64;
+        let result = |patch: &Patch, background: u64, value: i128, pc: u64| {
+            let mut units = Units::from_elem(background, length);
+            patch.apply(cpu, memory, &mut units, value, pc).ok().map(|()| units)
+        };
+        let addresses = cpu.data_memory().address.max(cpu.code_memory().address);
+        let powers =
+            (0..addresses).flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
+        let distances: Vec<i128> = powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).collect();
+        [0, 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address) as u64].into_iter().all(|pc| {
+            let background = if pc == 0 { 0 } else { unit };
+            let values = distances.iter().flat_map(|&distance| [distance, distance + i128::from(pc)]);
+            values
+                .filter(|&value| value >= 0 && value as u128 <= mask(addresses))
+                .all(|value| result(self, background, value, pc) == result(other, background, value, pc))
+        })
+    }
+}
+
+impl NamedRelocation {
+    /// The patch for an addend without the amount that other toolchains add; `None` for a hint.
+    pub fn plain_patch(&self) -> Option<Patch> {
+        Some(self.patch.clone()?.after(&Formula::VARIABLE.with(Arithmetic::Add, self.addend.into())))
+    }
+}

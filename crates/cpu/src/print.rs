@@ -1,0 +1,65 @@
+//! Instructions and their syntax as text.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use crate::{Cpu, Instruction, Operand, OperandId, OperandKind, Signedness, Size, SyntaxPiece};
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let letter = match self.signedness {
+            Signedness::Signed => 's',
+            Signedness::Unsigned => 'u',
+            Signedness::Either => 'i',
+        };
+        write!(f, "{letter}{}", self.width)
+    }
+}
+
+fn spell(syntax: &[SyntaxPiece], mut operand: impl FnMut(OperandId) -> String) -> String {
+    let mut text = String::new();
+    for piece in syntax {
+        match piece {
+            SyntaxPiece::Text(literal) => text += literal,
+            SyntaxPiece::Operand(id) => text += &operand(*id),
+        }
+    }
+    text.trim().to_owned()
+}
+
+impl Cpu {
+    /// An instruction as assembly. `operand_text` may spell any operand, given its value; otherwise
+    /// a register has its first name, an address is in hexadecimal and a number is in decimal.
+    pub fn print(
+        &self,
+        instruction: &Instruction,
+        mut operand_text: impl FnMut(OperandId, i128) -> Option<String>,
+    ) -> String {
+        spell(&instruction.rule.syntax, |id| {
+            let value = instruction.arguments[id.index()];
+            operand_text(id, value).unwrap_or_else(|| match instruction.rule.operands[id].kind {
+                OperandKind::Register(file) if let Some(member) = self.files[file].numbered(value as u32) => {
+                    member.names[0].clone()
+                }
+                OperandKind::Address if value >= 0 => format!("{value:#x}"),
+                _ => value.to_string(),
+            })
+        })
+    }
+
+    /// A syntax as the description spells it, such as `add {d: gpr}, {i: s12}`.
+    pub fn print_syntax(&self, syntax: &[SyntaxPiece], operands: &PrimaryMap<OperandId, Operand>) -> String {
+        spell(syntax, |id| format!("{{{}: {}}}", operands[id].name, self.print_kind(operands[id].kind)))
+    }
+
+    pub fn print_kind(&self, kind: OperandKind) -> String {
+        match kind {
+            OperandKind::Register(file) => self.files[file].name.clone(),
+            OperandKind::Sized(size) => size.to_string(),
+            OperandKind::Address => "address".into(),
+            OperandKind::Number => "number".into(),
+            OperandKind::Constant => "constant".into(),
+            OperandKind::Symbol => "symbol".into(),
+            OperandKind::Form(form) => self.forms[form].name.clone(),
+        }
+    }
+}
