@@ -1,0 +1,17 @@
+#ifndef _STDDEF_H
+#define _STDDEF_H
+
+#include <isacc/size.h>
+
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+typedef __WCHAR_TYPE__ wchar_t;
+typedef struct {
+    long long __long_long;
+    long __long;
+    double __double;
+    void *__pointer;
+} max_align_t;
+
+#define offsetof(type, member) __builtin_offsetof(type, member)
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef _SYS_TYPES_H
+#define _SYS_TYPES_H
+
+#include <isacc/size.h>
+
+typedef __PTRDIFF_TYPE__ ssize_t;
+typedef long off_t;
+
+#endif

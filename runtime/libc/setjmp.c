@@ -1,0 +1,7 @@
+/* The back end knows how to save and restore a frame; this adds C's rule that a jump never returns zero. */
+#include <setjmp.h>
+
+_Noreturn void longjmp(jmp_buf buffer, int value)
+{
+    __builtin_longjmp(buffer, value ? value : 1);
+}

@@ -1,0 +1,51 @@
+/* The length modifiers that printf and scanf share. `long double` is `double`, so `L` reads as `ll`. */
+#include <stddef.h>
+
+enum { LENGTH_CHAR = -2, LENGTH_SHORT, LENGTH_INT, LENGTH_LONG, LENGTH_LONG_LONG };
+
+#define LENGTH_OF(type)                             \
+    (sizeof(type) == sizeof(int)     ? LENGTH_INT   \
+     : sizeof(type) == sizeof(char)  ? LENGTH_CHAR  \
+     : sizeof(type) == sizeof(short) ? LENGTH_SHORT \
+     : sizeof(type) == sizeof(long)  ? LENGTH_LONG  \
+                                     : LENGTH_LONG_LONG)
+
+static inline int parse_length(const char **format)
+{
+    for (int length = LENGTH_INT;; ++*format) {
+        char letter = **format;
+        if (letter == 'h')
+            length--;
+        else if (letter == 'l')
+            length++;
+        else if (letter == 'z' || letter == 't')
+            length = LENGTH_OF(size_t);
+        else if (letter == 'j' || letter == 'L')
+            length = LENGTH_LONG_LONG;
+        else
+            return length;
+    }
+}
+
+/* A macro, so that `value` is only as wide as the caller needs. */
+#define STORE_INTEGER(place, length, value)  \
+    do {                                     \
+        if ((length) <= LENGTH_CHAR)         \
+            *(signed char *)(place) = value; \
+        else if ((length) == LENGTH_SHORT)   \
+            *(short *)(place) = value;       \
+        else if ((length) == LENGTH_INT)     \
+            *(int *)(place) = value;         \
+        else if ((length) == LENGTH_LONG)    \
+            *(long *)(place) = value;        \
+        else                                 \
+            *(long long *)(place) = value;   \
+    } while (0)
+
+static inline int parse_count(const char **format)
+{
+    int count = 0;
+    while (**format >= '0' && **format <= '9')
+        count = count * 10 + (*(*format)++ - '0');
+    return count;
+}
