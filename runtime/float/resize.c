@@ -3,7 +3,6 @@
 
 #if DOUBLE_WIDTH == 64
 
-#define SINGLE_INFINITY ((Unsigned32)0x7F800000)
 #define SINGLE_FRACTION ((Unsigned32)0x007FFFFF)
 #define SINGLE_QUIET ((Unsigned32)0x00400000)
 #define EXTRA_FRACTION_BITS (53 - 24)

@@ -28,6 +28,7 @@ typedef Unsigned32 DoubleBits;
 #define __unpack_double __unpack_single
 #endif
 
+#define SINGLE_INFINITY ((Unsigned32)0x7F800000)
 #define DOUBLE_FRACTION_BITS (__DBL_MANT_DIG__ - 1)
 #define DOUBLE_BIAS (__DBL_MAX_EXP__ - 1)
 #define DOUBLE_SIGN ((DoubleBits)1 << (DOUBLE_WIDTH - 1))

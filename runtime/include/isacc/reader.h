@@ -1,4 +1,4 @@
-/* A string or stream read with one character of lookahead, so that scanf and strtol parse numbers with the same code. */
+/* A string or stream read with one character of lookahead, so that scanf and strtol share their parsers. */
 #ifndef _ISACC_READER_H
 #define _ISACC_READER_H
 

@@ -5,7 +5,7 @@
 #include <isacc/stream.h>
 #include <stdarg.h>
 
-#include "length.h"
+#include "specifier.h"
 #include "output.h"
 
 #if WITH_LONG
@@ -195,14 +195,6 @@ static int format_to_stream(FILE *stream, const char *format, va_list list)
     char *space = __stream_reserve(stream, count);
     return space ? format_to(TO_MEMORY, space, count, format, list) : EOF;
 }
-
-/* The body of a variadic function, whose last named parameter is `format`. */
-#define RETURN_WITH_LIST(call) \
-    va_list list;              \
-    va_start(list, format);    \
-    int count = call;          \
-    va_end(list);              \
-    return count
 
 #define PRINT_TO_CONSOLE format_to(TO_STANDARD_OUTPUT, NULL, 0, format, list)
 #define PRINT_TO_STREAM format_to_stream(stream, format, list)

@@ -28,7 +28,7 @@ typedef struct {
 void __output_put(Output *, int character);
 void __output_repeat(Output *, int character, int count);
 
-/* Starts a field whose body has `length` characters: writes any spaces, the sign if not 0, the prefix, and any zeros. */
+/* Starts a field whose body has `length` characters: any spaces, the sign if not 0, the prefix, and any zeros. */
 void __output_open(Output *, int sign, const char *prefix, int length);
 
 void __output_float(Output *, double value, int conversion);

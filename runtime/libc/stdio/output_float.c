@@ -196,7 +196,8 @@ static void put_hexadecimal(Output *output, DoubleBits bits, int sign, int conve
 
     Exponent exponent;
     spell_exponent(&exponent, conversion + ('p' - 'a'), bits ? (biased ? biased : 1) - DOUBLE_BIAS : 0, 1);
-    __output_open(output, sign, conversion == 'a' ? "0x" : "0X", 1 + fraction_length(output, decimals) + exponent.length);
+    int length = 1 + fraction_length(output, decimals) + exponent.length;
+    __output_open(output, sign, conversion == 'a' ? "0x" : "0X", length);
     for (int place = 0; place <= decimals; place++, digits <<= 4) {
         __output_put(output, digit_character((int)(digits >> POINT), conversion));
         if (!place)

@@ -90,8 +90,3 @@ char *strtok(char *text, const char *separators)
     static char *rest;
     return next_token(text, separators, &rest);
 }
-
-int ffs(int value)
-{
-    return value ? __builtin_ctz(value) + 1 : 0;
-}

@@ -1,4 +1,4 @@
-/* The length modifiers that printf and scanf share. `long double` is `double`, so `L` reads as `ll`. */
+/* What printf and scanf share: widths and length modifiers. `long double` is `double`, so `L` reads as `ll`. */
 #include <stddef.h>
 
 enum { LENGTH_CHAR = -2, LENGTH_SHORT, LENGTH_INT, LENGTH_LONG, LENGTH_LONG_LONG };
@@ -49,3 +49,11 @@ static inline int parse_count(const char **format)
         count = count * 10 + (*(*format)++ - '0');
     return count;
 }
+
+/* The body of a variadic function, whose last named parameter is `format`. */
+#define RETURN_WITH_LIST(call) \
+    va_list list;              \
+    va_start(list, format);    \
+    int count = call;          \
+    va_end(list);              \
+    return count
