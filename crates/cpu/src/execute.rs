@@ -18,6 +18,15 @@ pub trait State {
     fn load(&mut self, memory: MemoryId, address: u64) -> Result<u64, Trap>;
     fn store(&mut self, memory: MemoryId, address: u64, unit: u64) -> Result<(), Trap>;
 
+    /// A whole access, for a state whose devices must see it as one.
+    fn load_units(&mut self, memory: MemoryId, addresses: &[u64]) -> Result<Units, Trap> {
+        addresses.iter().map(|&address| self.load(memory, address)).collect()
+    }
+
+    fn store_units(&mut self, memory: MemoryId, addresses: &[u64], units: &[u64]) -> Result<(), Trap> {
+        addresses.iter().zip(units).try_for_each(|(&address, &unit)| self.store(memory, address, unit))
+    }
+
     /// The bits that stand for `undefined`.
     fn undefined(&mut self) -> u128 {
         0
@@ -148,15 +157,12 @@ impl<'a, S: State> Run<'a, S> {
 
     fn load(&mut self, memory: MemoryId, address: u128, width: Width) -> Result<u128, Trap> {
         let addresses = self.addresses(memory, address, width)?;
-        let units: Units =
-            addresses.iter().map(|&address| self.state.load(memory, address)).collect::<Result<_, _>>()?;
-        Ok(self.cpu.join_units(memory, &units))
+        Ok(self.cpu.join_units(memory, &self.state.load_units(memory, &addresses)?))
     }
 
     fn store(&mut self, memory: MemoryId, address: u128, value: u128, width: Width) -> Result<(), Trap> {
-        let mut units =
-            self.addresses(memory, address, width)?.into_iter().zip(self.cpu.split_units(memory, value, width));
-        units.try_for_each(|(address, unit)| self.state.store(memory, address, unit))
+        let units: Units = self.cpu.split_units(memory, value, width).collect();
+        self.state.store_units(memory, &self.addresses(memory, address, width)?, &units)
     }
 
     fn read(&mut self, place: &Place, width: Width) -> Result<u128, Trap> {

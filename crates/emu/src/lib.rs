@@ -1,1 +1,27 @@
-//! The emulator of isacc: effects, boards and devices.
+//! The emulator: runs a described CPU on a described board.
+//!
+//! One instruction at a time, a [`Machine`] runs effects with the description's own evaluator. Code
+//! that runs often is translated into traces of micro-operations, which do only the common
+//! things and hand anything else back to the evaluator. Both give the same results and counts.
+
+mod devices;
+mod fetch;
+mod host;
+mod interpret;
+mod keys;
+mod machine;
+mod memory;
+mod micro;
+mod report;
+mod screen;
+mod state;
+mod stop;
+mod translate;
+
+pub use devices::{Port, PortKind, check_board, ports};
+pub use host::{Buffers, Host, Stream};
+pub use keys::{Key, KeyEvent, Script, Typing};
+pub use machine::{Counts, Machine};
+pub use screen::{Cell, Colour, Picture, Screen};
+pub use state::Change;
+pub use stop::{BadAccess, Fault, Stop};

@@ -1,0 +1,218 @@
+//! Micro-operations: the form in which hot code is kept and interpreted.
+//!
+//! Registers, temporaries and constants all live in one array of slots, so an operation needs
+//! no variants for its kinds of operand, and a 16-bit index needs no bounds check.
+
+use std::ops::Range;
+
+use isacc_cpu::RegisterId;
+use rustc_hash::FxHashMap;
+
+use crate::Counts;
+use crate::translate::{Access, Function};
+
+pub type Slot = u16;
+
+const SLOT_COUNT: usize = 1 << Slot::BITS;
+
+/// Registers, then temporaries, then constants.
+pub struct Slots {
+    pub values: Box<[u64; SLOT_COUNT]>,
+    registers: Slot,
+    constants: FxHashMap<u64, Slot>,
+}
+
+impl Slots {
+    pub const MOST_REGISTERS: usize = SLOT_COUNT / 2;
+    const TEMPORARIES: Slot = 4096;
+
+    pub fn new(registers: usize) -> Slots {
+        Slots { values: bytemuck::zeroed_box(), registers: registers as Slot, constants: FxHashMap::default() }
+    }
+
+    pub fn of(register: RegisterId) -> Slot {
+        register.as_u32() as Slot
+    }
+
+    pub fn register(&self, register: RegisterId) -> u64 {
+        self.values[usize::from(Slots::of(register))]
+    }
+
+    pub fn set_register(&mut self, register: RegisterId, value: u64) {
+        self.values[usize::from(Slots::of(register))] = value;
+    }
+
+    pub fn temporaries(&self) -> Range<Slot> {
+        self.registers..self.registers + Slots::TEMPORARIES
+    }
+
+    /// `None` when the slots are used up.
+    pub fn constant(&mut self, number: u64) -> Option<Slot> {
+        let free = Slot::try_from(usize::from(self.temporaries().end) + self.constants.len()).ok()?;
+        let slot = *self.constants.entry(number).or_insert(free);
+        self.values[usize::from(slot)] = number;
+        Some(slot)
+    }
+
+    /// Whether another trace might not find room for its constants.
+    pub fn are_nearly_full(&self) -> bool {
+        usize::from(self.temporaries().end + Slots::TEMPORARIES) + self.constants.len() > SLOT_COUNT
+    }
+
+    pub fn forget_constants(&mut self) {
+        self.constants.clear();
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Micro {
+    pub kind: Kind,
+    /// How far the sign bit is below the top; for an access, the address bits that must be zero.
+    pub small: u8,
+    /// For a store, what is stored.
+    pub result: Slot,
+    pub left: Slot,
+    pub right: Slot,
+    pub detail: Detail,
+}
+
+/// The mask of a result or an address, a table, an [`Edge`], or an index.
+#[derive(Clone, Copy, Debug)]
+pub struct Detail(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Move,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+    SignExtend,
+    /// The detail is the slot of the condition.
+    Select,
+    ByOrder,
+    ByLowBits,
+    /// Any other function; the detail indexes [`Code::calls`].
+    Call,
+    Charge,
+    /// Charges by the low bits of a sum.
+    ChargeByLowBits,
+    SkipUnless,
+    /// Accesses are at a sum. This one and `Store` take any memory and size, from their site.
+    Load,
+    Load1,
+    Load2Little,
+    Load4Little,
+    Load8Little,
+    Load2Big,
+    Load4Big,
+    Load8Big,
+    Store,
+    Store1,
+    Store2Little,
+    Store4Little,
+    Store8Little,
+    Store2Big,
+    Store4Big,
+    Store8Big,
+    Jump,
+    JumpIndirect,
+    BranchEqual,
+    BranchNotEqual,
+    BranchBelow,
+    BranchBelowOrEqual,
+    BranchLess,
+    BranchLessOrEqual,
+    /// `small` has a bit for each value of the low three.
+    BranchOnLowBits,
+}
+
+/// A way out of a trace: what it took to get there, and the micro-operation that comes next.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub instructions: u16,
+    pub cycles: u16,
+    pub link: u32,
+}
+
+impl Edge {
+    pub const UNLINKED: u32 = u32::MAX - 1;
+    /// Gives a group up to the evaluator. It is never linked.
+    pub const RETREAT: Edge = Edge { instructions: 0, cycles: 0, link: u32::MAX };
+
+    pub fn unlinked(taken: Counts) -> Edge {
+        Edge { instructions: taken.instructions as u16, cycles: taken.cycles as u16, link: Edge::UNLINKED }
+    }
+
+    pub fn detail(self) -> Detail {
+        Detail(u64::from(self.link) | u64::from(self.instructions) << 32 | u64::from(self.cycles) << 48)
+    }
+
+    #[inline]
+    pub fn of(Detail(bits): Detail) -> Edge {
+        Edge { link: bits as u32, instructions: (bits >> 32) as u16, cycles: (bits >> 48) as u16 }
+    }
+}
+
+/// What is needed only when a trace is left at a micro-operation.
+#[derive(Clone, Copy, Default)]
+pub struct Site {
+    /// Where the program goes on.
+    pub address: u64,
+    /// What a retreat must still be charged.
+    pub taken: Counts,
+    pub access: Option<Access>,
+}
+
+pub struct Call {
+    pub function: Function,
+    /// A wide value continues in the next slot.
+    pub is_wide: [bool; 2],
+}
+
+const RECENT_COUNT: usize = 1 << 11;
+
+/// All translated traces.
+#[derive(Default)]
+pub struct Code {
+    pub micros: Vec<Micro>,
+    /// One for each micro-operation.
+    pub sites: Vec<Site>,
+    pub calls: Vec<Call>,
+    /// Addresses and the starts of their traces, by a hash of the address, for indirect jumps.
+    recent: Vec<(u64, u32)>,
+}
+
+impl Code {
+    pub fn push(&mut self, micro: Micro, site: Site) {
+        self.micros.push(micro);
+        self.sites.push(site);
+    }
+
+    pub fn link(&mut self, edge: usize, start: u32) {
+        let detail = &mut self.micros[edge].detail;
+        *detail = Edge { link: start, ..Edge::of(*detail) }.detail();
+    }
+
+    #[inline]
+    fn hash(address: u64) -> usize {
+        (address ^ address >> RECENT_COUNT.ilog2()) as usize % RECENT_COUNT
+    }
+
+    pub fn remember(&mut self, address: u64, start: u32) {
+        self.recent.resize(RECENT_COUNT, (0, Edge::UNLINKED));
+        self.recent[Code::hash(address)] = (address, start);
+    }
+
+    #[inline]
+    pub fn recall(&self, address: u64) -> u32 {
+        self.recent.get(Code::hash(address)).filter(|known| known.0 == address).map_or(Edge::UNLINKED, |known| known.1)
+    }
+}

@@ -1,0 +1,121 @@
+//! Turns code that runs often into micro-operations.
+//!
+//! `lower` makes a trace, `flags` prunes it, `select` and `place` make micro-operations of it. A native
+//! back end would take the place of the last two.
+
+mod flags;
+mod graph;
+mod lower;
+mod place;
+mod select;
+mod trace;
+
+pub use graph::{Function, NARROW, mask, order};
+pub use trace::Access;
+
+use isacc_cpu::{Cpu, Expression};
+use rustc_hash::FxHashMap;
+
+use crate::Counts;
+use crate::micro::{Code, Slots};
+use flags::{FlagSet, Flags};
+use lower::{Context, Fetch, lower};
+use trace::Trace;
+
+/// The most groups in a trace, and in a look past one of its exits.
+const TRACE_LENGTH: usize = 48;
+const LOOK_AHEAD: usize = 10;
+
+/// Translation starts afresh beyond this many micro-operations.
+const MOST_MICROS: usize = 1 << 22;
+
+#[derive(Clone, Copy)]
+enum Heat {
+    Visited(u32),
+    Translated(u32),
+    Untranslatable,
+}
+
+pub struct Translator<'a> {
+    cpu: &'a Cpu,
+    flags: Flags,
+    enabled: Option<&'a Expression>,
+    /// How often an address is reached before it is translated.
+    pub warm_up: u32,
+    heat: FxHashMap<u64, Heat>,
+    live_flags: FxHashMap<u64, FlagSet>,
+    longest: Counts,
+    pub code: Code,
+}
+
+impl<'a> Translator<'a> {
+    /// `enabled` says when interrupts are taken, if any can be requested.
+    pub fn new(cpu: &'a Cpu, enabled: Option<&'a Expression>) -> Translator<'a> {
+        Translator {
+            cpu,
+            flags: Flags::of(cpu),
+            enabled,
+            warm_up: 24,
+            heat: FxHashMap::default(),
+            live_flags: FxHashMap::default(),
+            longest: Counts::default(),
+            code: Code::default(),
+        }
+    }
+
+    /// How far from a limit or a deadline traces must stop: room for one more, and then for the
+    /// instructions that rewrite the flags that it left out.
+    pub fn margin(&self) -> Counts {
+        Counts { instructions: 2 * self.longest.instructions + 1, cycles: 2 * self.longest.cycles + 1 }
+    }
+
+    pub fn is_full(&self, slots: &Slots) -> bool {
+        self.code.micros.len() > MOST_MICROS || slots.are_nearly_full()
+    }
+
+    pub fn forget(&mut self, slots: &mut Slots) {
+        (self.heat, self.live_flags, self.code) = Default::default();
+        slots.forget_constants();
+    }
+
+    /// Notes a visit to an address, and gives the start of its trace if it has earned one.
+    pub fn visit(&mut self, address: u64, fetch: &mut Fetch, slots: &mut Slots) -> Option<u32> {
+        match self.heat.entry(address).or_insert(Heat::Visited(0)) {
+            Heat::Translated(start) => Some(*start),
+            Heat::Untranslatable => None,
+            Heat::Visited(count) if *count < self.warm_up => {
+                *count += 1;
+                None
+            }
+            Heat::Visited(_) => {
+                let start = self.translate(address, fetch, slots);
+                self.heat.insert(address, start.map_or(Heat::Untranslatable, Heat::Translated));
+                start
+            }
+        }
+    }
+
+    fn translate(&mut self, address: u64, fetch: &mut Fetch, slots: &mut Slots) -> Option<u32> {
+        let Translator { cpu, flags, enabled, live_flags, longest, code, .. } = self;
+        let mut trace_at = |address, length| -> Option<Trace> {
+            let trace = lower(Context { cpu, flags, enabled: *enabled }, fetch, address, length)?;
+            longest.instructions = longest.instructions.max(trace.longest.instructions);
+            longest.cycles = longest.cycles.max(trace.longest.cycles);
+            Some(trace)
+        };
+        let mut trace = trace_at(address, TRACE_LENGTH)?;
+        let looks_ahead = flags.are_written_by(&trace);
+        flags.prune(&mut trace, |target| {
+            if !looks_ahead {
+                return flags.readable;
+            }
+            *live_flags.entry(target).or_insert_with(|| {
+                let ahead = trace_at(target, LOOK_AHEAD);
+                ahead.map_or(flags.readable, |mut ahead| flags.prune(&mut ahead, |_| flags.readable))
+            })
+        });
+        let start = code.micros.len() as u32;
+        let selected = select::select(cpu, &mut trace, code);
+        place::place(&trace.graph, &selected, code, slots).map(|()| start)
+    }
+}
