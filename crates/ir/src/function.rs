@@ -186,6 +186,19 @@ impl Function {
         })
     }
 
+    /// Replaces every symbol that the function mentions. Distinct symbols must stay distinct.
+    pub fn remap_symbols(&mut self, remap: impl Fn(SymbolId) -> SymbolId) {
+        let is_symbol = |(operation, _): &(Operation, Type), _: &mut Value| matches!(operation, Operation::Symbol(_));
+        for ((_, result), value) in self.floating.extract_if(is_symbol).collect::<Vec<_>>() {
+            let operation = &mut self.values[value].operation;
+            if let Operation::Symbol(symbol) = operation {
+                *symbol = remap(*symbol);
+            }
+            self.floating.insert((operation.clone(), result), value);
+        }
+        self.labels.iter_mut().for_each(|(label, _)| *label = remap(*label));
+    }
+
     /// A constant from its bits; those above the width are dropped.
     pub fn constant(&mut self, result: Type, bits: u128) -> Value {
         self.floating(Operation::Constant(bits & mask(result.width())), result)
