@@ -9,6 +9,7 @@ pub mod analysis;
 mod costs;
 mod function;
 mod instruction;
+pub mod interpreter;
 mod layout;
 mod link;
 mod mentions;

@@ -116,4 +116,16 @@ impl Module {
     pub fn find(&self, name: &str) -> Option<SymbolId> {
         self.symbols.iter().find(|(_, symbol)| symbol.name == name).map(|(id, _)| id)
     }
+
+    /// The definition at the end of a chain of aliases; `None` if there is none.
+    pub fn resolve_alias(&self, mut id: SymbolId) -> Option<SymbolId> {
+        for _ in 0..self.symbols.len() {
+            match self.symbols.get(id)?.definition {
+                Definition::Alias(target) => id = target,
+                Definition::Declared => return None,
+                _ => return Some(id),
+            }
+        }
+        None
+    }
 }

@@ -63,20 +63,6 @@ fn check_data(module: &Module, data: &Data) -> Verdict {
     require(end <= data.size, "an address lies past the end")
 }
 
-impl Module {
-    /// The definition at the end of a chain of aliases; `None` if there is none.
-    pub fn resolve_alias(&self, mut id: SymbolId) -> Option<SymbolId> {
-        for _ in 0..self.symbols.len() {
-            match self.symbols.get(id)?.definition {
-                Definition::Alias(target) => id = target,
-                Definition::Declared => return None,
-                _ => return Some(id),
-            }
-        }
-        None
-    }
-}
-
 /// Checks one function. It need not be in `module` at the moment, but its symbols are.
 pub fn verify_function(module: &Module, name: &str, function: &Function) -> Result<(), Diagnostic> {
     let error = |span, complaint: String| Diagnostic::error(span, format!("invalid IR in `{name}`: {complaint}"));

@@ -54,7 +54,10 @@ impl Preprocessor<'_> {
                 let text = join(self.rest_of_line(), self.names);
                 self.pragma(&text, hash.token)
             }
-            "ident" | "sccs" => Ok(self.file.lexer.skip_line()),
+            "ident" | "sccs" => {
+                self.file.lexer.skip_line();
+                Ok(())
+            }
             _ => self.other_directive(hash, directive),
         };
         if self.recover(outcome).is_none() {
@@ -170,10 +173,8 @@ impl Preprocessor<'_> {
             match self.text(directive) {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
-                "elif" | "elifdef" | "elifndef" | "else" | "endif" if depth == 0 => {
-                    if self.next_group(directive)? {
-                        break;
-                    }
+                "elif" | "elifdef" | "elifndef" | "else" | "endif" if depth == 0 && self.next_group(directive)? => {
+                    break;
                 }
                 _ => {}
             }

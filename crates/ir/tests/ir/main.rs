@@ -1,5 +1,6 @@
 //! Tests of the IR, written in its text form.
 
+mod interpreter;
 mod link;
 mod text;
 
