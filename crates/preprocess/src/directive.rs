@@ -170,13 +170,15 @@ impl Preprocessor<'_> {
         let mut depth = 0usize;
         while self.file.lexer.skip_to_directive(self.names) {
             let Some(directive) = self.next_in_line() else { continue };
-            match self.text(directive) {
+            let text = self.text(directive);
+            let ends_group = depth == 0 && matches!(text, "elif" | "elifdef" | "elifndef" | "else" | "endif");
+            match text {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
-                "elif" | "elifdef" | "elifndef" | "else" | "endif" if depth == 0 && self.next_group(directive)? => {
-                    break;
-                }
                 _ => {}
+            }
+            if ends_group && self.next_group(directive)? {
+                break;
             }
         }
         Ok(())
