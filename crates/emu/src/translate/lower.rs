@@ -215,6 +215,10 @@ impl Lowering<'_> {
         match place {
             Place::Local(local) => self.locals[*local] = Some(self.merge(value, self.locals[*local])?),
             Place::Memory(memory, address) => {
+                if *memory == self.context.cpu.code {
+                    // It may turn a later instruction into one that reads a flag.
+                    self.group.flags_read |= self.context.flags.readable;
+                }
                 let address = self.expression(address)?;
                 self.attempt(Action::Store { access: self.access(*memory, width)?, address, value });
             }
