@@ -1,18 +1,19 @@
 //! What a link is given, and what it hands back.
-//!
-//! `link(cpu, &[Input], &Options, &mut Diagnostics) -> Result<Linked, Failure>`
-//! `undefined(cpu, &[Input], &Options) -> Vec<Wanted>`
-//! `start_up(cpu, board) -> StartUp`
 
 use std::ops::Range;
 
 use isacc_cpu::Board;
-use isacc_object::{Object, Program};
+use isacc_object::{Archive, Object, Program};
 use isacc_source::Diagnostics;
+
+use crate::Script;
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
     Object(&'a Object),
+    /// Gives the members that define what is still undefined.
+    Archive(&'a Archive),
+    WholeArchive(&'a Archive),
 }
 
 #[derive(Clone)]
@@ -21,17 +22,37 @@ pub struct Options<'a> {
     pub board: &'a Board,
     /// The addresses of the board's devices, whose sizes only the emulator knows.
     pub devices: Vec<isacc_cpu::Range>,
+    pub script: Option<&'a Script>,
     /// Overrides the script's `ENTRY`, and `_start`.
     pub entry: Option<String>,
     /// Symbols that count as used.
     pub required: Vec<String>,
+    /// A reference to one of these goes to `__wrap_NAME`, and one to `__real_NAME` goes to it.
+    pub wrapped: Vec<String>,
     pub drops_unused: bool,
     pub makes_map: bool,
 }
 
 impl<'a> Options<'a> {
     pub fn new(board: &'a Board) -> Options<'a> {
-        Options { board, devices: Vec::new(), entry: None, required: Vec::new(), drops_unused: true, makes_map: false }
+        Options { board, devices: Vec::new(), script: None, entry: None, required: Vec::new(), wrapped: Vec::new(), drops_unused: true, makes_map: false }
+    }
+}
+
+impl Options<'_> {
+    /// The entry symbol, where the user has named one.
+    pub(crate) fn named_entry(&self) -> Option<&str> {
+        self.entry.as_deref().or(self.script.and_then(|script| script.entry.as_deref()))
+    }
+
+    pub(crate) fn entry_name(&self) -> &str {
+        self.named_entry().unwrap_or("_start")
+    }
+
+    /// The symbols that count as used although no object may refer to them.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = &str> {
+        let required = self.required.iter().chain(self.script.into_iter().flat_map(|script| &script.required));
+        required.map(String::as_str).chain([self.entry_name()])
     }
 }
 

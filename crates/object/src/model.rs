@@ -55,6 +55,15 @@ pub struct Section {
     pub relocations: Vec<Relocation>,
 }
 
+impl Section {
+    /// Whether all that a relocation patches lies within this section's bytes.
+    pub fn holds(&self, cpu: &Cpu, relocation: &Relocation) -> bool {
+        let memory = self.kind.memory(cpu);
+        let units = (self.bytes.len() / cpu.memories[memory].bytes_per_unit()) as u64;
+        relocation.offset.checked_add(relocation.patch.length(cpu, memory)).is_some_and(|end| end <= units)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Relocation {
     /// Where the patch starts, which is also its `pc`.

@@ -1,0 +1,112 @@
+//! The symbols that tell a program where its own parts are. They are read off the finished layout, so start-up
+//! code works under a script that has never heard of them. Any other definition of the same name wins.
+
+use std::ops::Range;
+
+use isacc_object::SectionKind;
+
+use crate::Options;
+use crate::layout::{Address, Layout, Output, align, belongs_to};
+use crate::resolve::Resolved;
+
+const NAMES: [&str; 13] = [
+    "__data_start",
+    "__data_end",
+    "__data_load",
+    "__bss_start",
+    "__bss_end",
+    "__init_array_start",
+    "__init_array_end",
+    "__fini_array_start",
+    "__fini_array_end",
+    "__heap_start",
+    "__heap_end",
+    "__stack_start",
+    "_end",
+];
+
+/// Where the stack and the heap share a gap, the heap leaves this fraction of it alone.
+const STACK_SHARE: u64 = 4;
+
+/// The section that `__start_NAME` or `__stop_NAME` is a boundary of.
+pub fn bounded_section(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix("__start_").or(symbol.strip_prefix("__stop_"))
+}
+
+pub fn is_boundary(name: &str) -> bool {
+    NAMES.contains(&name) || bounded_section(name).is_some()
+}
+
+pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) {
+    let cpu = resolved.cpu;
+    let outputs = &layout.outputs;
+    let copied = |output: &Output| output.section.kind == SectionKind::Data && output.section.load_address != output.section.address;
+    let cleared = |output: &Output| {
+        let mut pieces = output.pieces.iter().map(|&id| &resolved.pieces[id]);
+        output.section.kind == SectionKind::Zeroed
+            && pieces.any(|piece| piece.kind == SectionKind::Zeroed && !belongs_to(piece.name, ".noinit"))
+    };
+    let variables = |output: &Output| matches!(output.section.kind, SectionKind::Data | SectionKind::Zeroed);
+    let last = extent(outputs, variables).or_else(|| extent(outputs, |output| output.section.memory == cpu.data));
+    let end = last.map_or(Address::default(), |last| last.end);
+    let or_empty = |range: Option<Range<Address>>| range.unwrap_or(end..end);
+    let named = |name: &str| extent(outputs, |output| output.section.name == name);
+    let data = or_empty(extent(outputs, copied).or_else(|| named(".data")));
+    let holder = data.start.section.filter(|_| data.start != data.end);
+    let load = holder.map_or(data.start.value, |index| outputs[index].section.load_address);
+    let bss = or_empty(extent(outputs, cleared));
+    let [init, fini] = [".init_array", ".fini_array"].map(|name| or_empty(named(name)));
+    let (stack, heap) = stack_and_heap(resolved, options, layout).unwrap_or((end.value, end.value..end.value));
+    let [load, heap_start, heap_end, stack] = [load, heap.start, heap.end, stack].map(|value| Address { value, section: None });
+    let values = [
+        data.start, data.end, load, bss.start, bss.end, init.start, init.end, fini.start, fini.end, heap_start, heap_end, stack, end,
+    ];
+    let mut symbols: Vec<(String, Address)> = NAMES.map(String::from).into_iter().zip(values).collect();
+    if options.script.is_some_and(|script| script.has_sections) {
+        symbols.retain(|(name, _)| resolved.global(name).is_some());
+    }
+    for (index, output) in outputs.iter().enumerate() {
+        for (prefix, value) in [("__start_", output.addresses().start), ("__stop_", output.addresses().end)] {
+            let name = format!("{prefix}{}", output.section.name);
+            if resolved.global(&name).is_some() {
+                symbols.push((name, Address { value, section: Some(index) }));
+            }
+        }
+    }
+    for (name, address) in symbols.into_iter().filter(|(name, _)| resolved.definition(name).is_none()) {
+        layout.symbols.entry(name).or_insert(address);
+    }
+}
+
+/// From the lowest of some sections to the end of the highest.
+fn extent(outputs: &[Output], test: impl Fn(&Output) -> bool) -> Option<Range<Address>> {
+    let chosen = || outputs.iter().enumerate().filter(|(_, output)| output.takes_room() && test(output));
+    let (first, lowest) = chosen().min_by_key(|(_, output)| output.section.address)?;
+    let (last, highest) = chosen().max_by_key(|(_, output)| output.addresses().end)?;
+    let start = Address { value: lowest.section.address, section: Some(first) };
+    Some(start..Address { value: highest.addresses().end, section: Some(last) })
+}
+
+/// The heap has the largest gap in RAM. Unless the board puts the stack elsewhere, that starts at one end of the same gap.
+fn stack_and_heap(resolved: &Resolved, options: &Options, layout: &Layout) -> Option<(u64, Range<u64>)> {
+    let cpu = resolved.cpu;
+    let grows_up = cpu.abi.as_ref().is_some_and(|abi| abi.stack.grows_up);
+    let alignment = cpu.abi.as_ref().map_or(1, |abi| abi.stack.alignment.max(abi.types.largest_alignment).max(1));
+    let (up, down) = (|address| align(address, alignment), |address: u64| address - address % alignment);
+    let ram = layout.free.gaps.iter().filter(|gap| gap.memory() == cpu.data && gap.region.writable);
+    let gap = ram.max_by_key(|gap| gap.room())?;
+    // The end of the address space is no address.
+    let end = down(gap.end.min(isacc_bits::mask(cpu.data_memory().address) as u64));
+    let start = up(gap.start).min(end);
+    let own = if grows_up { start } else { end };
+    let stack = layout.symbol(resolved, "__stack_start").map(|given| given.value).or(options.board.stack).unwrap_or(own);
+    let share = (end - start) / STACK_SHARE;
+    let heap = if grows_up && (gap.start.min(stack)..gap.end).contains(&stack) && stack >= gap.region.range.start {
+        up(start.max(stack).saturating_add(share)).min(end)..end
+    } else if !grows_up && (gap.start..=gap.end).contains(&stack) {
+        start..down(end.min(stack).saturating_sub(share)).max(start)
+    } else {
+        start..end
+    };
+    Some((stack, heap))
+}

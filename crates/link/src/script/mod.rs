@@ -1,0 +1,157 @@
+//! Linker scripts, in GNU ld's language and with its placement.
+//!
+//! [`select`] gives each piece to the first pattern that matches it and finds homes for the rest. [`place`] then
+//! runs the statements in order, again and again until every address has settled, because a script may use a
+//! value before the statement that decides it.
+
+mod evaluate;
+mod expression;
+mod parse;
+mod pattern;
+mod place;
+mod scanner;
+mod select;
+
+use std::path::{Path, PathBuf};
+
+use isacc_bits::Width;
+use isacc_source::{Diagnostic, File, Sources, Span};
+
+use expression::Expression;
+use pattern::Selector;
+pub(crate) use place::{assign, lay_out};
+pub(crate) use scanner::number;
+
+/// Any number of script files, read as one.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// Where `INCLUDE` looks after the current directory. `SEARCH_DIR` adds to these.
+    pub directories: Vec<PathBuf>,
+    /// What `INPUT`, `GROUP` and `STARTUP` name. The caller reads these and passes them as inputs.
+    pub inputs: Vec<ScriptInput>,
+    /// The name in `OUTPUT_FORMAT`.
+    pub format: Option<(String, Span)>,
+    pub(crate) entry: Option<String>,
+    pub(crate) required: Vec<String>,
+    /// The symbols in its expressions.
+    pub(crate) read_symbols: Vec<String>,
+    /// Otherwise the board decides the layout.
+    pub(crate) has_sections: bool,
+    regions: Vec<Region>,
+    /// Each further name of a region, with its own.
+    aliases: Vec<(String, String)>,
+    segments: Vec<SegmentRule>,
+    statements: Vec<Statement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScriptInput {
+    /// A path, or `-lNAME`.
+    pub name: String,
+    /// It goes before every other input.
+    pub first: bool,
+}
+
+impl Script {
+    /// Adds the commands of a file.
+    pub fn read(&mut self, sources: &Sources, file: &File) -> Result<(), Diagnostic> {
+        parse::parse(self, sources, file)
+    }
+
+    /// Adds the commands of the file that `-T` names.
+    pub fn load(&mut self, sources: &Sources, path: &Path) -> Result<(), Diagnostic> {
+        let file = self.find(sources, path, Span::NONE)?;
+        self.read(sources, &file)
+    }
+
+    fn find(&self, sources: &Sources, path: &Path, span: Span) -> Result<std::sync::Arc<File>, Diagnostic> {
+        let elsewhere = || self.directories.iter().find_map(|directory| sources.load(&directory.join(path)).ok());
+        sources.load(path).or_else(|error| {
+            elsewhere().ok_or_else(|| Diagnostic::error(span, format!("cannot read the linker script `{}`: {error}", path.display())))
+        })
+    }
+
+    /// The names that it assigns to, either plainly or under `PROVIDE`.
+    pub(crate) fn assigned_symbols(&self, provided: bool) -> impl Iterator<Item = &str> {
+        let inner = |statement| match statement {
+            &Statement::Output(ref rule) => &rule.body[..],
+            _ => &[],
+        };
+        let all = self.statements.iter().chain(self.statements.iter().flat_map(inner));
+        all.filter_map(move |statement| match statement {
+            Statement::Assign(assignment) if assignment.provided == provided => assignment.symbol.as_deref(),
+            _ => None,
+        })
+    }
+}
+
+/// A name as written.
+#[derive(Clone, Debug)]
+struct Name {
+    text: String,
+    span: Span,
+}
+
+#[derive(Clone, Debug)]
+struct Region {
+    name: Name,
+    /// Letters such as `rx`; those after a `!` are what a section must not be.
+    attributes: String,
+    origin: Expression,
+    length: Expression,
+}
+
+#[derive(Clone, Debug)]
+struct SegmentRule {
+    name: String,
+    kind: Expression,
+    flags: Option<Expression>,
+}
+
+/// Output sections stand only at the top, and the last three only within them.
+#[derive(Clone, Debug)]
+enum Statement {
+    Assign(Assignment),
+    /// An `ASSERT`.
+    Check(Expression),
+    Output(Box<OutputRule>),
+    Inputs(Selector),
+    Data(Width, Expression),
+    Fill(Fill),
+}
+
+#[derive(Clone, Debug)]
+struct Assignment {
+    /// `None` for the location counter.
+    symbol: Option<String>,
+    value: Expression,
+    provided: bool,
+    span: Span,
+}
+
+#[derive(Clone, Debug)]
+enum Fill {
+    /// A hexadecimal number stands for as many bytes as it has digits for.
+    Bytes(Vec<u8>),
+    /// Anything else stands for four, the most significant first.
+    Value(Expression),
+}
+
+#[derive(Clone, Debug, Default)]
+struct OutputRule {
+    name: String,
+    span: Span,
+    address: Option<Expression>,
+    /// What `(NOLOAD)` and its like make of the section.
+    kind: Option<isacc_object::SectionKind>,
+    load_address: Option<Expression>,
+    alignment: Option<Expression>,
+    /// `ALIGN_WITH_INPUT`: the load address is padded as much as the address is.
+    pads_load_address: bool,
+    piece_alignment: Option<Expression>,
+    body: Vec<Statement>,
+    region: Option<Name>,
+    load_region: Option<Name>,
+    segments: Vec<Name>,
+    fill: Option<Fill>,
+}
