@@ -157,7 +157,8 @@ fn group<'a>(resolved: &Resolved<'a>, options: &Options) -> Vec<Group<'a>> {
         };
         // The parts of a user's own section stay together whatever their flags, as far as they share a memory.
         let is_family = FAMILIES.iter().any(|(_, output)| name == *output) || kind == SectionKind::Unloaded;
-        let index = *indices.entry((name, kind.memory(resolved.cpu), is_family.then_some(kind))).or_insert(groups.len());
+        let index =
+            *indices.entry((name, kind.memory(resolved.cpu), is_family.then_some(kind))).or_insert(groups.len());
         if index == groups.len() {
             groups.push(Group { name, kind, pieces: Vec::new() });
         }
@@ -264,7 +265,8 @@ impl Placer<'_> {
 
     /// All the pieces of some groups, and their size when they start at an aligned address.
     fn measure(&self, groups: &[Group]) -> (Vec<PieceId>, u64) {
-        let size = groups.iter().fold(0, |end, group| self.end(align(end, self.alignment(&group.pieces)), &group.pieces));
+        let size =
+            groups.iter().fold(0, |end, group| self.end(align(end, self.alignment(&group.pieces)), &group.pieces));
         (groups.iter().flat_map(|group| &group.pieces).copied().collect(), size)
     }
 
@@ -296,7 +298,8 @@ impl Placer<'_> {
             Some(init) if init.section.address != self.board.reset => {
                 let size = report::units(self.resolved.cpu, init.section.memory, init.section.size);
                 let (name, reset) = (&self.board.name, self.board.reset);
-                let message = format!("board `{name}` has no room at its reset address, {reset:#x}, for the {size} of `.init`");
+                let message =
+                    format!("board `{name}` has no room at its reset address, {reset:#x}, for the {size} of `.init`");
                 Err(Diagnostic::error(Span::NONE, message))
             }
             _ => Ok(()),
@@ -310,9 +313,11 @@ impl Placer<'_> {
             let gap = &self.layout.free.gaps[index];
             if gap.start > gap.end {
                 let Area { name, range } = area(cpu, &gap.region);
-                let [excess, size] = [gap.start - gap.end, range.size].map(|count| report::units(cpu, range.memory, count));
+                let [excess, size] =
+                    [gap.start - gap.end, range.size].map(|count| report::units(cpu, range.memory, count));
                 let board = &self.board.name;
-                let message = format!("the program does not fit board `{board}`: it overflows the {size} of {name} by {excess}");
+                let message =
+                    format!("the program does not fit board `{board}`: it overflows the {size} of {name} by {excess}");
                 errors.push(report::name_largest(self.resolved, pieces, Diagnostic::error(Span::NONE, message)));
             }
         }

@@ -25,9 +25,6 @@ const NAMES: [&str; 13] = [
     "_end",
 ];
 
-/// Where the stack and the heap share a gap, the heap leaves this fraction of it alone.
-const STACK_SHARE: u64 = 4;
-
 /// The section that `__start_NAME` or `__stop_NAME` is a boundary of.
 pub fn bounded_section(symbol: &str) -> Option<&str> {
     symbol.strip_prefix("__start_").or(symbol.strip_prefix("__stop_"))
@@ -40,7 +37,9 @@ pub fn is_boundary(name: &str) -> bool {
 pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) {
     let cpu = resolved.cpu;
     let outputs = &layout.outputs;
-    let copied = |output: &Output| output.section.kind == SectionKind::Data && output.section.load_address != output.section.address;
+    let copied = |output: &Output| {
+        output.section.kind == SectionKind::Data && output.section.load_address != output.section.address
+    };
     let cleared = |output: &Output| {
         let mut pieces = output.pieces.iter().map(|&id| &resolved.pieces[id]);
         output.section.kind == SectionKind::Zeroed
@@ -57,9 +56,11 @@ pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) {
     let bss = or_empty(extent(outputs, cleared));
     let [init, fini] = [".init_array", ".fini_array"].map(|name| or_empty(named(name)));
     let (stack, heap) = stack_and_heap(resolved, options, layout).unwrap_or((end.value, end.value..end.value));
-    let [load, heap_start, heap_end, stack] = [load, heap.start, heap.end, stack].map(|value| Address { value, section: None });
+    let [load, heap_start, heap_end, stack] =
+        [load, heap.start, heap.end, stack].map(|value| Address { value, section: None });
     let values = [
-        data.start, data.end, load, bss.start, bss.end, init.start, init.end, fini.start, fini.end, heap_start, heap_end, stack, end,
+        data.start, data.end, load, bss.start, bss.end, init.start, init.end, fini.start, fini.end, heap_start,
+        heap_end, stack, end,
     ];
     let mut symbols: Vec<(String, Address)> = NAMES.map(String::from).into_iter().zip(values).collect();
     if options.script.is_some_and(|script| script.has_sections) {
@@ -87,7 +88,7 @@ fn extent(outputs: &[Output], test: impl Fn(&Output) -> bool) -> Option<Range<Ad
     Some(start..Address { value: highest.addresses().end, section: Some(last) })
 }
 
-/// The heap has the largest gap in RAM. Unless the board puts the stack elsewhere, that starts at one end of the same gap.
+/// The heap has the largest gap in RAM. It shares that with the stack, unless the board puts the stack elsewhere.
 fn stack_and_heap(resolved: &Resolved, options: &Options, layout: &Layout) -> Option<(u64, Range<u64>)> {
     let cpu = resolved.cpu;
     let grows_up = cpu.abi.as_ref().is_some_and(|abi| abi.stack.grows_up);
@@ -99,14 +100,12 @@ fn stack_and_heap(resolved: &Resolved, options: &Options, layout: &Layout) -> Op
     let end = down(gap.end.min(isacc_bits::mask(cpu.data_memory().address) as u64));
     let start = up(gap.start).min(end);
     let own = if grows_up { start } else { end };
-    let stack = layout.symbol(resolved, "__stack_start").map(|given| given.value).or(options.board.stack).unwrap_or(own);
-    let share = (end - start) / STACK_SHARE;
-    let heap = if grows_up && (gap.start.min(stack)..gap.end).contains(&stack) && stack >= gap.region.range.start {
-        up(start.max(stack).saturating_add(share)).min(end)..end
-    } else if !grows_up && (gap.start..=gap.end).contains(&stack) {
-        start..down(end.min(stack).saturating_sub(share)).max(start)
-    } else {
-        start..end
+    let stack =
+        layout.symbol(resolved, "__stack_start").map(|given| given.value).or(options.board.stack).unwrap_or(own);
+    let heap = match stack {
+        _ if !(start..=end).contains(&stack) => start..end,
+        _ if grows_up => stack..end,
+        _ => start..stack,
     };
     Some((stack, heap))
 }

@@ -93,7 +93,8 @@ pub fn images(cpu: &Cpu, program: &Program, options: &ImageOptions) -> Result<Ve
             contents.write(options.format, cpu.endian).map(|bytes| images.push(Image { suffix, bytes })).map_err(error)
         };
         if options.lanes {
-            (0..contents.width.div_ceil(8)).try_for_each(|lane| add(format!("{suffix}.{lane}"), &contents.lane(lane)))?;
+            (0..contents.width.div_ceil(8))
+                .try_for_each(|lane| add(format!("{suffix}.{lane}"), &contents.lane(lane)))?;
         } else {
             add(suffix, &contents)?;
         }
@@ -143,7 +144,8 @@ impl Contents {
     /// Lane 0 is the least significant byte.
     fn lane(&self, lane: Width) -> Contents {
         let byte = |word: &u64| word >> (8 * lane) & 0xFF;
-        let runs = self.runs.iter().map(|run| Run { address: run.address, words: run.words.iter().map(byte).collect() });
+        let runs =
+            self.runs.iter().map(|run| Run { address: run.address, words: run.words.iter().map(byte).collect() });
         Contents { width: 8, filler: byte(&self.filler), runs: runs.collect(), ..*self }
     }
 
@@ -184,7 +186,9 @@ impl Contents {
             Format::IntelHex => self.intel_hex(endian)?,
             Format::Memh => list("\n")? + "\n",
             Format::Logisim => format!("v2.0 raw\n{}\n", list("\n")?),
-            Format::Coe => format!("memory_initialization_radix=16;\nmemory_initialization_vector=\n{};\n", list(",\n")?),
+            Format::Coe => {
+                format!("memory_initialization_radix=16;\nmemory_initialization_vector=\n{};\n", list(",\n")?)
+            }
             Format::Mif => self.mif(digits)?,
         };
         Ok(text.into_bytes())
@@ -192,7 +196,8 @@ impl Contents {
 
     fn mif(&self, digits: usize) -> Result<String, String> {
         let (length, depth) = (self.length(), self.depth.max(self.length()).max(1));
-        let mut text = format!("WIDTH={};\nDEPTH={depth};\nADDRESS_RADIX=HEX;\nDATA_RADIX=HEX;\nCONTENT BEGIN\n", self.width);
+        let mut text =
+            format!("WIDTH={};\nDEPTH={depth};\nADDRESS_RADIX=HEX;\nDATA_RADIX=HEX;\nCONTENT BEGIN\n", self.width);
         for (address, word) in self.words()?.enumerate() {
             let _ = writeln!(text, "{address:x} : {word:0digits$x};");
         }

@@ -38,7 +38,11 @@ impl Map<'_> {
             });
             let used: u64 = parts.map(|part| part.end.min(range.end).saturating_sub(part.start.max(range.start))).sum();
             let percent = u128::from(used) * 100 / u128::from(area.range.size.max(1));
-            writeln!(self.text, "{:#0width$x} {:10} {used:10} {percent:3}%  {}", range.start, area.range.size, area.name)?;
+            writeln!(
+                self.text,
+                "{:#0width$x} {:10} {used:10} {percent:3}%  {}",
+                range.start, area.range.size, area.name
+            )?;
         }
         Ok(())
     }
@@ -88,7 +92,8 @@ impl Map<'_> {
     fn dropped(&mut self) -> fmt::Result {
         let (resolved, layout) = (self.resolved, self.layout);
         let dropped = resolved.pieces.iter().filter(|&(id, piece)| layout.addresses[id].is_none() && piece.size > 0);
-        let describe = dropped.map(|(id, piece)| format!("{:10}  {} of {}", piece.size, piece.name, resolved.object_name(id)));
+        let describe =
+            dropped.map(|(id, piece)| format!("{:10}  {} of {}", piece.size, piece.name, resolved.object_name(id)));
         self.list("Dropped (size)", describe)
     }
 

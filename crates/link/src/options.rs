@@ -35,7 +35,16 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn new(board: &'a Board) -> Options<'a> {
-        Options { board, devices: Vec::new(), script: None, entry: None, required: Vec::new(), wrapped: Vec::new(), drops_unused: true, makes_map: false }
+        Options {
+            board,
+            devices: Vec::new(),
+            script: None,
+            entry: None,
+            required: Vec::new(),
+            wrapped: Vec::new(),
+            drops_unused: true,
+            makes_map: false,
+        }
     }
 }
 

@@ -21,8 +21,12 @@ pub fn link_partially(cpu: &Cpu, inputs: &[Input], options: &Options) -> Result<
     let moved = |symbol: &Symbol, place: Place| {
         let (location, size) = match place {
             Place::Absolute(value) => (Location::Absolute(value), symbol.size),
-            Place::In(piece, offset) if let Some(section) = sections[piece] => (Location::In(section, offset), symbol.size),
-            Place::In(room, _) => (Location::Common { alignment: resolved.pieces[room].alignment }, resolved.pieces[room].size),
+            Place::In(piece, offset) if let Some(section) = sections[piece] => {
+                (Location::In(section, offset), symbol.size)
+            }
+            Place::In(room, _) => {
+                (Location::Common { alignment: resolved.pieces[room].alignment }, resolved.pieces[room].size)
+            }
         };
         Symbol { location, size, ..symbol.clone() }
     };
@@ -37,14 +41,16 @@ pub fn link_partially(cpu: &Cpu, inputs: &[Input], options: &Options) -> Result<
                 let global = &resolved.globals[id];
                 let binding = if global.needed { Binding::Global } else { Binding::Weak };
                 let name = global.name.to_string();
-                let undefined = Symbol { name, binding, kind: SymbolKind::Unknown, location: Location::Undefined, size: 0 };
+                let undefined =
+                    Symbol { name, binding, kind: SymbolKind::Unknown, location: Location::Undefined, size: 0 };
                 joined.symbols.push(global.definition.map_or(undefined, |found| moved(found.symbol, found.place)))
             }),
         };
         symbols.push(chosen.object.symbols.values().zip(chosen.targets.values()).map(add).collect());
     }
     for (_, piece) in real() {
-        let renumber = |old: &Relocation| Relocation { symbol: symbols[piece.object.index()][old.symbol.index()], ..old.clone() };
+        let renumber =
+            |old: &Relocation| Relocation { symbol: symbols[piece.object.index()][old.symbol.index()], ..old.clone() };
         joined.sections.push(Section {
             name: piece.name.into(),
             kind: piece.kind,

@@ -19,7 +19,12 @@ const MOST_BYTES: u64 = 1 << 30;
 const MOST_ERRORS: usize = 20;
 const MOST_REFERRERS: usize = 4;
 
-pub fn build(resolved: &Resolved, options: &Options, layout: &Layout, diagnostics: &mut Diagnostics) -> Result<Program, Failure> {
+pub fn build(
+    resolved: &Resolved,
+    options: &Options,
+    layout: &Layout,
+    diagnostics: &mut Diagnostics,
+) -> Result<Program, Failure> {
     let mut relocator = Relocator {
         resolved,
         layout,
@@ -30,7 +35,8 @@ pub fn build(resolved: &Resolved, options: &Options, layout: &Layout, diagnostic
     };
     let total = layout.outputs.iter().map(|output| relocator.size_in_bytes(output)).fold(0, u64::saturating_add);
     if total > MOST_BYTES {
-        diagnostics.push(Diagnostic::error(Span::NONE, format!("the program would have {total} bytes; the limit is 1 GiB")));
+        diagnostics
+            .push(Diagnostic::error(Span::NONE, format!("the program would have {total} bytes; the limit is 1 GiB")));
         return Err(Failure::Reported);
     }
     let sections = layout.outputs.iter().map(|output| relocator.section(output)).collect();
@@ -47,7 +53,8 @@ pub fn build(resolved: &Resolved, options: &Options, layout: &Layout, diagnostic
         let [code, data] = [resolved.cpu.code, resolved.cpu.data].map(|memory| relocator.extent(memory));
         return Err(Failure::OutOfReach { code, data, errors: relocator.out_of_reach });
     }
-    let mut program = Program { entry, sections, symbols: symbols(resolved, layout), segments: layout.segments.clone() };
+    let mut program =
+        Program { entry, sections, symbols: symbols(resolved, layout), segments: layout.segments.clone() };
     drop_empty_sections(&mut program);
     Ok(program)
 }
@@ -60,7 +67,9 @@ fn entry(resolved: &Resolved, options: &Options, layout: &Layout) -> Result<u64,
             let error = Diagnostic::error(Span::NONE, format!("the entry symbol `{name}` is not defined"));
             error.suggest(name, resolved.definitions().map(|definition| definition.symbol.name.as_str()))
         }),
-        (None, None) => Ok(layout.outputs.iter().find(is_code).map_or(options.board.reset, |code| code.section.address)),
+        (None, None) => {
+            Ok(layout.outputs.iter().find(is_code).map_or(options.board.reset, |code| code.section.address))
+        }
     }
 }
 
@@ -68,7 +77,8 @@ fn symbols(resolved: &Resolved, layout: &Layout) -> Vec<PlacedSymbol> {
     let from_objects = resolved.definitions().filter_map(|definition| {
         let symbol = definition.symbol;
         let replaced = symbol.binding != Binding::Local && layout.symbols.contains_key(&symbol.name);
-        let Address { value, section } = layout.address(definition.place).filter(|_| report::is_listed(symbol) && !replaced)?;
+        let Address { value, section } =
+            layout.address(definition.place).filter(|_| report::is_listed(symbol) && !replaced)?;
         let (name, binding, kind, size) = (symbol.name.clone(), symbol.binding, symbol.kind, symbol.size);
         Some(PlacedSymbol { name, binding, kind, section, address: value, size })
     });
@@ -95,7 +105,8 @@ fn drop_empty_sections(program: &mut Program) {
         symbol.section = symbol.section.and_then(|index| indices[index]);
     }
     for segment in &mut program.segments {
-        segment.sections = segment.sections.iter().filter_map(|&index| indices[index].filter(|_| !is_empty[index])).collect();
+        segment.sections =
+            segment.sections.iter().filter_map(|&index| indices[index].filter(|_| !is_empty[index])).collect();
     }
     program.sections.retain(|section| section.size > 0);
 }
@@ -147,10 +158,12 @@ impl<'a> Relocator<'a> {
         let piece = &resolved.pieces[id];
         let mut first_halves = FxHashMap::default();
         if piece.relocations.iter().any(|relocation| relocation.paired) {
-            first_halves.extend(piece.relocations.iter().filter(|first| !first.paired).map(|first| (first.offset, first)));
+            first_halves
+                .extend(piece.relocations.iter().filter(|first| !first.paired).map(|first| (first.offset, first)));
         }
         for relocation in piece.relocations {
-            let source = if relocation.paired { self.first_half(id, relocation, &first_halves) } else { Some(relocation) };
+            let source =
+                if relocation.paired { self.first_half(id, relocation, &first_halves) } else { Some(relocation) };
             let Some(source) = source else {
                 self.error(id, relocation, "this is the second half of a pair, and its label marks no first half");
                 continue;
@@ -168,15 +181,24 @@ impl<'a> Relocator<'a> {
             let base = if target.section.is_some() { target.value.into() } else { i128::from(target.value as i64) };
             let value = base + i128::from(source.addend);
             let field = &mut contents[relocation.offset as usize * self.unit_bytes(output)..];
-            if let Err(misfit) = relocation.patch.apply_to_bytes(resolved.cpu, memory, field, value, start + source.offset) {
+            if let Err(misfit) =
+                relocation.patch.apply_to_bytes(resolved.cpu, memory, field, value, start + source.offset)
+            {
                 self.misfit(id, source, target, value, &misfit);
             }
         }
     }
 
-    fn first_half(&self, id: PieceId, second: &Relocation, halves: &FxHashMap<u64, &'a Relocation>) -> Option<&'a Relocation> {
+    fn first_half(
+        &self,
+        id: PieceId,
+        second: &Relocation,
+        halves: &FxHashMap<u64, &'a Relocation>,
+    ) -> Option<&'a Relocation> {
         match self.resolved.place(self.resolved.target(&self.resolved.pieces[id], second))? {
-            Place::In(holder, offset) if holder == id => halves.get(&offset.wrapping_add_signed(second.addend)).copied(),
+            Place::In(holder, offset) if holder == id => {
+                halves.get(&offset.wrapping_add_signed(second.addend)).copied()
+            }
             _ => None,
         }
     }
@@ -203,7 +225,10 @@ impl<'a> Relocator<'a> {
     }
 
     fn located(&self, id: PieceId, relocation: &Relocation, message: &str) -> Diagnostic {
-        Diagnostic::error(relocation.span, format!("in {}: {message}", report::place(self.resolved, id, relocation.offset)))
+        Diagnostic::error(
+            relocation.span,
+            format!("in {}: {message}", report::place(self.resolved, id, relocation.offset)),
+        )
     }
 
     fn error(&mut self, id: PieceId, relocation: &Relocation, message: &str) {
@@ -214,7 +239,8 @@ impl<'a> Relocator<'a> {
 
     fn misfit(&mut self, id: PieceId, relocation: &Relocation, target: Address, value: i128, misfit: &Misfit) {
         let memory = target.section.map(|index| self.layout.outputs[index].section.memory);
-        self.far_targets.extend([target.value, value.clamp(0, u64::MAX.into()) as u64].map(|address| (memory, address)));
+        self.far_targets
+            .extend([target.value, value.clamp(0, u64::MAX.into()) as u64].map(|address| (memory, address)));
         if self.out_of_reach.0.len() < MOST_ERRORS {
             let name = &self.symbol(&self.resolved.pieces[id], relocation).name;
             let message = format!("`{name}`, at {:#x}, is out of reach", target.value);
@@ -223,9 +249,11 @@ impl<'a> Relocator<'a> {
     }
 
     fn extent(&self, memory: MemoryId) -> Range<u64> {
-        let sections = self.layout.outputs.iter().filter(|output| output.takes_room() && output.section.memory == memory);
+        let sections =
+            self.layout.outputs.iter().filter(|output| output.takes_room() && output.section.memory == memory);
         let targets = self.far_targets.iter().filter(|target| target.0.is_none_or(|known| known == memory));
-        let ranges = sections.map(Output::addresses).chain(targets.map(|&(_, address)| address..address.saturating_add(1)));
+        let ranges =
+            sections.map(Output::addresses).chain(targets.map(|&(_, address)| address..address.saturating_add(1)));
         ranges.reduce(|all, range| all.start.min(range.start)..all.end.max(range.end)).unwrap_or(0..0)
     }
 
@@ -236,7 +264,8 @@ impl<'a> Relocator<'a> {
             let (piece, first) = references[0];
             let mut error = self.located(piece, first, &format!("undefined reference to `{name}`"));
             for &(piece, other) in references.iter().take(MOST_REFERRERS).skip(1) {
-                error = error.note_at(other.span, format!("also in {}", report::place(self.resolved, piece, other.offset)));
+                error =
+                    error.note_at(other.span, format!("also in {}", report::place(self.resolved, piece, other.offset)));
             }
             if references.len() > MOST_REFERRERS {
                 error = error.note(format!("and in {} more places", references.len() - MOST_REFERRERS));

@@ -26,9 +26,13 @@ pub fn is_listed(symbol: &Symbol) -> bool {
 pub fn place(resolved: &Resolved, piece: PieceId, offset: u64) -> String {
     let chosen = &resolved.objects[resolved.pieces[piece].object];
     let symbols = chosen.object.symbols.values().zip(chosen.targets.values());
-    let before = symbols.filter(|(symbol, _)| is_listed(symbol)).filter_map(|(symbol, &target)| match resolved.place(target)? {
-        Place::In(holder, start) if holder == piece && start <= offset => Some((offset - start < symbol.size, start, &symbol.name)),
-        _ => None,
+    let before = symbols.filter(|(symbol, _)| is_listed(symbol)).filter_map(|(symbol, &target)| {
+        match resolved.place(target)? {
+            Place::In(holder, start) if holder == piece && start <= offset => {
+                Some((offset - start < symbol.size, start, &symbol.name))
+            }
+            _ => None,
+        }
     });
     let (section, object) = (resolved.pieces[piece].name, &chosen.object.name);
     match before.max() {

@@ -100,7 +100,8 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(archive: &'a Archive) -> Search<'a> {
         let members = archive.members.iter().enumerate();
-        let index: Vec<_> = members.flat_map(|(at, member)| member.defines().iter().map(move |name| (&**name, at))).collect();
+        let index: Vec<_> =
+            members.flat_map(|(at, member)| member.defines().iter().map(move |name| (&**name, at))).collect();
         let positions = index.iter().enumerate().rev().map(|(position, &(name, _))| (name, position)).collect();
         Search { archive, index, positions, taken: vec![false; archive.members.len()], needs_seen: 0 }
     }
@@ -187,10 +188,12 @@ impl<'a> Resolved<'a> {
     /// The definitions that count: each object's local ones, and then the global ones.
     pub fn definitions(&self) -> impl Iterator<Item = Definition<'a>> {
         let locals = self.objects.iter().flat_map(|(object, chosen)| {
-            chosen.object.symbols.values().zip(chosen.targets.values()).filter_map(move |(symbol, target)| match *target {
-                Target::Local(place) => Some(Definition { object, symbol, place }),
-                Target::Global(_) => None,
-            })
+            chosen.object.symbols.values().zip(chosen.targets.values()).filter_map(
+                move |(symbol, target)| match *target {
+                    Target::Local(place) => Some(Definition { object, symbol, place }),
+                    Target::Global(_) => None,
+                },
+            )
         });
         locals.chain(self.globals.values().filter_map(|global| global.definition))
     }

@@ -59,7 +59,8 @@ impl Space {
 
     /// Takes out all of a gap that lies below an address in it.
     pub fn remove_below(&mut self, memory: MemoryId, address: u64) {
-        for gap in self.gaps.iter_mut().filter(|gap| gap.memory() == memory && (gap.start..=gap.end).contains(&address)) {
+        for gap in self.gaps.iter_mut().filter(|gap| gap.memory() == memory && (gap.start..=gap.end).contains(&address))
+        {
             gap.start = address;
         }
     }

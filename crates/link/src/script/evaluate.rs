@@ -99,7 +99,10 @@ impl<'a> Evaluator<'a> {
         if let (Base::Number, Some(section)) = (value.base, self.current) {
             value.base = Base::Section(section);
         }
-        Address { value: self.absolute(value), section: if let Base::Section(index) = value.base { Some(index) } else { None } }
+        Address {
+            value: self.absolute(value),
+            section: if let Base::Section(index) = value.base { Some(index) } else { None },
+        }
     }
 
     fn start(&self, base: Base) -> u64 {
@@ -191,7 +194,9 @@ impl<'a> Evaluator<'a> {
             Query::Size => self.section(name)?.1.size,
             Query::Alignment => self.section(name)?.1.alignment,
             Query::Length => self.region(name).map(|index| self.areas[index].length)?,
-            Query::Defined => (self.assigned.contains_key(&*name.text) || self.resolved.definition(&name.text).is_some()).into(),
+            Query::Defined => {
+                (self.assigned.contains_key(&*name.text) || self.resolved.definition(&name.text).is_some()).into()
+            }
         };
         Some(self.plain(number))
     }

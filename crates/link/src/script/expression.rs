@@ -155,7 +155,12 @@ impl<'a, 'b> ExpressionParser<'a, 'b> {
         if self.terms > MOST_TERMS {
             return Err(Diagnostic::error(span, format!("an expression may have at most {MOST_TERMS} terms")));
         }
-        let prefixes = [("-", Operator::Subtract, 0), ("+", Operator::Add, 0), ("~", Operator::Xor, !0), ("!", Operator::Equal, 0)];
+        let prefixes = [
+            ("-", Operator::Subtract, 0),
+            ("+", Operator::Add, 0),
+            ("~", Operator::Xor, !0),
+            ("!", Operator::Equal, 0),
+        ];
         if let Some((_, operator, left)) = prefixes.into_iter().find(|(sign, ..)| self.scanner.eat(sign)) {
             return Ok(Expression::binary(operator, Expression::Number(left), self.term()?, span));
         }
@@ -193,7 +198,8 @@ impl<'a, 'b> ExpressionParser<'a, 'b> {
             Expression::binary(operator, self.before(",")?, self.before(")")?, span)
         } else if ["ALIGN", "BLOCK", "NEXT"].iter().any(|name| self.scanner.call(name)) {
             let first = self.expression()?;
-            let (value, alignment) = if self.scanner.eat(",") { (first, self.expression()?) } else { (Expression::Dot(span), first) };
+            let (value, alignment) =
+                if self.scanner.eat(",") { (first, self.expression()?) } else { (Expression::Dot(span), first) };
             self.scanner.expect(")")?;
             Expression::binary(Operator::Align, value, alignment, span)
         } else if self.scanner.call("ABSOLUTE") {

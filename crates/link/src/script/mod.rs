@@ -67,7 +67,9 @@ impl Script {
     fn find(&self, sources: &Sources, path: &Path, span: Span) -> Result<std::sync::Arc<File>, Diagnostic> {
         let elsewhere = || self.directories.iter().find_map(|directory| sources.load(&directory.join(path)).ok());
         sources.load(path).or_else(|error| {
-            elsewhere().ok_or_else(|| Diagnostic::error(span, format!("cannot read the linker script `{}`: {error}", path.display())))
+            elsewhere().ok_or_else(|| {
+                Diagnostic::error(span, format!("cannot read the linker script `{}`: {error}", path.display()))
+            })
         })
     }
 

@@ -49,8 +49,20 @@ const UNSUPPORTED: [&str; 9] = [
 ];
 
 const COMMANDS: [&str; 14] = [
-    "ENTRY", "MEMORY", "SECTIONS", "PHDRS", "INCLUDE", "INPUT", "GROUP", "STARTUP", "EXTERN", "SEARCH_DIR",
-    "REGION_ALIAS", "OUTPUT_FORMAT", "OUTPUT_ARCH", "PROVIDE",
+    "ENTRY",
+    "MEMORY",
+    "SECTIONS",
+    "PHDRS",
+    "INCLUDE",
+    "INPUT",
+    "GROUP",
+    "STARTUP",
+    "EXTERN",
+    "SEARCH_DIR",
+    "REGION_ALIAS",
+    "OUTPUT_FORMAT",
+    "OUTPUT_ARCH",
+    "PROVIDE",
 ];
 
 /// The kind of block that is being read.
@@ -130,7 +142,8 @@ impl<'a> Parser<'a> {
         }
         let file = self.script.find(self.sources, Path::new(&name.text), name.span)?;
         let scanner = Scanner::new(&file);
-        Parser { script: self.script, sources: self.sources, scanner, includes: self.includes }.file(context, statements)
+        Parser { script: self.script, sources: self.sources, scanner, includes: self.includes }
+            .file(context, statements)
     }
 
     fn expressions(&mut self) -> ExpressionParser<'a, '_> {
@@ -191,7 +204,9 @@ impl<'a> Parser<'a> {
             ("OUTPUT_FORMAT", [name] | [name, _, _]) => self.script.format = Some((name.text.clone(), name.span)),
             // The target says which it is.
             ("OUTPUT_ARCH", [_]) => {}
-            (text, _) => return Err(Diagnostic::error(command.span, format!("`{text}` has the wrong number of arguments"))),
+            (text, _) => {
+                return Err(Diagnostic::error(command.span, format!("`{text}` has the wrong number of arguments")));
+            }
         }
         Ok(())
     }
@@ -201,7 +216,9 @@ impl<'a> Parser<'a> {
             return self.expressions().term().map(|check| Some(Statement::Check(check)));
         }
         let wrapper = ["PROVIDE", "PROVIDE_HIDDEN", "HIDDEN"].into_iter().find(|name| self.scanner.call(name));
-        let Some((name, operator)) = self.scanner.attempt(|scanner| Some((scanner.symbol()?, assignment_sign(scanner)?))) else {
+        let Some((name, operator)) =
+            self.scanner.attempt(|scanner| Some((scanner.symbol()?, assignment_sign(scanner)?)))
+        else {
             return if wrapper.is_some() { Err(self.scanner.expected("an assignment")) } else { Ok(None) };
         };
         let mut value = self.expressions().expression()?;
@@ -224,7 +241,10 @@ impl<'a> Parser<'a> {
         }
         let letters = if self.scanner.eat("(") { self.words()? } else { Vec::new() };
         if let Some(wrong) = letters.iter().find(|word| word.text.contains(|c| !"rwxailRWXAIL!".contains(c))) {
-            return Err(Diagnostic::error(wrong.span, "the attributes of a region are `r`, `w`, `x`, `a`, `i`, `l` and `!`"));
+            return Err(Diagnostic::error(
+                wrong.span,
+                "the attributes of a region are `r`, `w`, `x`, `a`, `i`, `l` and `!`",
+            ));
         }
         self.scanner.expect(":")?;
         let origin = self.region_value(["ORIGIN", "org", "o"])?;
@@ -295,9 +315,16 @@ impl<'a> Parser<'a> {
     fn fill(&mut self) -> Parsed<Fill> {
         let bytes = self.scanner.attempt(|scanner| {
             let word = scanner.symbol()?.text.to_ascii_lowercase();
-            let digits: Vec<u32> = word.strip_prefix("0x")?.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+            let digits: Vec<u32> =
+                word.strip_prefix("0x")?.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
             let ends = !scanner.rest().starts_with(['+', '-', '*', '|', '&', '<', '^']) && !digits.is_empty();
-            ends.then(|| digits.rchunks(2).rev().map(|pair| pair.iter().fold(0, |byte, &digit| byte << 4 | digit as u8)).collect())
+            ends.then(|| {
+                digits
+                    .rchunks(2)
+                    .rev()
+                    .map(|pair| pair.iter().fold(0, |byte, &digit| byte << 4 | digit as u8))
+                    .collect()
+            })
         });
         bytes.map_or_else(|| self.expressions().expression().map(Fill::Value), |bytes| Ok(Fill::Bytes(bytes)))
     }
@@ -311,7 +338,8 @@ impl<'a> Parser<'a> {
             return self.scanner.expect(")").map(|()| Some(Statement::Fill(fill)));
         }
         // This means nothing for ELF.
-        let selector = Some(Selector::parse(&mut self.scanner)?).filter(|selector| selector.file.text != "CONSTRUCTORS");
+        let selector =
+            Some(Selector::parse(&mut self.scanner)?).filter(|selector| selector.file.text != "CONSTRUCTORS");
         Ok(selector.map(Statement::Inputs))
     }
 }

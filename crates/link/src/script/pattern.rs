@@ -98,7 +98,9 @@ pub fn file_matches(pattern: &str, name: &str) -> bool {
     }
     let member = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
     match (pattern.split_once(':'), member) {
-        (Some((outer, inner)), Some((archive, member))) => matches(outer, archive) && (inner.is_empty() || matches(inner, member)),
+        (Some((outer, inner)), Some((archive, member))) => {
+            matches(outer, archive) && (inner.is_empty() || matches(inner, member))
+        }
         (Some((outer, inner)), None) => outer.is_empty() && matches(inner, name),
         (None, Some((archive, member))) => matches(pattern, member) || matches(pattern, archive),
         (None, None) => matches(pattern, name) || pattern.trim_start_matches("./") == name.trim_start_matches("./"),

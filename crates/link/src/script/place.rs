@@ -61,9 +61,15 @@ struct Placer<'a> {
 }
 
 impl<'a> Placer<'a> {
-    fn settle(resolved: &'a Resolved, script: &'a Script, steps: &'a [Step], layout: Layout) -> Result<Placer<'a>, Diagnostic> {
+    fn settle(
+        resolved: &'a Resolved,
+        script: &'a Script,
+        steps: &'a [Step],
+        layout: Layout,
+    ) -> Result<Placer<'a>, Diagnostic> {
         let state = Evaluator::new(resolved, script, layout);
-        let mut placer = Placer { state, regions: Vec::new(), spans: Vec::new(), last_placed: Vec::new(), previous: None };
+        let mut placer =
+            Placer { state, regions: Vec::new(), spans: Vec::new(), last_placed: Vec::new(), previous: None };
         let mut before = Vec::new();
         for pass in 0..MOST_PASSES {
             placer.pass(steps);
@@ -73,7 +79,10 @@ impl<'a> Placer<'a> {
             }
             before = after;
         }
-        Err(Diagnostic::error(Span::NONE, "the addresses of the linker script never settle: something depends on itself"))
+        Err(Diagnostic::error(
+            Span::NONE,
+            "the addresses of the linker script never settle: something depends on itself",
+        ))
     }
 
     fn decisions(&self) -> Vec<u64> {
@@ -81,7 +90,11 @@ impl<'a> Placer<'a> {
         let sections = layout.outputs.iter().map(|output| &output.section);
         let addresses = layout.symbols.values().chain(layout.addresses.values().flatten()).map(|address| address.value);
         let areas = self.state.areas.iter().flat_map(|area| [area.origin, area.length]);
-        sections.flat_map(|section| [section.address, section.load_address, section.size]).chain(addresses).chain(areas).collect()
+        sections
+            .flat_map(|section| [section.address, section.load_address, section.size])
+            .chain(addresses)
+            .chain(areas)
+            .collect()
     }
 
     fn pass(&mut self, steps: &'a [Step]) {
@@ -124,7 +137,8 @@ impl<'a> Placer<'a> {
                 state.layout.symbols.insert(name.clone(), address);
             }
             None if state.current.is_some() && address.value < state.dot => {
-                let message = format!("`.` cannot move back within a section, from {:#x} to {:#x}", state.dot, address.value);
+                let message =
+                    format!("`.` cannot move back within a section, from {:#x} to {:#x}", state.dot, address.value);
                 state.error(assignment.span, message);
             }
             None => state.dot = address.value,
@@ -178,7 +192,9 @@ impl<'a> Placer<'a> {
         if size > 0 && planned.kind != SectionKind::Unloaded {
             self.previous = Some(index);
             self.last_placed[regions.own.unwrap_or(state.areas.len())] = Some(index);
-            if let Some(region) = regions.load.filter(|_| planned.kind != SectionKind::Zeroed && rule.load_address.is_none()) {
+            if let Some(region) =
+                regions.load.filter(|_| planned.kind != SectionKind::Zeroed && rule.load_address.is_none())
+            {
                 state.areas[region].next = load_address.saturating_add(size);
             }
         }
@@ -191,11 +207,18 @@ impl<'a> Placer<'a> {
             return state.number(expression);
         }
         let section = &state.layout.outputs[index].section;
-        let last = self.last_placed[regions.own.unwrap_or(state.areas.len())].map(|last| &state.layout.outputs[last].section);
+        let last =
+            self.last_placed[regions.own.unwrap_or(state.areas.len())].map(|last| &state.layout.outputs[last].section);
         match (regions.load, last) {
             (Some(region), _) if rule.pads_load_address => state.areas[region].next.wrapping_add(padding),
-            (Some(region), _) => align(state.areas[region].next, if regions.own == regions.load { section.alignment } else { requested }),
-            (None, Some(last)) if rule.address.is_none() && section.kind != SectionKind::Unloaded && section.address >= last.address => {
+            (Some(region), _) => {
+                align(state.areas[region].next, if regions.own == regions.load { section.alignment } else { requested })
+            }
+            (None, Some(last))
+                if rule.address.is_none()
+                    && section.kind != SectionKind::Unloaded
+                    && section.address >= last.address =>
+            {
                 align(section.address.wrapping_add(last.load_address.wrapping_sub(last.address)), section.alignment)
             }
             (None, _) => section.address,
@@ -258,7 +281,9 @@ impl<'a> Placer<'a> {
         let outputs = self.state.layout.outputs.iter().zip(&self.regions).filter(|(output, _)| output.takes_room());
         outputs.filter_map(move |(output, regions)| match regions {
             _ if regions.own == Some(region) => Some((output, output.addresses())),
-            _ if regions.load == Some(region) && output.section.kind != SectionKind::Zeroed => Some((output, output.load_addresses())),
+            _ if regions.load == Some(region) && output.section.kind != SectionKind::Zeroed => {
+                Some((output, output.load_addresses()))
+            }
             _ => None,
         })
     }
@@ -268,34 +293,53 @@ impl<'a> Placer<'a> {
         for (index, region) in self.state.script.regions.iter().enumerate() {
             let (area, name, span) = (self.state.areas[index], &region.name.text, region.name.span);
             let end = area.origin.saturating_add(area.length);
-            let error = if let Some((output, range)) = self.residents(index).find(|(_, range)| range.start < area.origin) {
-                Diagnostic::error(span, format!("`{}` starts at {:#x}, below the region `{name}`", output.section.name, range.start))
-            } else if let Some((first, _)) = self.residents(index).find(|(_, range)| range.end > end) {
-                let excess = self.residents(index).map(|(_, range)| range.end).max().unwrap_or(end) - end;
-                let (section, excess) = (&first.section.name, report::units(resolved.cpu, first.section.memory, excess));
-                let pieces: Vec<PieceId> = self.residents(index).flat_map(|(output, _)| &output.pieces).copied().collect();
-                let error = Diagnostic::error(span, format!("`{section}` does not fit: the region `{name}` overflows by {excess}"));
-                report::name_largest(resolved, &pieces, error)
-            } else {
-                continue;
-            };
+            let error =
+                if let Some((output, range)) = self.residents(index).find(|(_, range)| range.start < area.origin) {
+                    Diagnostic::error(
+                        span,
+                        format!("`{}` starts at {:#x}, below the region `{name}`", output.section.name, range.start),
+                    )
+                } else if let Some((first, _)) = self.residents(index).find(|(_, range)| range.end > end) {
+                    let excess = self.residents(index).map(|(_, range)| range.end).max().unwrap_or(end) - end;
+                    let (section, excess) =
+                        (&first.section.name, report::units(resolved.cpu, first.section.memory, excess));
+                    let pieces: Vec<PieceId> =
+                        self.residents(index).flat_map(|(output, _)| &output.pieces).copied().collect();
+                    let error = Diagnostic::error(
+                        span,
+                        format!("`{section}` does not fit: the region `{name}` overflows by {excess}"),
+                    );
+                    report::name_largest(resolved, &pieces, error)
+                } else {
+                    continue;
+                };
             self.state.errors.push(error);
         }
     }
 
     fn check_addresses(&mut self) {
         let state = &mut self.state;
-        for (what, range) in [("at", Output::addresses as fn(&Output) -> Range<u64>), ("loaded at", Output::load_addresses)] {
+        for (what, range) in
+            [("at", Output::addresses as fn(&Output) -> Range<u64>), ("loaded at", Output::load_addresses)]
+        {
             let mut outputs: Vec<_> = state.layout.outputs.iter().zip(&self.spans).collect();
-            outputs.retain(|(output, _)| output.takes_room() && !range(output).is_empty() || output.section.address == u64::MAX);
+            outputs.retain(|(output, _)| {
+                output.takes_room() && !range(output).is_empty() || output.section.address == u64::MAX
+            });
             outputs.sort_by_key(|(output, _)| (output.section.memory, range(output).start));
-            let describe = |output: &Output| format!("`{}`, {what} {:#x} to {:#x}", output.section.name, range(output).start, range(output).end);
-            let limit = |output: &Output| state.resolved.cpu.memories[output.section.memory].size.min(u128::from(u64::MAX) - 1);
+            let describe = |output: &Output| {
+                format!("`{}`, {what} {:#x} to {:#x}", output.section.name, range(output).start, range(output).end)
+            };
+            let limit =
+                |output: &Output| state.resolved.cpu.memories[output.section.memory].size.min(u128::from(u64::MAX) - 1);
             let beyond = outputs.iter().find(|(output, _)| u128::from(range(output).end) > limit(output));
-            let beyond = beyond.map(|(output, span)| Diagnostic::error(**span, format!("{}, lies past the end of memory", describe(output))));
+            let beyond = beyond.map(|(output, span)| {
+                Diagnostic::error(**span, format!("{}, lies past the end of memory", describe(output)))
+            });
             let overlap = outputs.array_windows().find_map(|[(first, _), (second, span)]| {
                 let overlaps = first.section.memory == second.section.memory && range(second).start < range(first).end;
-                overlaps.then(|| Diagnostic::error(**span, format!("{}, overlaps {}", describe(second), describe(first))))
+                overlaps
+                    .then(|| Diagnostic::error(**span, format!("{}, overlaps {}", describe(second), describe(first))))
             });
             if let Some(error) = beyond.or(overlap) {
                 return state.errors.push(error);
@@ -308,19 +352,24 @@ impl<'a> Placer<'a> {
         let state = &mut self.state;
         let script = state.script;
         for rule in &script.segments {
-            let (kind, flags) = (state.number(&rule.kind) as u32, rule.flags.as_ref().map(|flags| state.number(flags) as u32));
+            let (kind, flags) =
+                (state.number(&rule.kind) as u32, rule.flags.as_ref().map(|flags| state.number(flags) as u32));
             state.layout.segments.push(Segment { kind, flags, sections: Vec::new() });
         }
         let lists = steps.iter().filter_map(|step| match step {
             Step::Output(planned) => Some(&planned.rule.segments[..]),
             Step::Statement(_) => None,
         });
-        let Some(mut names) = lists.clone().find(|names| !names.is_empty()) else { return state.layout.segments.clear() };
+        let Some(mut names) = lists.clone().find(|names| !names.is_empty()) else {
+            return state.layout.segments.clear();
+        };
         for (index, own) in lists.enumerate() {
             names = if own.is_empty() { names } else { own };
             for name in names.iter().filter(|name| name.text != "NONE") {
                 match script.segments.iter().position(|rule| rule.name == name.text) {
-                    Some(segment) if state.layout.outputs[index].takes_room() => state.layout.segments[segment].sections.push(index),
+                    Some(segment) if state.layout.outputs[index].takes_room() => {
+                        state.layout.segments[segment].sections.push(index)
+                    }
                     None if !own.is_empty() => state.error(name.span, format!("`PHDRS` has no `{}`", name.text)),
                     _ => {}
                 }

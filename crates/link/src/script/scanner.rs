@@ -23,7 +23,10 @@ pub fn number(text: &str) -> Option<u64> {
     let (digits, radix) = (text.strip_prefix("0x").map(|digits| (digits, 16)))
         .or_else(|| suffixed.into_iter().find_map(|(letter, radix)| Some((text.strip_suffix(letter)?, radix))))
         .unwrap_or((text, if text.starts_with('0') { 8 } else { 10 }));
-    u64::from_str_radix(digits, radix).ok().filter(|_| text.starts_with(|c: char| c.is_ascii_digit()))?.checked_mul(scale)
+    u64::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| text.starts_with(|c: char| c.is_ascii_digit()))?
+        .checked_mul(scale)
 }
 
 fn in_symbol(c: char) -> bool {
@@ -101,7 +104,9 @@ impl<'a> Scanner<'a> {
         let (text, length) = match rest.strip_prefix('"') {
             Some(quoted) => quoted.find('"').map(|end| (&quoted[..end], end + 2))?,
             None if rest.starts_with("/*") => return None,
-            None => rest.split(|c| !accepts(c)).next().filter(|word| !word.is_empty()).map(|word| (word, word.len()))?,
+            None => {
+                rest.split(|c| !accepts(c)).next().filter(|word| !word.is_empty()).map(|word| (word, word.len()))?
+            }
         };
         self.position += length;
         Some(Name { text: text.into(), span: Span::new(self.file.id, self.position - length, self.position) })

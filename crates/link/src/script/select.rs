@@ -49,12 +49,16 @@ pub fn plan<'a>(resolved: &Resolved, options: &Options, script: &'a Script) -> R
     check_named_files(resolved, &selectors)?;
     let mut matches = SecondaryMap::new();
     for (id, piece) in &resolved.pieces {
-        let select = |(index, selector): (usize, &&'a Selector)| Some((index, selector.select(resolved.object_name(id), piece.name)?));
+        let select = |(index, selector): (usize, &&'a Selector)| {
+            Some((index, selector.select(resolved.object_name(id), piece.name)?))
+        };
         matches[id] = selectors.iter().enumerate().find_map(select);
     }
     let used = usage::used(resolved, options, |id| matches[id].is_some_and(|(index, _)| selectors[index].keeps));
     let (mut selected, mut orphans) = (vec![Vec::new(); selectors.len()], Vec::new());
-    for (id, _) in resolved.pieces.iter().filter(|&(id, piece)| used.contains(id) || piece.kind == SectionKind::Unloaded) {
+    for (id, _) in
+        resolved.pieces.iter().filter(|&(id, piece)| used.contains(id) || piece.kind == SectionKind::Unloaded)
+    {
         match matches[id] {
             Some((index, orders)) => selected[index].push((id, orders)),
             None => orphans.push(id),
@@ -132,7 +136,8 @@ impl Planned<'_> {
         let cpu = resolved.cpu;
         if let Some(stray) = pieces().find(|piece| piece.size > 0 && piece.kind.memory(cpu) != kind.memory(cpu)) {
             let [own, other] = [kind, stray.kind].map(|kind| &cpu.memories[kind.memory(cpu)].name);
-            let message = format!("`{}` is in the memory `{own}`, and `{}` belongs in `{other}`", self.rule.name, stray.name);
+            let message =
+                format!("`{}` is in the memory `{own}`, and `{}` belongs in `{other}`", self.rule.name, stray.name);
             return Err(Diagnostic::error(self.rule.span, message));
         }
         self.kind = kind;
@@ -147,7 +152,11 @@ fn outputs<'a, 'b>(steps: &'b [Step<'a>]) -> impl DoubleEndedIterator<Item = (us
     })
 }
 
-fn adopt<'a>(resolved: &Resolved, mut steps: Vec<Step<'a>>, orphans: Vec<PieceId>) -> Result<Vec<Step<'a>>, Diagnostic> {
+fn adopt<'a>(
+    resolved: &Resolved,
+    mut steps: Vec<Step<'a>>,
+    orphans: Vec<PieceId>,
+) -> Result<Vec<Step<'a>>, Diagnostic> {
     let (mut names, mut by_name) = (Vec::new(), FxHashMap::<&str, Vec<PieceId>>::default());
     for id in orphans {
         let name = if resolved.pieces[id].name == COMMON { ".bss" } else { resolved.pieces[id].name };
@@ -187,14 +196,17 @@ fn home(steps: &[Step], kind: SectionKind) -> (usize, Option<usize>) {
         return (steps.len(), None);
     }
     let named = outputs(steps).find(|(_, planned)| planned.rule.name == USUAL_ORDER[rank(kind)].1);
-    let last = |test: &dyn Fn(usize) -> bool| outputs(steps).rfind(|(_, planned)| planned.has_pieces() && test(rank(planned.kind)));
+    let last = |test: &dyn Fn(usize) -> bool| {
+        outputs(steps).rfind(|(_, planned)| planned.has_pieces() && test(rank(planned.kind)))
+    };
     let after = named.or_else(|| last(&|other| other == rank(kind))).or_else(|| last(&|other| other < rank(kind)));
     let from = after.map_or(0, |(index, _)| index + 1);
     let Some((next, following)) = outputs(steps).find(|&(index, _)| index >= from) else {
         return (steps.len(), after.map(|(index, _)| index));
     };
     // A move of the location counter is taken to belong to the next section, unless it is the script's first.
-    let moves_counter = |&index: &usize| matches!(steps[index], Step::Statement(Statement::Assign(Assignment { symbol: None, .. })));
+    let moves_counter =
+        |&index: &usize| matches!(steps[index], Step::Statement(Statement::Assign(Assignment { symbol: None, .. })));
     let first_move = (from..next).filter(moves_counter).nth(usize::from(after.is_none()));
     let position = first_move.filter(|_| following.kind != SectionKind::Unloaded).unwrap_or(next);
     (position, Some(after.map_or(next, |(index, _)| index)))

@@ -102,7 +102,15 @@ impl<'a> Container<'a> {
     }
 
     /// Gives the symbol's ELF index. Local symbols have to be added first.
-    pub fn add_symbol(&mut self, name: &str, binding: Binding, kind: SymbolKind, home: Home, value: u64, size: u64) -> u32 {
+    pub fn add_symbol(
+        &mut self,
+        name: &str,
+        binding: Binding,
+        kind: SymbolKind,
+        home: Home,
+        value: u64,
+        size: u64,
+    ) -> u32 {
         let binding = match binding {
             Binding::Local => elf::STB_LOCAL,
             Binding::Global => elf::STB_GLOBAL,
@@ -137,7 +145,11 @@ impl<'a> Container<'a> {
         self.encoder.null_symbol(&mut table);
         for symbol in &self.symbols {
             let index = self.encoder.symbol(&mut table, symbol).unwrap_or(0);
-            long_indices.extend(if self.encoder.endian().is_big_endian() { index.to_be_bytes() } else { index.to_le_bytes() });
+            long_indices.extend(if self.encoder.endian().is_big_endian() {
+                index.to_be_bytes()
+            } else {
+                index.to_le_bytes()
+            });
         }
         let locals = self.symbols.partition_point(|symbol| symbol.st_info.st_bind() == elf::STB_LOCAL) as u32;
         let names = std::mem::take(&mut self.symbol_names);
@@ -149,7 +161,12 @@ impl<'a> Container<'a> {
         index
     }
 
-    pub fn finish(mut self, e_type: elf::FileType, e_entry: u64, segments: &[ProgramHeader]) -> Result<Vec<u8>, String> {
+    pub fn finish(
+        mut self,
+        e_type: elf::FileType,
+        e_entry: u64,
+        segments: &[ProgramHeader],
+    ) -> Result<Vec<u8>, String> {
         let shstrtab_index = self.add_header(".shstrtab", self.encoder.strtab_section_header());
         let names = std::mem::take(&mut self.section_names);
         let last = self.sections.len() - 1;

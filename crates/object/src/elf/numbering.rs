@@ -42,7 +42,13 @@ pub struct Numbering<'a> {
 
 impl<'a> Numbering<'a> {
     pub fn new(cpu: &'a Cpu) -> Numbering<'a> {
-        Numbering { cpu, memory: cpu.code, matches: FxHashMap::default(), own_numbers: FxHashMap::default(), unnamed: Vec::new() }
+        Numbering {
+            cpu,
+            memory: cpu.code,
+            matches: FxHashMap::default(),
+            own_numbers: FxHashMap::default(),
+            unnamed: Vec::new(),
+        }
     }
 
     pub fn section(&mut self, section: &'a Section) -> Result<Vec<Numbered>, String> {
@@ -55,10 +61,12 @@ impl<'a> Numbering<'a> {
                 addend: relocation.addend.wrapping_add(bias),
                 partner: None,
             });
-            numbered.push(match named.or_else(|| self.second_half(relocation, &section.relocations[..index], &numbered)) {
-                Some(found) => found,
-                None => Numbered { number: self.own_number(relocation)?, addend: relocation.addend, partner: None },
-            });
+            numbered.push(
+                match named.or_else(|| self.second_half(relocation, &section.relocations[..index], &numbered)) {
+                    Some(found) => found,
+                    None => Numbered { number: self.own_number(relocation)?, addend: relocation.addend, partner: None },
+                },
+            );
         }
         Ok(numbered)
     }
@@ -68,13 +76,19 @@ impl<'a> Numbering<'a> {
         *self.matches.entry((patch, self.memory, role)).or_insert_with(|| {
             // A patch that was read from an object has had the addend's convention applied already.
             let same = |named: &&NamedRelocation| named.patch.as_ref() == Some(patch) && named.addend != 0;
-            let unchanged = relocations.iter().find(same).filter(|_| role == Role::Alone).map(|named| (named.number, 0));
+            let unchanged =
+                relocations.iter().find(same).filter(|_| role == Role::Alone).map(|named| (named.number, 0));
             let similar = || relocations.iter().find(|named| serves(self.cpu, self.memory, named, patch, role));
             unchanged.or_else(|| similar().map(|named| (named.number, named.addend)))
         })
     }
 
-    fn second_half(&mut self, second: &'a Relocation, earlier: &[Relocation], numbers: &[Numbered]) -> Option<Numbered> {
+    fn second_half(
+        &mut self,
+        second: &'a Relocation,
+        earlier: &[Relocation],
+        numbers: &[Numbered],
+    ) -> Option<Numbered> {
         earlier.iter().zip(numbers).rev().take(PAIRING_WINDOW).find_map(|(first, numbered)| {
             if second.paired || (first.symbol, first.addend) != (second.symbol, second.addend) {
                 return None;

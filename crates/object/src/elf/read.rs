@@ -287,13 +287,16 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
     fn program(&self, cpu: &Cpu) -> Result<Program, Fault> {
         let (contents, kept) = self.contents(cpu, |_| false)?;
         let segments = self.header.program_headers(self.endian, self.bytes)?;
-        let mut segments: Vec<_> = segments.iter().filter(|segment| segment.p_type(self.endian) == elf::PT_LOAD).collect();
+        let mut segments: Vec<_> =
+            segments.iter().filter(|segment| segment.p_type(self.endian) == elf::PT_LOAD).collect();
         segments.sort_by_key(|segment| segment.p_offset(self.endian).into());
         let headers = self.sections.iter().zip(&kept).filter_map(|(header, kept)| kept.map(|_| header));
         let mut program = Program { entry: self.header.e_entry(self.endian).into(), ..Program::default() };
         for ((_, section), header) in contents.sections.into_iter().zip(headers) {
-            let (address, offset): (u64, u64) = (header.sh_addr(self.endian).into(), header.sh_offset(self.endian).into());
-            let before = &segments[..segments.partition_point(|segment| segment.p_offset(self.endian).into() <= offset)];
+            let (address, offset): (u64, u64) =
+                (header.sh_addr(self.endian).into(), header.sh_offset(self.endian).into());
+            let before =
+                &segments[..segments.partition_point(|segment| segment.p_offset(self.endian).into() <= offset)];
             // A segment that has no bytes can start at the same offset as its neighbour.
             let shift = before.iter().rev().take(2).find_map(|segment| {
                 let start: u64 = segment.p_vaddr(self.endian).into();
@@ -305,7 +308,8 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             let memory = kind.memory(cpu);
             program.sections.push(PlacedSection { name, kind, memory, address, load_address, alignment, size, bytes });
         }
-        if program.loaded().any(|section| section.address.max(section.load_address).checked_add(section.size).is_none()) {
+        if program.loaded().any(|section| section.address.max(section.load_address).checked_add(section.size).is_none())
+        {
             return Err(damaged("a section runs past the end of memory"));
         }
         if program.sections.is_empty() && !segments.is_empty() {

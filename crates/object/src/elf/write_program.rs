@@ -36,7 +36,8 @@ fn write(cpu: &Cpu, program: &Program) -> Result<Vec<u8>, String> {
         file.add_header(&section.name, SectionHeader { sh_addr: section.address, sh_offset, ..header });
     }
     file.add_notes(&[]);
-    let (locals, globals): (Vec<_>, Vec<_>) = program.symbols.iter().partition(|symbol| symbol.binding == Binding::Local);
+    let (locals, globals): (Vec<_>, Vec<_>) =
+        program.symbols.iter().partition(|symbol| symbol.binding == Binding::Local);
     for symbol in locals.into_iter().chain(globals) {
         let home = symbol.section.map_or(Home::Special(elf::SHN_ABS), Home::Section);
         file.add_symbol(&symbol.name, symbol.binding, symbol.kind, home, symbol.address, symbol.size);
