@@ -18,8 +18,8 @@ pub fn units(cpu: &Cpu, memory: MemoryId, count: u64) -> String {
 
 /// Whether a symbol is one that its author would know. Assemblers make up those that start with `.L` or `$`.
 pub fn is_listed(symbol: &Symbol) -> bool {
-    !matches!(symbol.kind, SymbolKind::Section | SymbolKind::File)
-        && !(symbol.name.is_empty() || symbol.name.starts_with(".L") || symbol.name.starts_with('$'))
+    let made_up = symbol.name.is_empty() || symbol.name.starts_with(".L") || symbol.name.starts_with('$');
+    !made_up && !matches!(symbol.kind, SymbolKind::Section | SymbolKind::File)
 }
 
 /// Names a place by the function or variable that it is in, and its object.

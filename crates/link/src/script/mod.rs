@@ -73,13 +73,16 @@ impl Script {
         })
     }
 
+    fn output_rules(&self) -> impl Iterator<Item = &OutputRule> {
+        self.statements.iter().filter_map(|statement| match statement {
+            Statement::Output(rule) => Some(&**rule),
+            _ => None,
+        })
+    }
+
     /// The names that it assigns to, either plainly or under `PROVIDE`.
     pub(crate) fn assigned_symbols(&self, provided: bool) -> impl Iterator<Item = &str> {
-        let inner = |statement| match statement {
-            &Statement::Output(ref rule) => &rule.body[..],
-            _ => &[],
-        };
-        let all = self.statements.iter().chain(self.statements.iter().flat_map(inner));
+        let all = self.statements.iter().chain(self.output_rules().flat_map(|rule| &rule.body));
         all.filter_map(move |statement| match statement {
             Statement::Assign(assignment) if assignment.provided == provided => assignment.symbol.as_deref(),
             _ => None,

@@ -37,15 +37,11 @@ pub struct Planned<'a> {
 
 pub enum Step<'a> {
     Statement(&'a Statement),
-    Output(Planned<'a>),
+    Output(Box<Planned<'a>>),
 }
 
 pub fn plan<'a>(resolved: &Resolved, options: &Options, script: &'a Script) -> Result<Vec<Step<'a>>, Diagnostic> {
-    let rules = script.statements.iter().filter_map(|statement| match statement {
-        Statement::Output(rule) => Some(rule),
-        _ => None,
-    });
-    let selectors: Vec<&Selector> = rules.flat_map(|rule| &rule.body).filter_map(selector).collect();
+    let selectors: Vec<&Selector> = script.output_rules().flat_map(|rule| &rule.body).filter_map(selector).collect();
     check_named_files(resolved, &selectors)?;
     let mut matches = SecondaryMap::new();
     for (id, piece) in &resolved.pieces {
@@ -75,7 +71,7 @@ pub fn plan<'a>(resolved: &Resolved, options: &Options, script: &'a Script) -> R
         let of = |statement| Some(sorted(resolved, selector(statement)?, selected.next()?));
         let pieces = rule.body.iter().map(of).map(Option::unwrap_or_default).chain([Vec::new()]).collect();
         if rule.name != DISCARD {
-            steps.push(Step::Output(Planned { rule: Cow::Borrowed(rule), kind: SectionKind::Unloaded, pieces }));
+            steps.push(Step::Output(Box::new(Planned { rule: Cow::Borrowed(rule), kind: SectionKind::Unloaded, pieces })));
         }
     }
     adopt(resolved, steps, orphans)
@@ -147,7 +143,7 @@ impl Planned<'_> {
 
 fn outputs<'a, 'b>(steps: &'b [Step<'a>]) -> impl DoubleEndedIterator<Item = (usize, &'b Planned<'a>)> {
     steps.iter().enumerate().filter_map(|(index, step)| match step {
-        Step::Output(planned) => Some((index, planned)),
+        Step::Output(planned) => Some((index, &**planned)),
         Step::Statement(_) => None,
     })
 }
@@ -179,7 +175,7 @@ fn adopt<'a>(
             let rule = planned.rule.to_mut();
             (rule.region, rule.load_region) = (neighbour.rule.region.clone(), neighbour.rule.load_region.clone());
         }
-        added.push(((position, rank(planned.kind)), Step::Output(planned)));
+        added.push(((position, rank(planned.kind)), Step::Output(Box::new(planned))));
     }
     added.extend(steps.into_iter().enumerate().map(|(index, step)| ((index, USUAL_ORDER.len()), step)));
     added.sort_by_key(|(key, _)| *key);

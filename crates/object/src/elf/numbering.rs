@@ -30,12 +30,14 @@ enum Role {
     After(u32, u64),
 }
 
+/// A named relocation's number, and what has to be added to the addend.
+type Match = (u32, i64);
+
 pub struct Numbering<'a> {
     cpu: &'a Cpu,
     /// That of the section in hand.
     memory: MemoryId,
-    /// The number, and what is added to the addend.
-    matches: FxHashMap<(&'a Patch, MemoryId, Role), Option<(u32, i64)>>,
+    matches: FxHashMap<(&'a Patch, MemoryId, Role), Option<Match>>,
     own_numbers: FxHashMap<(&'a Patch, bool), u32>,
     pub unnamed: Vec<Unnamed>,
 }
@@ -71,7 +73,7 @@ impl<'a> Numbering<'a> {
         Ok(numbered)
     }
 
-    fn named(&mut self, patch: &'a Patch, role: Role) -> Option<(u32, i64)> {
+    fn named(&mut self, patch: &'a Patch, role: Role) -> Option<Match> {
         let relocations = &self.cpu.elf.relocations;
         *self.matches.entry((patch, self.memory, role)).or_insert_with(|| {
             // A patch that was read from an object has had the addend's convention applied already.
