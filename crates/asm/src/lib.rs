@@ -1,15 +1,42 @@
 //! The assembler and disassembler, for any described CPU.
+//!
+//! A reader (`gnu`, or `compiled` for a compiler's items) fills in a `unit`. Lines of
+//! instructions go through `grammar` and `select`. Then `layout` sizes whatever depends on
+//! addresses, and `finish` turns what is left into bits and relocations.
 
+mod compiled;
+mod cursor;
+mod disassemble;
+mod expression;
+mod finish;
+mod gnu;
+mod grammar;
 mod item;
+mod layout;
+mod mismatch;
+mod parse;
+mod patches;
+mod print;
+mod section;
+mod select;
+mod spell;
+mod step;
+mod symbols;
+mod unit;
+mod value;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use isacc_cpu::Cpu;
-use isacc_object::{Object, Program};
-use isacc_source::{Diagnostic, Diagnostics, File, Sources, Span};
+use isacc_object::Object;
+use isacc_source::{Diagnostics, File, Sources, Span};
 
+pub use disassemble::{disassemble_object, disassemble_program, program_as_source};
+use expression::Expression;
+use gnu::Reader;
 pub use item::{Argument, Item, Name, Reference};
+pub use print::print_items;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -22,27 +49,45 @@ pub struct Options {
 }
 
 /// Assembles the files, one after another, into one object.
-pub fn assemble(_: &Cpu, _: &Sources, _: &[Arc<File>], _: &Options, diagnostics: &mut Diagnostics) -> Option<Object> {
-    diagnostics.push(Diagnostic::error(Span::NONE, "this build has no assembler"));
-    None
+pub fn assemble(
+    cpu: &Cpu,
+    sources: &Sources,
+    files: &[Arc<File>],
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Option<Object> {
+    let mut reader = Reader::new(cpu, sources, &options.include_paths);
+    for (name, value) in &options.definitions {
+        if let Err(error) = reader.unit.symbols.assign(name, Expression::Number((*value).into()), Span::NONE) {
+            reader.unit.report(error);
+        }
+    }
+    files.iter().for_each(|file| reader.file(file));
+    let name = files.first().map(|file| file.path.display().to_string());
+    finish(reader, sources, name.unwrap_or_default(), diagnostics)
 }
 
-/// Assembles what a compiler chose.
-pub fn assemble_items(cpu: &Cpu, sources: &Sources, _: &[Item], diagnostics: &mut Diagnostics) -> Option<Object> {
-    assemble(cpu, sources, &[], &Options::default(), diagnostics)
+/// Assembles what a compiler chose. The object has no name yet.
+pub fn assemble_items(cpu: &Cpu, sources: &Sources, items: &[Item], diagnostics: &mut Diagnostics) -> Option<Object> {
+    let mut reader = Reader::new(cpu, sources, &[]);
+    for item in items {
+        if let Err(error) = compiled::add(&mut reader, item) {
+            reader.unit.report(error);
+        }
+    }
+    finish(reader, sources, String::new(), diagnostics)
 }
 
-/// The items as text that assembles to the same program.
-pub fn print_items(_: &Cpu, items: &[Item]) -> String {
-    format!("{items:#?}")
-}
-
-/// The code of an object with its relocations, as `objdump -dr` shows it.
-pub fn disassemble_object(_: &Cpu, object: &Object) -> String {
-    format!("{object:#?}")
-}
-
-/// The code of a program, as `objdump -d` shows it.
-pub fn disassemble_program(_: &Cpu, program: &Program) -> String {
-    format!("{program:#?}")
+fn finish(mut reader: Reader, sources: &Sources, name: String, diagnostics: &mut Diagnostics) -> Option<Object> {
+    let mut object = reader.unit.finish(name);
+    let restore = |span: &mut Span| *span = reader.markers.original(sources, *span).unwrap_or(*span);
+    for diagnostic in &mut reader.unit.diagnostics.0 {
+        restore(&mut diagnostic.span);
+        diagnostic.notes.iter_mut().for_each(|note| restore(&mut note.span));
+    }
+    for section in object.iter_mut().flat_map(|object| object.sections.values_mut()) {
+        section.relocations.iter_mut().for_each(|relocation| restore(&mut relocation.span));
+    }
+    diagnostics.append(reader.unit.diagnostics);
+    object
 }

@@ -1,0 +1,148 @@
+//! Expressions whose value may have to wait for layout or for the linker.
+
+use std::rc::Rc;
+
+use isacc_bits::{Width, signed};
+use isacc_cpu::{Arithmetic, Formula, OperandId};
+
+use crate::symbols::NameId;
+
+#[derive(Clone, Debug)]
+pub enum Expression {
+    Number(i128),
+    /// A symbol and its addend. They stay together, apart from the constants of any formula
+    /// applied to them, because a relocation holds the two.
+    Symbol(NameId, i64),
+    /// The address of the instruction or datum that holds the expression.
+    Here,
+    Compound(Rc<Compound>),
+}
+
+#[derive(Debug)]
+pub struct Compound {
+    pub operation: Operation,
+    /// The number of nodes, counting shared ones each time.
+    size: u32,
+}
+
+#[derive(Debug)]
+pub enum Operation {
+    Binary(Arithmetic, Expression, Expression),
+    SignExtend(Expression, Width),
+    /// The description's paired operator with this index, applied to an instruction's address.
+    Paired(usize, Expression),
+}
+
+impl Expression {
+    /// Whoever builds expressions from input checks this, so that walking one needs little stack.
+    pub const LARGEST: u32 = 1000;
+
+    pub fn number(&self) -> Option<i128> {
+        match *self {
+            Expression::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn size(&self) -> u32 {
+        match self {
+            Expression::Compound(compound) => compound.size,
+            _ => 1,
+        }
+    }
+
+    pub fn compound(operation: Operation) -> Expression {
+        let size = match &operation {
+            Operation::Binary(_, left, right) => left.size().saturating_add(right.size()),
+            Operation::SignExtend(inner, _) | Operation::Paired(_, inner) => inner.size(),
+        };
+        Expression::Compound(Rc::new(Compound { operation, size: size.saturating_add(1) }))
+    }
+
+    pub fn binary(operation: Arithmetic, left: Expression, right: Expression) -> Expression {
+        match left.number().zip(right.number()).and_then(|(left, right)| operation.apply(left, right)) {
+            Some(value) => Expression::Number(value),
+            None => Expression::compound(Operation::Binary(operation, left, right)),
+        }
+    }
+
+    /// Adds a constant, which joins the addend of a symbol.
+    pub fn plus(self, constant: i128) -> Expression {
+        match self {
+            _ if constant == 0 => self,
+            Expression::Symbol(name, addend) => Expression::Symbol(name, addend.wrapping_add(constant as i64)),
+            _ => Expression::binary(Arithmetic::Add, self, Expression::Number(constant)),
+        }
+    }
+
+    /// A description's formula with `operand` for its operands. `other` gives `pc`, `next` and
+    /// the address of a literal, whose value it is handed.
+    pub fn instantiate(
+        formula: &Formula,
+        operand: &impl Fn(OperandId) -> Expression,
+        other: &mut impl FnMut(&Formula, Option<Expression>) -> Expression,
+    ) -> Expression {
+        let mut inner = |formula| Expression::instantiate(formula, operand, other);
+        match formula {
+            Formula::Constant(value) => Expression::Number(*value),
+            Formula::Operand(id) => operand(*id),
+            Formula::Binary(operation, sides) => Expression::binary(*operation, inner(&sides[0]), inner(&sides[1])),
+            Formula::SignExtend(value, width) => match inner(value) {
+                Expression::Number(value) => Expression::Number(signed(value as u128, *width)),
+                value => Expression::compound(Operation::SignExtend(value, *width)),
+            },
+            Formula::Literal(value) => {
+                let value = inner(value);
+                other(formula, Some(value))
+            }
+            Formula::Pc | Formula::Next => other(formula, None),
+        }
+    }
+
+    /// A formula of one variable and `pc`, applied to this expression.
+    pub fn under(&self, formula: &Formula) -> Expression {
+        Expression::instantiate(formula, &|_| self.clone(), &mut |_, _| Expression::Here)
+    }
+
+    /// The same value for use at another address, from which `here` gives the old one.
+    pub fn moved(&self, here: &Expression) -> Expression {
+        match self {
+            Expression::Here => here.clone(),
+            Expression::Compound(compound) => Expression::compound(match &compound.operation {
+                Operation::Binary(operation, left, right) => {
+                    Operation::Binary(*operation, left.moved(here), right.moved(here))
+                }
+                Operation::SignExtend(inner, width) => Operation::SignExtend(inner.moved(here), *width),
+                Operation::Paired(operator, inner) => Operation::Paired(*operator, inner.moved(here)),
+            }),
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether this expression or any part of it passes the test.
+    pub fn any(&self, test: &mut impl FnMut(&Expression) -> bool) -> bool {
+        if test(self) {
+            return true;
+        }
+        let Expression::Compound(compound) = self else { return false };
+        match &compound.operation {
+            Operation::Binary(_, left, right) => left.any(test) || right.any(test),
+            Operation::SignExtend(inner, _) | Operation::Paired(_, inner) => inner.any(test),
+        }
+    }
+
+    pub fn uses_here(&self) -> bool {
+        self.any(&mut |part| matches!(part, Expression::Here))
+    }
+
+    /// The operator and its argument, if this is a use of a paired operator.
+    pub fn paired(&self) -> Option<(usize, &Expression)> {
+        match self {
+            Expression::Compound(compound) => match &compound.operation {
+                Operation::Paired(operator, argument) => Some((*operator, argument)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

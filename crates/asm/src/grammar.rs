@@ -1,0 +1,372 @@
+//! Matches a line against the syntax of instructions and pseudo-instructions.
+//!
+//! The first word of the line narrows the spellings. Each is then walked as a grammar, trying
+//! the alternatives of a form where the form stands, so their product is never built.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use cranelift_entity::PrimaryMap;
+use isacc_cpu::{Cpu, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece};
+use isacc_source::Diagnostic;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::cursor::{Cursor, is_name_start, is_word};
+use crate::expression::Expression;
+use crate::parse::{Parser, SPLICE, Splice, Spliced};
+use crate::step::Operand;
+use crate::symbols::Symbols;
+
+/// Bounds the search in a description whose forms can match one text in very many ways.
+const MOST_STEPS: u32 = 100_000;
+const MOST_MNEMONICS: usize = 100_000;
+
+pub struct RegisterNames<'a>(FxHashMap<&'a str, SmallVec<[(RegisterFileId, u32); 2]>>);
+
+impl<'a> RegisterNames<'a> {
+    pub fn new(cpu: &'a Cpu) -> RegisterNames<'a> {
+        let mut names = FxHashMap::<_, SmallVec<_>>::default();
+        for (id, file) in &cpu.files {
+            for member in &file.members {
+                member.names.iter().for_each(|name| names.entry(&name[..]).or_default().push((id, member.number)));
+            }
+        }
+        RegisterNames(names)
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    fn number(&self, name: &str, file: RegisterFileId) -> Option<u32> {
+        self.0.get(name)?.iter().find(|entry| entry.0 == file).map(|entry| entry.1)
+    }
+}
+
+/// The text of an instruction or a form's alternative, with its operands.
+#[derive(Clone, Copy)]
+pub struct Pattern<'a> {
+    pub syntax: &'a [SyntaxPiece],
+    pub operands: &'a PrimaryMap<OperandId, isacc_cpu::Operand>,
+}
+
+impl<'a> Pattern<'a> {
+    pub fn of(cpu: &'a Cpu, spelling: Spelling) -> Pattern<'a> {
+        match spelling {
+            Spelling::Instruction(id) => Pattern { syntax: &cpu.rules[id].syntax, operands: &cpu.rules[id].operands },
+            Spelling::Pseudo(id) => Pattern { syntax: &cpu.pseudos[id].syntax, operands: &cpu.pseudos[id].operands },
+        }
+    }
+
+    /// The literal start of the first word, and whether an operand continues that word.
+    fn stem(self) -> (&'a str, bool) {
+        let Some(SyntaxPiece::Text(text)) = self.syntax.first() else { return ("", true) };
+        let text = text.trim_start();
+        let length = text.bytes().take_while(|&byte| is_word(byte)).count();
+        (&text[..length], length == text.len() && self.syntax.len() > 1)
+    }
+}
+
+pub struct Grammar<'a> {
+    cpu: &'a Cpu,
+    pub registers: RegisterNames<'a>,
+    by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
+}
+
+impl<'a> Grammar<'a> {
+    pub fn new(cpu: &'a Cpu) -> Grammar<'a> {
+        Grammar { cpu, registers: RegisterNames::new(cpu), by_mnemonic: FxHashMap::default() }
+    }
+
+    /// The spellings that a line with this first word may have, in the description's order.
+    pub fn spellings(&mut self, mnemonic: &str) -> Rc<[Spelling]> {
+        if let Some(known) = self.by_mnemonic.get(mnemonic) {
+            return known.clone();
+        }
+        let could_be = |spelling: &Spelling| {
+            let (stem, continues) = Pattern::of(self.cpu, *spelling).stem();
+            let compared = if continues { mnemonic.get(..stem.len()) } else { Some(mnemonic) };
+            compared.is_some_and(|word| word.eq_ignore_ascii_case(stem))
+        };
+        let found: Rc<[Spelling]> = self.cpu.spellings.iter().copied().filter(could_be).collect();
+        self.by_mnemonic.insert(mnemonic.into(), found.clone());
+        found
+    }
+
+    /// Every first word, with the forms that are glued into it spelt out.
+    pub fn mnemonics(&self) -> BTreeSet<String> {
+        let mut words = BTreeSet::new();
+        for &spelling in &self.cpu.spellings {
+            let (complete, open) = self.words(Pattern::of(self.cpu, spelling));
+            words.extend(complete.into_iter().chain(open));
+        }
+        words
+    }
+
+    /// The first words of a pattern: those that end within it, and those that reach its end.
+    fn words(&self, pattern: Pattern) -> (Vec<String>, Vec<String>) {
+        let (mut complete, mut open) = (Vec::new(), vec![String::new()]);
+        for piece in pattern.syntax {
+            let (mut ends, mut middles) = (Vec::new(), Vec::new());
+            match piece {
+                SyntaxPiece::Text(text) => {
+                    let word = &text[..text.bytes().take_while(|&byte| is_word(byte)).count()];
+                    if word == text { &mut middles } else { &mut ends }.push(word.to_owned());
+                }
+                SyntaxPiece::Operand(id) if let OperandKind::Form(form) = pattern.operands[*id].kind => {
+                    for &alternative in &self.cpu.forms[form].alternatives {
+                        let words = self.words(Pattern::of(self.cpu, Spelling::Instruction(alternative)));
+                        ends.extend(words.0);
+                        middles.extend(words.1);
+                    }
+                }
+                SyntaxPiece::Operand(_) => ends.push(String::new()),
+            }
+            let join = |tails: &[String]| -> Vec<String> {
+                let joined = open.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
+                joined.take(MOST_MNEMONICS).collect()
+            };
+            complete.extend(join(&ends));
+            open = join(&middles);
+            if open.is_empty() {
+                break;
+            }
+        }
+        (complete, open)
+    }
+}
+
+/// A line to be matched.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub cursor: Cursor<'a>,
+    pub splices: &'a [Splice],
+    /// The dialect has no expressions, and has read every value itself.
+    pub only_splices: bool,
+}
+
+impl<'a> Line<'a> {
+    pub fn plain(cursor: Cursor<'a>) -> Line<'a> {
+        Line { cursor, splices: &[], only_splices: false }
+    }
+}
+
+/// One way to read a line.
+#[derive(Clone, Default)]
+pub struct Reading {
+    /// The alternative of each form, in preorder.
+    pub choices: SmallVec<[RuleId; 4]>,
+    /// The operands that are not forms, in the order of the syntax.
+    pub operands: SmallVec<[Operand; 4]>,
+    /// Where each expression starts.
+    pub expressions: SmallVec<[usize; 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted<'a> {
+    Text(&'a str),
+    Operand(OperandKind),
+    End,
+}
+
+/// How far any spelling got, and what would have taken it further.
+#[derive(Default)]
+pub struct Furthest<'a> {
+    pub position: usize,
+    pub wanted: SmallVec<[Wanted<'a>; 4]>,
+    /// A mistake inside an expression.
+    pub mistake: Option<Box<Diagnostic>>,
+}
+
+/// The pieces that remain to be matched, and those that follow them in the enclosing patterns.
+#[derive(Clone, Copy)]
+struct Remainder<'a, 'b> {
+    pattern: Pattern<'a>,
+    outer: Option<&'b Remainder<'a, 'b>>,
+}
+
+pub struct Matcher<'a, 'b> {
+    pub cpu: &'a Cpu,
+    pub registers: &'b RegisterNames<'a>,
+    pub symbols: &'b mut Symbols,
+    pub line: Line<'b>,
+    /// Allows registers in the other case, and a label with a register's name.
+    pub lenient: bool,
+    pub furthest: &'b mut Furthest<'a>,
+    pub found: &'b mut Vec<Reading>,
+    pub reading: Reading,
+    pub steps: u32,
+}
+
+impl<'a> Matcher<'a, '_> {
+    pub fn search(&mut self, spelling: Spelling) {
+        let remainder = Remainder { pattern: Pattern::of(self.cpu, spelling), outer: None };
+        self.walk(remainder, self.line.cursor.position);
+    }
+
+    fn fail(&mut self, position: usize, wanted: Wanted<'a>) {
+        let position = self.line.cursor.at(position).start();
+        if position > self.furthest.position {
+            *self.furthest = Furthest { position, ..Furthest::default() };
+        }
+        if position == self.furthest.position && !self.furthest.wanted.contains(&wanted) {
+            self.furthest.wanted.push(wanted);
+        }
+    }
+
+    fn is_inside_word(&self, position: usize) -> bool {
+        let bytes = self.line.cursor.text.as_bytes();
+        position > self.line.cursor.position
+            && is_word(bytes[position - 1])
+            && bytes.get(position).is_some_and(|&byte| is_word(byte))
+    }
+
+    fn walk(&mut self, remainder: Remainder<'a, '_>, position: usize) {
+        self.steps += 1;
+        let Some((piece, syntax)) = remainder.pattern.syntax.split_first() else {
+            return match remainder.outer {
+                Some(outer) => self.walk(*outer, position),
+                None if self.line.cursor.at(position).at_end() => self.found.push(self.reading.clone()),
+                None => self.fail(position, Wanted::End),
+            };
+        };
+        let rest = Remainder { pattern: Pattern { syntax, ..remainder.pattern }, ..remainder };
+        let kind = match piece {
+            _ if self.steps > MOST_STEPS => return,
+            SyntaxPiece::Text(text) => {
+                return self.literal(text, position, rest.pattern).into_iter().for_each(|end| self.walk(rest, end));
+            }
+            SyntaxPiece::Operand(id) => remainder.pattern.operands[*id].kind,
+        };
+        let expressions = self.reading.expressions.len();
+        let read = match kind {
+            OperandKind::Form(form) => {
+                for &alternative in &self.cpu.forms[form].alternatives {
+                    self.reading.choices.push(alternative);
+                    let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
+                    self.walk(Remainder { pattern, outer: Some(&rest) }, position);
+                    self.reading.choices.pop();
+                }
+                return;
+            }
+            OperandKind::Register(file) => self.register(file, position, rest.pattern),
+            _ => self.value(kind, position),
+        };
+        let Some((operand, end)) = read else { return self.fail(position, Wanted::Operand(kind)) };
+        self.reading.operands.push(operand);
+        self.walk(rest, end);
+        self.reading.operands.pop();
+        self.reading.expressions.truncate(expressions);
+    }
+
+    /// Blanks are free except within a word, and a blank in the syntax ends a word.
+    fn literal(&mut self, text: &'a str, position: usize, next: Pattern) -> Option<usize> {
+        let mut cursor = self.line.cursor.at(position);
+        let mut after_word = position > self.line.cursor.position && is_word(cursor.text.as_bytes()[position - 1]);
+        let mut token = (0, position);
+        for (index, wanted) in text.bytes().enumerate() {
+            if wanted.is_ascii_whitespace() {
+                if self.is_inside_word(cursor.position) {
+                    self.fail(token.1, Wanted::Text(text[token.0..index].trim()));
+                    return None;
+                }
+                cursor.peek();
+                after_word = false;
+                continue;
+            }
+            if !(after_word && is_word(wanted)) {
+                token = (index, cursor.start());
+            }
+            // `[base + offset]` also reads `[base - 4]`, leaving the sign to the offset.
+            if (wanted, cursor.ahead(0)) == (b'+', b'-')
+                && text[index + 1..].trim().is_empty()
+                && starts_with_value(next)
+            {
+                return Some(cursor.position);
+            }
+            if !cursor.ahead(0).eq_ignore_ascii_case(&wanted) {
+                let length = text[token.0..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
+                self.fail(token.1, Wanted::Text(&text[token.0..token.0 + length]));
+                return None;
+            }
+            cursor.position += 1;
+            after_word = is_word(wanted);
+        }
+        Some(cursor.position)
+    }
+
+    fn register(&self, file: RegisterFileId, position: usize, next: Pattern) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let start = cursor.start();
+        let number = if cursor.ahead(0) == SPLICE {
+            cursor.position += 1;
+            match Splice::find(self.line.splices, start)? {
+                Spliced::Register(name) => self.registers.number(name, file)?,
+                Spliced::Value(_) => return None,
+            }
+        } else {
+            let word = cursor.take_while(|byte| byte != b'.' && is_word(byte));
+            // Letters may be glued to a register, as in `r1h`.
+            let is_glued =
+                matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
+            let shortest = if is_glued { 1 } else { word.len() };
+            let (length, number) = (shortest..=word.len())
+                .rev()
+                .find_map(|length| Some((length, self.number(word.get(..length)?, file)?)))?;
+            cursor.position = start + length;
+            number
+        };
+        Some((Operand { value: Expression::Number(number.into()), span: cursor.span_from(start) }, cursor.position))
+    }
+
+    fn number(&self, name: &str, file: RegisterFileId) -> Option<u32> {
+        let number = |name: &str| self.registers.number(name, file);
+        match self.lenient {
+            true => number(name).or_else(|| number(&name.to_lowercase())).or_else(|| number(&name.to_uppercase())),
+            false => number(name),
+        }
+    }
+
+    fn value(&mut self, kind: OperandKind, position: usize) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let (start, first) = (cursor.start(), cursor.ahead(0));
+        let takes_any_name = self.lenient && matches!(kind, OperandKind::Address | OperandKind::Symbol);
+        let mut parser = Parser {
+            cpu: self.cpu,
+            symbols: self.symbols,
+            splices: self.line.splices,
+            registers: (!takes_any_name).then_some(self.registers),
+            leading_zero_is_octal: self.cpu.syntax.leading_zero_is_octal,
+        };
+        if !parser.could_start(cursor) || self.line.only_splices && first != SPLICE {
+            return None;
+        }
+        let parsed = if self.line.only_splices { parser.term(&mut cursor) } else { parser.expression(&mut cursor) };
+        let value = match parsed {
+            Ok(value) => value,
+            Err(mistake) => {
+                self.fail(position, Wanted::Operand(kind));
+                if self.furthest.position == start {
+                    self.furthest.mistake = Some(Box::new(mistake));
+                }
+                return None;
+            }
+        };
+        // A constant's name may serve as a symbol when nothing else fits.
+        if kind == OperandKind::Symbol && value.number().is_some() && !(self.lenient && is_name_start(first)) {
+            return None;
+        }
+        let span = match Splice::find(self.line.splices, start) {
+            Some(Spliced::Value(operand)) => operand.span,
+            _ => cursor.span_from(start),
+        };
+        self.reading.expressions.push(start);
+        Some((Operand { value, span }, cursor.position))
+    }
+}
+
+fn starts_with_value(pattern: Pattern) -> bool {
+    matches!(pattern.syntax.first(), Some(SyntaxPiece::Operand(id))
+        if !matches!(pattern.operands[*id].kind, OperandKind::Register(_) | OperandKind::Form(_)))
+}

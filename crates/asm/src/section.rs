@@ -1,0 +1,90 @@
+//! A section while it is being assembled: fixed content, interrupted by gaps whose sizes
+//! layout decides.
+
+use isacc_bits::Width;
+use isacc_cpu::MemoryId;
+use isacc_object::{SectionId, SectionKind};
+use isacc_source::Span;
+
+use crate::Name;
+use crate::step::{Candidate, Operand, Step};
+
+/// A position that stays valid while gaps change size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub section: SectionId,
+    /// The units of fixed content before it.
+    pub offset: u64,
+    /// The gaps before it.
+    pub gaps: u32,
+}
+
+impl Place {
+    pub fn after(self, units: u64) -> Place {
+        Place { offset: self.offset + units, ..self }
+    }
+}
+
+pub struct Draft {
+    pub name: Name,
+    pub kind: SectionKind,
+    pub memory: MemoryId,
+    pub alignment: u64,
+    /// The alignment that its instructions need, which pads nothing.
+    pub natural_alignment: u64,
+    /// The units of fixed content.
+    pub size: u64,
+    /// Empty in a zeroed section.
+    pub bytes: Vec<u8>,
+    pub gaps: Vec<Gap>,
+    /// The size of the first 0, 1, 2, ... gaps together. Empty before layout.
+    pub shifts: Vec<u64>,
+    pub fixups: Vec<(Place, Fixup)>,
+    /// Where the content of each statement starts.
+    pub lines: Vec<(Place, Span)>,
+}
+
+impl Draft {
+    /// The offset of a place after layout.
+    pub fn offset(&self, place: Place) -> u64 {
+        place.offset + self.shifts[place.gaps as usize]
+    }
+}
+
+pub struct Gap {
+    pub place: Place,
+    pub kind: GapKind,
+    pub span: Span,
+}
+
+pub enum GapKind {
+    /// Without a fill, code is padded with the description's instruction. More than `most` units are not added.
+    Align {
+        alignment: u64,
+        fill: Option<u64>,
+        most: u64,
+    },
+    Origin {
+        target: Operand,
+        fill: u64,
+    },
+    Space {
+        count: Operand,
+        fill: u64,
+    },
+    /// A number in groups of seven bits.
+    Leb {
+        value: Operand,
+        is_signed: bool,
+    },
+    Choice {
+        candidates: Vec<Candidate>,
+        chosen: usize,
+    },
+}
+
+/// Content that has its room, but whose bits wait for layout.
+pub enum Fixup {
+    Instruction(Box<Step>),
+    Data(Width, Operand),
+}

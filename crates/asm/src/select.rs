@@ -1,0 +1,327 @@
+//! Turns a line into the instructions that it may become.
+//!
+//! Spellings are tried in the description's order. One that is known to fit ends the search, and
+//! one that is known not to is dropped. The rest depend on addresses, and are all kept for layout
+//! to choose from. A pseudo-instruction's lines go through the same search.
+
+use std::fmt::Write;
+
+use cranelift_entity::EntityRef;
+use isacc_cpu::{Cpu, LinePiece, OperandId, OperandKind, Pseudo, PseudoId, RuleId, Spelling, SyntaxPiece};
+use isacc_source::{Diagnostic, Span};
+use smallvec::{SmallVec, smallvec};
+
+use crate::cursor::{Cursor, Origin};
+use crate::expression::Expression;
+use crate::grammar::{Furthest, Line, Matcher, Pattern, Reading};
+use crate::mismatch;
+use crate::parse::{SPLICE, Splice, Spliced};
+use crate::section::Place;
+use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
+use crate::unit::Unit;
+
+const DEEPEST: u32 = 32;
+/// The lines that one statement may expand to, counting those that are tried and dropped.
+const MOST_LINES: u32 = 10_000;
+
+pub type Candidates = SmallVec<[Candidate; 1]>;
+
+enum Refusal {
+    Misfit(Problem),
+    Mistake(Diagnostic),
+}
+
+struct Search<'a, 'b> {
+    unit: &'b mut Unit<'a>,
+    /// The statement.
+    span: Span,
+    depth: u32,
+    lines: u32,
+    /// The pseudo-instructions being expanded with operands that are not yet known. Nothing
+    /// would end the recursion of one of these into itself.
+    undecided: Vec<PseudoId>,
+}
+
+impl Unit<'_> {
+    /// What a line may become if it is placed next; at least one thing.
+    pub fn select(&mut self, mut line: Line) -> Result<Candidates, Diagnostic> {
+        let start = line.cursor.start();
+        let (span, place) = (line.cursor.at(line.cursor.text.len()).span_from(start), self.here());
+        let mut search = Search { unit: self, span, depth: 0, lines: 0, undecided: Vec::new() };
+        search.line(line, place).map_err(|refusal| match refusal {
+            Refusal::Misfit(problem) => problem.diagnostic(),
+            Refusal::Mistake(mistake) => mistake,
+        })
+    }
+}
+
+impl<'a> Search<'a, '_> {
+    fn line(&mut self, line: Line, place: Place) -> Result<Candidates, Refusal> {
+        let mut furthest = Furthest::default();
+        for lenient in [false, true] {
+            if let Some(outcome) = self.attempt(line, place, lenient, &mut furthest) {
+                return outcome;
+            }
+        }
+        Err(Refusal::Mistake(mismatch::explain(self.unit, line, furthest)))
+    }
+
+    /// `None` when no spelling matches the text.
+    fn attempt(
+        &mut self,
+        line: Line,
+        place: Place,
+        lenient: bool,
+        furthest: &mut Furthest<'a>,
+    ) -> Option<Result<Candidates, Refusal>> {
+        let spellings = self.unit.grammar.spellings({ line.cursor }.word());
+        let (mut kept, mut refusal, mut found) = (Candidates::new(), None, Vec::new());
+        let mut first_reading = None;
+        for &spelling in spellings.iter() {
+            let Unit { cpu, grammar, symbols, .. } = &mut *self.unit;
+            let (registers, reading) = (&grammar.registers, Reading::default());
+            Matcher { cpu, registers, symbols, line, lenient, furthest, found: &mut found, reading, steps: 0 }
+                .search(spelling);
+            for reading in found.drain(..) {
+                let expressions = reading.expressions.clone();
+                if expressions.is_empty() {
+                    // What an earlier spelling took for a symbol is a keyword of this one.
+                    kept.clear();
+                } else if first_reading.as_ref().is_some_and(|first| *first != expressions) {
+                    // `load (x)` is not a short form of `load x`, although the second could read its text.
+                    continue;
+                }
+                match self.candidates(spelling, reading, place, &mut kept) {
+                    Ok(true) => return Some(Ok(kept)),
+                    Ok(false) if !kept.is_empty() => first_reading = Some(expressions),
+                    Ok(false) => {}
+                    Err(Refusal::Misfit(Problem::Condition(_))) if refusal.is_some() => {}
+                    Err(other) => refusal = Some(other),
+                }
+            }
+        }
+        if kept.is_empty() { refusal.map(Err) } else { Some(Ok(kept)) }
+    }
+
+    /// Adds what a reading may become, and says whether the last of it is sure to fit.
+    fn candidates(
+        &mut self,
+        spelling: Spelling,
+        reading: Reading,
+        place: Place,
+        kept: &mut Candidates,
+    ) -> Result<bool, Refusal> {
+        let cpu = self.unit.cpu;
+        match spelling {
+            Spelling::Instruction(id) => {
+                let rule = self.unit.flat_rule(id, &reading.choices);
+                let length = cpu.length(&rule);
+                let steps = smallvec![Step { rule, operands: reading.operands }];
+                self.keep(Candidate { steps, length, ..Candidate::default() }, place, kept)
+            }
+            Spelling::Pseudo(id) if self.undecided.contains(&id) => Err(Refusal::Misfit(Problem::Condition(self.span))),
+            Spelling::Pseudo(id) => {
+                let outer = self.undecided.len();
+                if reading.operands.iter().any(|operand| operand.value.number().is_none()) {
+                    self.undecided.push(id);
+                }
+                self.depth += 1;
+                let outcome = self.expand(&cpu.pseudos[id], &reading, place, kept);
+                self.depth -= 1;
+                self.undecided.truncate(outer);
+                outcome
+            }
+        }
+    }
+
+    fn keep(&self, candidate: Candidate, place: Place, kept: &mut Candidates) -> Result<bool, Refusal> {
+        let is_sure = match candidate.verdict(self.unit, place) {
+            Verdict::Misfit(problem) => return Err(Refusal::Misfit(problem)),
+            Verdict::Fits => candidate.guards.is_empty(),
+            Verdict::Unknown => false,
+        };
+        kept.push(candidate);
+        Ok(is_sure)
+    }
+
+    /// When its lines have several candidates, a pseudo-instruction's first takes the first of
+    /// each, its second the second of each, and so on.
+    fn expand(
+        &mut self,
+        pseudo: &Pseudo,
+        reading: &Reading,
+        place: Place,
+        kept: &mut Candidates,
+    ) -> Result<bool, Refusal> {
+        let operands = Operands::new(self.unit, pseudo, reading);
+        let guards = self.guards(pseudo, &operands, place).map_err(Refusal::Misfit)?;
+        let mut round = 0;
+        loop {
+            let mut candidate = Candidate { guards: guards.clone(), ..Candidate::default() };
+            let mut is_last = true;
+            for pieces in &pseudo.lines {
+                let mut choices = self.expand_line(pseudo, pieces, &operands, place, &mut candidate)?;
+                is_last &= round + 1 >= choices.len();
+                candidate.append(choices.swap_remove(round.min(choices.len() - 1)));
+            }
+            let is_sure = self.keep(candidate, place, kept)?;
+            if is_sure || is_last {
+                return Ok(is_sure);
+            }
+            round += 1;
+        }
+    }
+
+    /// Judges the demands that can be judged now, and gives the others.
+    fn guards(&self, pseudo: &Pseudo, operands: &Operands, place: Place) -> Result<Vec<Guard>, Problem> {
+        let constants = pseudo.operands.iter().filter(|(_, operand)| operand.kind == OperandKind::Constant);
+        let constants = constants.map(|(id, _)| (operands.value(id).clone(), false));
+        let condition = pseudo.condition.iter().map(|formula| {
+            let value =
+                Expression::instantiate(formula, &|id| operands.value(id).value.clone(), &mut |_, _| Expression::Here);
+            (Operand { value, span: self.span }, true)
+        });
+        let mut open = Vec::new();
+        for (operand, is_condition) in constants.chain(condition) {
+            let guard = Guard { operand, is_condition, offset: 0 };
+            if !guard.holds(self.unit, place)? {
+                open.push(guard);
+            }
+        }
+        Ok(open)
+    }
+
+    fn expand_line(
+        &mut self,
+        pseudo: &Pseudo,
+        pieces: &[LinePiece],
+        operands: &Operands,
+        start: Place,
+        so_far: &mut Candidate,
+    ) -> Result<Candidates, Refusal> {
+        let first_line = Expression::Here.plus(-i128::from(so_far.length));
+        let mut text = Expansion { first_line, text: String::new(), splices: Vec::new() };
+        let mut largest = 0;
+        for piece in pieces {
+            match piece {
+                LinePiece::Text(literal) => text.text += literal,
+                LinePiece::Operand(id) => operands.written[id.index()].iter().for_each(|part| text.push(part)),
+                LinePiece::Value(formula) => {
+                    let operand = |id| operands.value(id).value.clone();
+                    let value = Expression::instantiate(formula, &operand, &mut |_, literal| {
+                        let Some(value) = literal else { return Expression::Here };
+                        let label = self.unit.symbols.unlisted("a literal", true);
+                        let value = self.unit.pinned(value, start);
+                        so_far.literals.push((label, Operand { value, span: self.span }));
+                        Expression::Symbol(label, 0)
+                    });
+                    largest = largest.max(value.size());
+                    text.push(&Written::Value(&Operand { value, span: self.span }));
+                }
+            }
+        }
+        self.lines += 1;
+        if self.depth > DEEPEST || self.lines > MOST_LINES || largest > 2 * Expression::LARGEST {
+            let message = format!("a pseudo-instruction may nest {DEEPEST} deep and expand to {MOST_LINES} lines");
+            return Err(Refusal::Mistake(
+                Diagnostic::error(self.span, message).note_at(pseudo.span, "this one goes on"),
+            ));
+        }
+        let line = Line {
+            cursor: Cursor::new(text.text.trim_end(), Origin::Made(self.span)),
+            splices: &text.splices,
+            only_splices: false,
+        };
+        self.line(line, start.after(so_far.length)).map_err(|refusal| match refusal {
+            Refusal::Mistake(mistake) if self.depth == 1 => {
+                Refusal::Mistake(mistake.note_at(pseudo.span, "in the expansion of this pseudo-instruction"))
+            }
+            other => other,
+        })
+    }
+}
+
+enum Written<'a> {
+    Text(&'a str),
+    Value(&'a Operand),
+}
+
+/// The operands of a pseudo-instruction, ready to be put into its lines.
+struct Operands<'a> {
+    written: SmallVec<[SmallVec<[Written<'a>; 1]>; 4]>,
+    values: SmallVec<[&'a Operand; 4]>,
+}
+
+impl<'a> Operands<'a> {
+    fn new<'cpu: 'a>(unit: &Unit<'cpu>, pseudo: &Pseudo, reading: &'a Reading) -> Operands<'a> {
+        let mut speller = Speller { cpu: unit.cpu, choices: &reading.choices, operands: &reading.operands };
+        let mut operands = Operands { written: SmallVec::new(), values: SmallVec::new() };
+        for operand in pseudo.operands.values() {
+            let mut written = SmallVec::new();
+            let value = speller.operands.first().filter(|_| !matches!(operand.kind, OperandKind::Form(_)));
+            operands
+                .values
+                .push(value.unwrap_or(&const { Operand { value: Expression::Number(0), span: Span::NONE } }));
+            speller.spell(operand.kind, &mut written);
+            operands.written.push(written);
+        }
+        operands
+    }
+
+    fn value(&self, id: OperandId) -> &'a Operand {
+        self.values[id.index()]
+    }
+}
+
+/// Writes a reading out again, consuming it from the front.
+struct Speller<'a> {
+    cpu: &'a Cpu,
+    choices: &'a [RuleId],
+    operands: &'a [Operand],
+}
+
+impl<'a> Speller<'a> {
+    fn spell(&mut self, kind: OperandKind, written: &mut SmallVec<[Written<'a>; 1]>) {
+        if let OperandKind::Form(_) = kind {
+            let Some(&alternative) = self.choices.split_off_first() else { return };
+            let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
+            for piece in pattern.syntax {
+                match piece {
+                    SyntaxPiece::Text(text) => written.push(Written::Text(text)),
+                    SyntaxPiece::Operand(id) => self.spell(pattern.operands[*id].kind, written),
+                }
+            }
+        } else if let Some(operand) = self.operands.split_off_first() {
+            let register = |file| self.cpu.files[file].numbered(operand.value.number()? as u32);
+            written.push(match kind {
+                OperandKind::Register(file) if let Some(member) = register(file) => Written::Text(&member.names[0]),
+                _ => Written::Value(operand),
+            });
+        }
+    }
+}
+
+/// A line of a pseudo-instruction, as it is put together.
+struct Expansion {
+    /// The pseudo-instruction's address, as seen from this line.
+    first_line: Expression,
+    text: String,
+    splices: Vec<Splice>,
+}
+
+impl Expansion {
+    fn push(&mut self, part: &Written) {
+        match part {
+            Written::Text(text) => self.text += text,
+            // Digits can complete a register's name or match a number in the syntax.
+            Written::Value(Operand { value: Expression::Number(digits @ 0..256), .. }) => {
+                let _ = write!(self.text, "{digits}");
+            }
+            Written::Value(Operand { value, span }) => {
+                let content = Spliced::Value(Operand { value: value.moved(&self.first_line), span: *span });
+                self.splices.push(Splice { position: self.text.len(), content });
+                self.text.push(SPLICE.into());
+            }
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Instructions that have been chosen, and the test of whether their operands fit.
+
+use std::sync::Arc;
+
+use isacc_cpu::{Cpu, Field, Misfit, OperandId, Rule};
+use isacc_source::{Diagnostic, Span};
+use smallvec::SmallVec;
+
+use crate::expression::Expression;
+use crate::section::Place;
+use crate::symbols::NameId;
+use crate::unit::Unit;
+use crate::value::{Obstacle, Scope};
+
+/// A register's number, or a value.
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub value: Expression,
+    pub span: Span,
+}
+
+/// A flat rule with its operands.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub rule: Arc<Rule>,
+    pub operands: SmallVec<[Operand; 4]>,
+}
+
+/// A demand of a pseudo-instruction that could not be judged when its line was read.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    /// It must be known without linking.
+    pub operand: Operand,
+    /// It must also not be zero.
+    pub is_condition: bool,
+    /// How far into the candidate its `Here` lies.
+    pub offset: u64,
+}
+
+/// One of the things that a line may become.
+#[derive(Clone, Debug, Default)]
+pub struct Candidate {
+    pub steps: SmallVec<[Step; 1]>,
+    pub guards: Vec<Guard>,
+    /// The literal-pool words that it needs, with their labels.
+    pub literals: Vec<(NameId, Operand)>,
+    pub length: u64,
+}
+
+pub enum Verdict {
+    Fits,
+    /// Layout or linking will tell.
+    Unknown,
+    Misfit(Problem),
+}
+
+/// Kept as data, because most are only the reason to try the next spelling.
+#[derive(Clone, Copy, Debug)]
+pub enum Problem {
+    /// With the `pc` that the values of a relative field are measured from, if only distances are known.
+    Range(Misfit, Option<i128>, Span),
+    Obstacle(Obstacle, Span),
+    Condition(Span),
+}
+
+impl Problem {
+    pub fn diagnostic(self) -> Diagnostic {
+        match self {
+            Problem::Range(misfit, Some(pc), span) => {
+                let [value, lowest, highest] =
+                    [misfit.value, misfit.lowest, misfit.highest].map(|address| address.wrapping_sub(pc));
+                let misfit = Misfit { value, lowest, highest, relative: false, ..misfit };
+                Diagnostic::error(span, format!("the distance {misfit}"))
+            }
+            Problem::Range(misfit, None, span) => Diagnostic::error(span, misfit.to_string()),
+            Problem::Obstacle(obstacle, span) => Diagnostic::error(span, obstacle.message()),
+            Problem::Condition(span) => Diagnostic::error(span, "no form of this instruction takes these values"),
+        }
+    }
+}
+
+impl Step {
+    pub fn fields(&self, operand: OperandId) -> impl Iterator<Item = &Field> {
+        self.rule.encoding.fields.iter().filter(move |field| field.operand == operand)
+    }
+
+    pub fn is_relative(&self, operand: OperandId) -> bool {
+        self.fields(operand).any(|field| field.formula.uses_pc())
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = (OperandId, &Operand)> {
+        self.rule.operands.keys().zip(&self.operands)
+    }
+
+    /// The arguments, if the bits are the same wherever anything is placed.
+    pub fn constant_arguments(&self) -> Option<SmallVec<[i128; 4]>> {
+        let is_fixed = !self.rule.encoding.fields.iter().any(|field| field.formula.uses_pc());
+        is_fixed.then(|| self.operands.iter().map(|operand| operand.value.number()).collect())?
+    }
+
+    /// The number to encode at `scope.offset()` for a value of an operand, if the bits will not
+    /// depend on any unknown address.
+    pub fn argument(&self, operand: OperandId, value: &Expression, scope: &Scope) -> Result<Option<i128>, Obstacle> {
+        let known = if self.is_relative(operand) {
+            // A remainder is left for the encoder to report, since it knows what would fit.
+            let cancels =
+                |field: &Field| matches!(scope.number(&value.under(&field.formula)), Ok(_) | Err(Obstacle::Arithmetic));
+            let value = scope.value(value).map(|value| value.constant);
+            value.and_then(|value| self.fields(operand).all(cancels).then_some(value).ok_or(Obstacle::NotLinear))
+        } else {
+            scope.number(value)
+        };
+        match known {
+            Err(Obstacle::NotLinear) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub fn check(&self, cpu: &Cpu, operand: OperandId, argument: i128, pc: i128, span: Span) -> Result<(), Problem> {
+        let problem = |misfit: Misfit| Problem::Range(misfit, misfit.relative.then_some(pc), span);
+        cpu.fits(&self.rule, operand, argument, pc as u64).map_err(problem)
+    }
+
+    fn verdict(&self, cpu: &Cpu, scope: &Scope) -> Result<Verdict, Problem> {
+        let mut verdict = Verdict::Fits;
+        for (id, Operand { value, span }) in self.operands() {
+            match self.argument(id, value, scope).map_err(|obstacle| Problem::Obstacle(obstacle, *span))? {
+                Some(argument) => self.check(cpu, id, argument, scope.offset(), *span)?,
+                None => verdict = Verdict::Unknown,
+            }
+        }
+        Ok(verdict)
+    }
+}
+
+impl Guard {
+    /// `Ok(false)` when the value is not known.
+    pub fn holds(&self, unit: &Unit, start: Place) -> Result<bool, Problem> {
+        match unit.scope(start.after(self.offset)).number(&self.operand.value) {
+            Ok(0) if self.is_condition => Err(Problem::Condition(self.operand.span)),
+            Ok(_) => Ok(true),
+            Err(Obstacle::NotLinear) => Ok(false),
+            Err(obstacle) => Err(Problem::Obstacle(obstacle, self.operand.span)),
+        }
+    }
+}
+
+impl Candidate {
+    pub fn append(&mut self, other: Candidate) {
+        let offset = self.length;
+        self.guards.extend(other.guards.into_iter().map(|guard| Guard { offset: guard.offset + offset, ..guard }));
+        self.steps.extend(other.steps);
+        self.literals.extend(other.literals);
+        self.length += other.length;
+    }
+
+    /// Whether the instructions fit, guards aside.
+    pub fn verdict(&self, unit: &Unit, mut place: Place) -> Verdict {
+        let mut verdict = Verdict::Fits;
+        for step in &self.steps {
+            match step.verdict(unit.cpu, &unit.scope(place)) {
+                Ok(Verdict::Fits) => {}
+                Ok(other) => verdict = other,
+                Err(problem) => return Verdict::Misfit(problem),
+            }
+            place = place.after(unit.cpu.length(&step.rule));
+        }
+        verdict
+    }
+}

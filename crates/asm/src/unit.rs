@@ -1,0 +1,364 @@
+//! The unit being assembled. Every reader, of text or of a compiler's items, fills it in the same way.
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use isacc_bits::{WIDEST, Width};
+use isacc_cpu::{Cpu, Instruction, Rule, RuleId, Signedness, Size, Units};
+use isacc_object::{Binding, SectionId, SectionKind, SymbolKind};
+use isacc_source::{Diagnostic, Diagnostics, Severity, Span};
+use rustc_hash::FxHashMap;
+
+use crate::Name;
+use crate::cursor::{Cursor, Origin};
+use crate::expression::Expression;
+use crate::grammar::{Grammar, Line};
+use crate::section::{Draft, Fixup, Gap, GapKind, Place};
+use crate::step::{Operand, Problem, Step};
+use crate::symbols::{Definition, NameId, Symbols};
+use crate::value::Scope;
+
+/// The bytes that all sections may hold together, zeroed ones aside.
+const MOST_BYTES: u64 = 1 << 29;
+/// The units of any section, which keeps sums of sizes from overflowing.
+pub const LONGEST_SECTION: u64 = 1 << 48;
+const MOST_ERRORS: usize = 50;
+
+pub type Outcome<T = ()> = Result<T, Diagnostic>;
+
+pub struct Unit<'a> {
+    pub cpu: &'a Cpu,
+    pub grammar: Grammar<'a>,
+    pub symbols: Symbols,
+    pub sections: PrimaryMap<SectionId, Draft>,
+    pub current: SectionId,
+    pub diagnostics: Diagnostics,
+    errors: usize,
+    section_names: FxHashMap<Name, SectionId>,
+    /// The literals that wait for the next pool.
+    literals: Vec<(NameId, Operand)>,
+    /// Rules without forms, to spare the description's lock.
+    flat: SecondaryMap<RuleId, Option<Arc<Rule>>>,
+    total_bytes: u64,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(cpu: &'a Cpu) -> Unit<'a> {
+        let mut unit = Unit {
+            cpu,
+            grammar: Grammar::new(cpu),
+            symbols: Symbols::default(),
+            sections: PrimaryMap::new(),
+            current: SectionId::from_u32(0),
+            diagnostics: Diagnostics::default(),
+            errors: 0,
+            section_names: FxHashMap::default(),
+            literals: Vec::new(),
+            flat: SecondaryMap::new(),
+            total_bytes: 0,
+        };
+        unit.current = unit.section(".text", SectionKind::Code);
+        unit
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        if self.has_given_up() || self.diagnostics.0.last() == Some(&diagnostic) {
+            return;
+        }
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        self.diagnostics.push(diagnostic);
+        if self.has_given_up() {
+            self.diagnostics.push(Diagnostic::error(Span::NONE, format!("stopping after {MOST_ERRORS} errors")));
+        }
+    }
+
+    /// Reports that a limit was passed, after which nothing more is read.
+    pub fn give_up(&mut self, diagnostic: Diagnostic) -> Diagnostic {
+        self.report(diagnostic.clone());
+        self.errors = MOST_ERRORS;
+        diagnostic
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.errors >= MOST_ERRORS
+    }
+
+    pub fn flat_rule(&mut self, rule: RuleId, choices: &[RuleId]) -> Arc<Rule> {
+        match choices {
+            [] => self.flat[rule].get_or_insert_with(|| self.cpu.flatten(rule, &[])).clone(),
+            _ => self.cpu.flatten(rule, choices),
+        }
+    }
+
+    /// The section of this name, which has this kind if it is new.
+    pub fn section(&mut self, name: &str, kind: SectionKind) -> SectionId {
+        if let Some(&known) = self.section_names.get(name) {
+            return known;
+        }
+        let id = self.sections.push(Draft {
+            name: name.into(),
+            kind,
+            memory: kind.memory(self.cpu),
+            alignment: 1,
+            natural_alignment: 1,
+            size: 0,
+            bytes: Vec::new(),
+            gaps: Vec::new(),
+            shifts: Vec::new(),
+            fixups: Vec::new(),
+            lines: Vec::new(),
+        });
+        self.section_names.insert(self.sections[id].name.clone(), id);
+        id
+    }
+
+    pub fn draft(&mut self) -> &mut Draft {
+        &mut self.sections[self.current]
+    }
+
+    /// The bits at each address of the current section.
+    pub fn unit_width(&self) -> Width {
+        self.cpu.memories[self.sections[self.current].memory].unit
+    }
+
+    pub fn here(&self) -> Place {
+        let section = &self.sections[self.current];
+        Place { section: self.current, offset: section.size, gaps: section.gaps.len() as u32 }
+    }
+
+    pub fn scope(&self, here: Place) -> Scope<'_> {
+        Scope::new(&self.symbols, &self.sections, here)
+    }
+
+    pub fn label(&mut self, name: NameId, span: Span) -> Outcome {
+        self.symbols.define(name, Definition::Label(self.here()), span)
+    }
+
+    /// The same value without `Here`, for use anywhere.
+    pub fn pinned(&mut self, value: Expression, here: Place) -> Expression {
+        if !value.uses_here() {
+            return value;
+        }
+        let label = self.symbols.unlisted(".", true);
+        self.symbols[label].definition = Definition::Label(here);
+        value.moved(&Expression::Symbol(label, 0))
+    }
+
+    /// Says that what is added next comes from this source.
+    pub fn mark_line(&mut self, span: Span) {
+        let here = self.here();
+        let lines = &mut self.draft().lines;
+        lines.pop_if(|last| last.0 == here);
+        if lines.last().map_or(Span::NONE, |last| last.1) != span {
+            lines.push((here, span));
+        }
+    }
+
+    /// Accounts for more units in a section, and gives their bytes.
+    pub fn claim(&mut self, section: SectionId, count: u64, span: Span) -> Outcome<usize> {
+        let section = &self.sections[section];
+        let width =
+            if section.kind == SectionKind::Zeroed { 0 } else { self.cpu.memories[section.memory].bytes_per_unit() };
+        let bytes = count.saturating_mul(width as u64);
+        self.total_bytes = self.total_bytes.saturating_add(bytes);
+        if self.total_bytes > MOST_BYTES || section.size.saturating_add(count) > LONGEST_SECTION {
+            let message =
+                format!("an object may hold at most {} MiB, and a zeroed section 2^48 units", MOST_BYTES >> 20);
+            return Err(self.give_up(Diagnostic::error(span, message)));
+        }
+        Ok(bytes as usize)
+    }
+
+    /// Adds `count` copies of some units, which fit the memory.
+    pub fn repeat(&mut self, units: &[u64], count: u64, span: Span) -> Outcome {
+        let length = count.saturating_mul(units.len() as u64);
+        let bytes = self.claim(self.current, length, span)?;
+        let section = &mut self.sections[self.current];
+        section.size += length;
+        if section.kind == SectionKind::Zeroed {
+            return if units.iter().all(|&unit| unit == 0) { Ok(()) } else { Err(self.only_zeros(span)) };
+        }
+        let start = section.bytes.len();
+        self.cpu.units_to_bytes(section.memory, units, &mut section.bytes);
+        while section.bytes.len() < start + bytes {
+            let written = section.bytes.len() - start;
+            section.bytes.extend_from_within(start..start + written.min(bytes - written));
+        }
+        section.bytes.truncate(start + bytes);
+        Ok(())
+    }
+
+    /// Adds each byte of a string as an integer of `length` units.
+    pub fn bytes(&mut self, bytes: &[u8], length: u64, span: Span) -> Outcome {
+        let (memory, width) = (self.draft().memory, length as Width * self.unit_width());
+        let mut units = Vec::with_capacity(bytes.len());
+        for &byte in bytes {
+            units.extend(self.cpu.split_units(memory, fitted(byte.into(), width, span)?, width));
+        }
+        self.repeat(&units, 1, span)
+    }
+
+    fn only_zeros(&self, span: Span) -> Diagnostic {
+        Diagnostic::error(span, format!("section `{}` can hold only zeros", self.sections[self.current].name))
+    }
+
+    fn defer(&mut self, fixup: Fixup, length: u64, span: Span) -> Outcome {
+        if self.draft().kind == SectionKind::Zeroed {
+            return Err(self.only_zeros(span));
+        }
+        let here = self.here();
+        self.draft().fixups.push((here, fixup));
+        self.repeat(&[0], length, span)
+    }
+
+    /// Adds an integer of this many units.
+    pub fn value(&mut self, length: u64, operand: Operand) -> Outcome {
+        let (width, span) = ((length as Width).saturating_mul(self.unit_width()), operand.span);
+        match operand.value {
+            Expression::Number(value) if width <= WIDEST => {
+                let units: Units = self
+                    .cpu
+                    .split_units(self.sections[self.current].memory, fitted(value, width, span)?, width)
+                    .collect();
+                self.repeat(&units, 1, span)
+            }
+            _ if width <= 64 => self.defer(Fixup::Data(width, operand), length, span),
+            _ => Err(Diagnostic::error(span, format!("a number may have at most {WIDEST} bits, and an address 64"))),
+        }
+    }
+
+    pub fn gap(&mut self, kind: GapKind, span: Span) -> Outcome {
+        if matches!(kind, GapKind::Choice { .. } | GapKind::Leb { .. }) && self.draft().kind == SectionKind::Zeroed {
+            return Err(self.only_zeros(span));
+        }
+        let place = self.here();
+        self.draft().gaps.push(Gap { place, kind, span });
+        Ok(())
+    }
+
+    /// `alignment` is a power of two.
+    pub fn align(&mut self, alignment: u64, fill: Option<u64>, most: u64, span: Span) -> Outcome {
+        let section = self.draft();
+        section.alignment = section.alignment.max(alignment);
+        if !section.gaps.is_empty() && alignment > 1 {
+            return self.gap(GapKind::Align { alignment, fill, most }, span);
+        }
+        // While no gap comes before, the padding is known, and distances across it stay known too.
+        let count = padding(section.size, alignment, most);
+        let units = self.padding_units(self.current, count, fill, span)?;
+        self.repeat(&[0], count % units.len() as u64, span)?;
+        self.repeat(&units, count / units.len() as u64, span)
+    }
+
+    /// The units that are repeated to pad a section.
+    pub fn padding_units(
+        &mut self,
+        section: SectionId,
+        count: u64,
+        fill: Option<u64>,
+        span: Span,
+    ) -> Outcome<Vec<u64>> {
+        let is_code = self.sections[section].kind == SectionKind::Code;
+        let Some(text) = self.cpu.syntax.fill.as_ref().filter(|_| is_code && count > 0 && fill.is_none()) else {
+            return Ok(vec![fill.unwrap_or(0)]);
+        };
+        let cursor = Cursor::new(text, Origin::Made(span));
+        let candidates = self.select(Line::plain(cursor))?;
+        let encode = |step: &Step| {
+            self.cpu.encode(&Instruction { rule: step.rule.clone(), arguments: step.constant_arguments()? }, 0).ok()
+        };
+        let units = candidates[0].steps.iter().map(encode).collect::<Option<Vec<_>>>().map(|steps| steps.concat());
+        let unusable =
+            || Diagnostic::error(span, format!("the description's fill, `{text}`, must be the same at any address"));
+        units.filter(|units| !units.is_empty()).ok_or_else(unusable)
+    }
+
+    /// Reads and adds an instruction or a pseudo-instruction.
+    pub fn instruction(&mut self, line: Line, span: Span) -> Outcome {
+        let mut candidates = self.select(line)?;
+        candidates.iter_mut().for_each(|candidate| self.literals.append(&mut candidate.literals));
+        match &mut candidates[..] {
+            [only] if only.guards.is_empty() => only.steps.drain(..).try_for_each(|step| self.step(step, span)),
+            _ => {
+                candidates
+                    .iter()
+                    .flat_map(|candidate| &candidate.steps)
+                    .try_for_each(|step| self.admit(&step.rule, span))?;
+                self.gap(GapKind::Choice { candidates: candidates.into_vec(), chosen: 0 }, span)
+            }
+        }
+    }
+
+    fn admit(&mut self, rule: &Rule, span: Span) -> Outcome {
+        if self.unit_width() != self.cpu.code_memory().unit {
+            let message = format!("section `{}` is in data memory, which cannot hold instructions", self.draft().name);
+            return Err(Diagnostic::error(span, message));
+        }
+        // The largest power of two that divides every length keeps all instructions aligned.
+        let (divisor, is_first) = (1 << self.cpu.length(rule).max(1).trailing_zeros(), self.here().offset == 0);
+        let section = self.draft();
+        section.natural_alignment = if is_first { divisor } else { section.natural_alignment.min(divisor) };
+        Ok(())
+    }
+
+    pub fn step(&mut self, step: Step, span: Span) -> Outcome {
+        self.admit(&step.rule, span)?;
+        let Some(arguments) = step.constant_arguments() else {
+            let length = self.cpu.length(&step.rule);
+            return self.defer(Fixup::Instruction(Box::new(step)), length, span);
+        };
+        let units = self.cpu.encode(&Instruction { rule: step.rule, arguments }, 0);
+        self.repeat(&units.map_err(|misfit| Problem::Range(misfit, None, span).diagnostic())?, 1, span)
+    }
+
+    /// Writes the literals that wait, each as a word.
+    pub fn flush_literals(&mut self) -> Outcome {
+        let length = u64::from(self.cpu.word.div_ceil(self.unit_width()));
+        let alignment = 1 << length.trailing_zeros();
+        for (label, operand) in std::mem::take(&mut self.literals) {
+            let most = if self.cpu.memories[self.sections[self.current].memory].aligned { alignment } else { 0 };
+            self.align(alignment, Some(0), most, operand.span)?;
+            self.label(label, operand.span)?;
+            self.value(length, operand)?;
+        }
+        Ok(())
+    }
+
+    /// Zeroed storage: for a local symbol in `.bss`, and otherwise for the linker to merge and place.
+    pub fn common(&mut self, name: NameId, size: u64, alignment: u64, span: Span) -> Outcome {
+        let entry = &mut self.symbols[name];
+        entry.kind = SymbolKind::Data;
+        if let Definition::Common { size: known_size, alignment: known_alignment } = &mut entry.definition {
+            (*known_size, *known_alignment) = (size.max(*known_size), alignment.max(*known_alignment));
+            return Ok(());
+        }
+        if entry.binding != Some(Binding::Local) {
+            return self.symbols.define(name, Definition::Common { size, alignment }, span);
+        }
+        entry.size = Some((Expression::Number(size.into()), span));
+        let zeroed = self.section(".bss", SectionKind::Zeroed);
+        let previous = std::mem::replace(&mut self.current, zeroed);
+        let outcome = self.align(alignment, None, alignment, span).and_then(|()| self.label(name, span));
+        let outcome = outcome.and_then(|()| self.repeat(&[0], size, span));
+        self.current = previous;
+        outcome
+    }
+}
+
+/// The units from an offset to the next multiple of `alignment`, unless they are more than `most`.
+pub fn padding(offset: u64, alignment: u64, most: u64) -> u64 {
+    Some(offset.next_multiple_of(alignment) - offset).filter(|&count| count <= most).unwrap_or(0)
+}
+
+/// The bits of a number that fits a width, signed or not.
+pub fn fitted(value: i128, width: Width, span: Span) -> Outcome<u128> {
+    if width > 64 || (Size { signedness: Signedness::Either, width }).range().contains(&value) {
+        Ok(isacc_bits::wrap(value, width))
+    } else {
+        Err(Diagnostic::error(span, format!("{value} does not fit in {width} bits")))
+    }
+}
