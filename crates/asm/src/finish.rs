@@ -44,11 +44,11 @@ impl Unit<'_> {
     fn close(&mut self) -> Outcome {
         self.mark_line(Span::NONE);
         self.flush_literals()?;
-        if self.cpu.syntax.pads_sections {
-            for id in self.sections.keys().collect::<Vec<_>>() {
-                self.current = id;
+        for id in self.sections.keys().collect::<Vec<_>>() {
+            self.current = id;
+            self.mark_line(Span::NONE);
+            if self.cpu.syntax.pads_sections {
                 let alignment = self.draft().alignment;
-                self.mark_line(Span::NONE);
                 self.align(alignment, None, alignment, Span::NONE)?;
             }
         }
@@ -192,6 +192,7 @@ impl<'a, 'b> Writer<'a, 'b> {
             alignment: draft.alignment.max(draft.natural_alignment),
             size: draft.size,
             bytes,
+            lines: draft.lines.iter().map(|&(place, span)| (draft.offset(place), span)).collect(),
             relocations: self.patches.merge(memory, std::mem::take(&mut self.relocations)),
         }
     }

@@ -13,6 +13,7 @@ mod gnu;
 mod grammar;
 mod item;
 mod layout;
+mod listing;
 mod mismatch;
 mod parse;
 mod patches;
@@ -36,6 +37,7 @@ pub use disassemble::{disassemble_object, disassemble_program, program_as_source
 use expression::Expression;
 use gnu::Reader;
 pub use item::{Argument, Item, Name, Reference};
+pub use listing::{object_listing, program_listing};
 pub use print::print_items;
 
 #[derive(Clone, Debug, Default)]
@@ -87,6 +89,7 @@ fn finish(mut reader: Reader, sources: &Sources, name: String, diagnostics: &mut
     }
     for section in object.iter_mut().flat_map(|object| object.sections.values_mut()) {
         section.relocations.iter_mut().for_each(|relocation| restore(&mut relocation.span));
+        section.lines.iter_mut().for_each(|(_, span)| restore(span));
     }
     diagnostics.append(reader.unit.diagnostics);
     object

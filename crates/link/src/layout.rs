@@ -36,8 +36,17 @@ pub struct Output {
 impl Output {
     pub fn new(cpu: &Cpu, name: &str, kind: SectionKind, address: u64) -> Output {
         let (name, memory, bytes) = (name.into(), kind.memory(cpu), Vec::new());
-        let section =
-            PlacedSection { name, kind, memory, address, load_address: address, alignment: 1, size: 0, bytes };
+        let section = PlacedSection {
+            name,
+            kind,
+            memory,
+            address,
+            load_address: address,
+            alignment: 1,
+            size: 0,
+            bytes,
+            lines: Vec::new(),
+        };
         Output { section, pieces: Vec::new(), fillings: Vec::new() }
     }
 

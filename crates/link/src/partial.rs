@@ -58,6 +58,7 @@ pub fn link_partially(cpu: &Cpu, inputs: &[Input], options: &Options) -> Result<
             size: piece.size,
             bytes: piece.bytes.to_vec(),
             relocations: piece.relocations.iter().map(renumber).collect(),
+            lines: piece.lines.to_vec(),
         });
     }
     Ok(joined)

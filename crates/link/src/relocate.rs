@@ -142,15 +142,18 @@ impl<'a> Relocator<'a> {
             let room = &mut bytes[offset(filling.addresses.start)..offset(filling.addresses.end)];
             room.iter_mut().zip(filling.pattern.iter().cycle()).for_each(|(byte, &filler)| *byte = filler);
         }
+        let mut lines = Vec::new();
         for &id in &output.pieces {
             let piece = &self.resolved.pieces[id];
             if let Some(address) = self.layout.addresses[id].filter(|_| !piece.bytes.is_empty()) {
                 let contents = &mut bytes[offset(address.value)..][..piece.bytes.len()];
                 contents.copy_from_slice(piece.bytes);
                 self.relocate(output, id, address.value, contents);
+                let start = address.value - output.section.address;
+                lines.extend(piece.lines.iter().map(|&(offset, span)| (start + offset, span)));
             }
         }
-        PlacedSection { bytes, ..output.section.clone() }
+        PlacedSection { bytes, lines, ..output.section.clone() }
     }
 
     fn relocate(&mut self, output: &Output, id: PieceId, start: u64, contents: &mut [u8]) {

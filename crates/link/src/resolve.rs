@@ -38,6 +38,7 @@ pub struct Piece<'a> {
     pub size: u64,
     pub bytes: &'a [u8],
     pub relocations: &'a [Relocation],
+    pub lines: &'a [(u64, Span)],
 }
 
 #[derive(Clone, Copy)]
@@ -243,6 +244,7 @@ impl<'a> Resolved<'a> {
                 size: section.size,
                 bytes: &section.bytes,
                 relocations: &section.relocations,
+                lines: &section.lines,
             });
         }
         for symbol in object.symbols.values() {
@@ -263,7 +265,16 @@ impl<'a> Resolved<'a> {
 
     fn add_common(&mut self, object: ObjectId, size: u64, alignment: u64) -> PieceId {
         let (kind, alignment) = (SectionKind::Zeroed, alignment.max(1));
-        self.pieces.push(Piece { object, name: COMMON, kind, alignment, size, bytes: &[], relocations: &[] })
+        self.pieces.push(Piece {
+            object,
+            name: COMMON,
+            kind,
+            alignment,
+            size,
+            bytes: &[],
+            relocations: &[],
+            lines: &[],
+        })
     }
 
     fn redirect(&self, name: &'a str) -> Cow<'a, str> {

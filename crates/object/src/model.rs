@@ -53,6 +53,8 @@ pub struct Section {
     pub size: u64,
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// The source of what lies from each offset on, in order; known when the object was made in this run.
+    pub lines: Vec<(u64, Span)>,
 }
 
 impl Section {
@@ -150,6 +152,8 @@ pub struct PlacedSection {
     pub alignment: u64,
     pub size: u64,
     pub bytes: Vec<u8>,
+    /// As [`Section::lines`], with offsets from `address`.
+    pub lines: Vec<(u64, Span)>,
 }
 
 #[derive(Clone, Debug)]

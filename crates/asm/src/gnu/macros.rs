@@ -62,7 +62,9 @@ impl Reader<'_> {
                 Some(parameter) if parameter.takes_rest => cursor.take_rest(),
                 Some(_) => argument(&mut cursor),
                 None => {
-                    return Err(cursor.expected("no more arguments").note_at(invoked.span, "the macro is defined here"));
+                    return Err(cursor
+                        .expected("no more arguments")
+                        .note_at(invoked.span, "the macro is defined here"));
                 }
             };
             if !value.is_empty() {

@@ -119,7 +119,10 @@ impl<'a> Parser<'a> {
             Context::Memory => self.region(),
             Context::Segments => self.segment(),
             _ if self.scanner.call("ENTRY") => self.last_word().map(|name| self.script.entry = Some(name.text)),
-            _ if let Some(statement) = self.assignment_or_check()? => { statements.push(statement); Ok(()) }
+            _ if let Some(statement) = self.assignment_or_check()? => {
+                statements.push(statement);
+                Ok(())
+            }
             Context::Top => self.command(statements),
             Context::Sections => self.output_section().map(|rule| statements.push(Statement::Output(Box::new(rule)))),
             Context::Output => self.output_item().map(|item| statements.extend(item)),

@@ -71,7 +71,11 @@ pub fn plan<'a>(resolved: &Resolved, options: &Options, script: &'a Script) -> R
         let of = |statement| Some(sorted(resolved, selector(statement)?, selected.next()?));
         let pieces = rule.body.iter().map(of).map(Option::unwrap_or_default).chain([Vec::new()]).collect();
         if rule.name != DISCARD {
-            steps.push(Step::Output(Box::new(Planned { rule: Cow::Borrowed(rule), kind: SectionKind::Unloaded, pieces })));
+            steps.push(Step::Output(Box::new(Planned {
+                rule: Cow::Borrowed(rule),
+                kind: SectionKind::Unloaded,
+                pieces,
+            })));
         }
     }
     adopt(resolved, steps, orphans)

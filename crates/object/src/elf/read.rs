@@ -174,7 +174,15 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             return Err(damaged(format!("`{name}` has an impossible size or alignment")));
         }
         let bytes = header.data(self.endian, self.bytes)?.to_vec();
-        Ok(Some(Section { name, kind, alignment, size: size / unit, bytes, relocations: Vec::new() }))
+        Ok(Some(Section {
+            name,
+            kind,
+            alignment,
+            size: size / unit,
+            bytes,
+            relocations: Vec::new(),
+            lines: Vec::new(),
+        }))
     }
 
     /// Sections and symbols, which objects and programs have in common. A symbol's index is one less than in ELF.
@@ -303,10 +311,20 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
                 let inside = address.checked_sub(start)? < segment.p_memsz(self.endian).into();
                 inside.then(|| segment.p_paddr(self.endian).into().wrapping_sub(start))
             });
-            let Section { name, kind, alignment, size, bytes, .. } = section;
+            let Section { name, kind, alignment, size, bytes, lines, .. } = section;
             let load_address = address.wrapping_add(shift.filter(|_| kind != SectionKind::Unloaded).unwrap_or(0));
             let memory = kind.memory(cpu);
-            program.sections.push(PlacedSection { name, kind, memory, address, load_address, alignment, size, bytes });
+            program.sections.push(PlacedSection {
+                name,
+                kind,
+                memory,
+                address,
+                load_address,
+                alignment,
+                size,
+                bytes,
+                lines,
+            });
         }
         if program.loaded().any(|section| section.address.max(section.load_address).checked_add(section.size).is_none())
         {
