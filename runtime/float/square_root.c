@@ -1,4 +1,4 @@
-/* Square roots under their library names, which are also the ones that the back end calls. */
+/* The library's square roots are the exact ones of the soft floats. */
 extern float __sqrtsf2(float);
 extern double __sqrtdf2(double);
 
