@@ -65,6 +65,13 @@ impl Cpu {
         })
     }
 
+    pub fn syntax_of(&self, spelling: Spelling) -> (&[SyntaxPiece], &PrimaryMap<OperandId, Operand>) {
+        match spelling {
+            Spelling::Instruction(rule) => (&self.rules[rule].syntax, &self.rules[rule].operands),
+            Spelling::Pseudo(pseudo) => (&self.pseudos[pseudo].syntax, &self.pseudos[pseudo].operands),
+        }
+    }
+
     pub fn code_memory(&self) -> &Memory {
         &self.memories[self.code]
     }

@@ -1,0 +1,326 @@
+//! From the text of a description to the checked model, in one pass.
+//!
+//! Names are declared before they are used, so each item is read, checked and added to the model
+//! before the next is looked at. A mistake in an instruction is reported and passed over; one in
+//! a declaration ends the pass, because all that follows would be blamed for it.
+
+mod abi;
+mod bits;
+mod board;
+mod effect;
+mod formula;
+mod lexer;
+mod names;
+mod rule;
+mod state;
+mod stream;
+mod toolchain;
+mod tree;
+mod value;
+mod width;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use isacc_bits::Endian;
+use isacc_source::{Diagnostic, Diagnostics, File, Sources, Span};
+use rustc_hash::FxHashMap;
+
+use self::lexer::{Kind, Token};
+use self::names::{Meaning, View};
+use self::stream::{Conditions, Stream};
+use crate::{Cpu, Elf, FormId, MemoryId, RegisterFileId, Syntax};
+
+/// Bounds far above what a real CPU needs, so that no description can exhaust time, memory or the stack.
+mod limit {
+    /// Of blocks, expressions and calls together.
+    pub const NESTING: u32 = 160;
+    pub const INCLUDES: usize = 16;
+    /// In a loop over numbers.
+    pub const ROWS: u64 = 1 << 16;
+    /// In one turn of a loop.
+    pub const TOKENS: usize = 1 << 20;
+    /// Also the parameters of a definition, the parts of a form and the words of an instruction.
+    pub const OPERANDS: usize = 64;
+    /// In one file.
+    pub const REGISTERS: usize = 1024;
+    pub const LOCALS: usize = 1024;
+    pub const CYCLES: u32 = 1_000_000;
+    /// Terms in one rule, once its functions and forms are expanded.
+    pub const RULE_WORK: usize = 50_000;
+    /// Tokens and terms in the whole description, once expanded.
+    pub const WORK: usize = 10_000_000;
+    pub const ERRORS: usize = 20;
+}
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+fn error<T>(span: Span, message: impl Into<String>) -> Result<T> {
+    Err(Diagnostic::error(span, message))
+}
+
+/// Reads and checks a description. `built_in` finds the description that `include NAME` names.
+pub fn parse(
+    sources: &Sources,
+    file: &Arc<File>,
+    built_in: &dyn Fn(&str) -> Option<Arc<File>>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Cpu> {
+    let mut parser = Parser::new(sources, built_in);
+    let result = parser.read(file, Vec::new()).and_then(|()| parser.finish(Span::new(file.id, 0, 0)));
+    parser.errors.extend(result.err());
+    let is_sound = parser.errors.is_empty();
+    diagnostics.append(Diagnostics(parser.errors));
+    is_sound.then_some(parser.cpu)
+}
+
+const ITEMS: [&str; 21] = [
+    "instruction",
+    "pseudo",
+    "cpu",
+    "memory",
+    "registers",
+    "register",
+    "flags",
+    "cycles",
+    "const",
+    "format",
+    "function",
+    "form",
+    "include",
+    "remove",
+    "syntax",
+    "operator",
+    "elf",
+    "relocation",
+    "abi",
+    "interrupts",
+    "board",
+];
+
+struct Parser<'a> {
+    sources: &'a Sources,
+    built_in: &'a dyn Fn(&str) -> Option<Arc<File>>,
+    stream: Stream,
+    /// The files being read, outermost first.
+    includes: Vec<Include>,
+    errors: Vec<Diagnostic>,
+    /// The `///` comment before the entry that is being read.
+    documentation: String,
+    depth: u32,
+    work: usize,
+    rule_work: usize,
+
+    cpu: Cpu,
+    names: FxHashMap<Rc<str>, (Meaning, Span)>,
+    views: SecondaryMap<RegisterFileId, Option<View>>,
+    shapes: PrimaryMap<FormId, rule::FormShape>,
+    /// Which of `code` and `data` a memory has said that it holds.
+    claims: Vec<&'static str>,
+    default_cycles: u32,
+    abi: Option<abi::Draft>,
+}
+
+struct Include {
+    path: PathBuf,
+    /// The values that are still waiting to replace a constant.
+    values: Vec<(Token, i128)>,
+}
+
+fn blank_cpu() -> Cpu {
+    let syntax = Syntax {
+        comments: vec![";".into(), "//".into()],
+        separator: None,
+        align_is_exponent: false,
+        word: 0,
+        leading_zero_is_octal: true,
+        pads_sections: false,
+        fill: None,
+        dialect: "gnu".into(),
+        operators: Vec::new(),
+    };
+    Cpu {
+        name: String::new(),
+        documentation: String::new(),
+        span: Span::NONE,
+        word: 0,
+        endian: Endian::Little,
+        memories: PrimaryMap::new(),
+        code: MemoryId::from_u32(0),
+        data: MemoryId::from_u32(0),
+        registers: PrimaryMap::new(),
+        files: PrimaryMap::new(),
+        rules: PrimaryMap::new(),
+        forms: PrimaryMap::new(),
+        pseudos: PrimaryMap::new(),
+        spellings: Vec::new(),
+        syntax,
+        elf: Elf { machine: 0, flags: 0, name: String::new(), relocations: Vec::new() },
+        abi: None,
+        interrupts: None,
+        boards: Vec::new(),
+        flattened: Default::default(),
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn new(sources: &'a Sources, built_in: &'a dyn Fn(&str) -> Option<Arc<File>>) -> Parser<'a> {
+        let names = [("pc", Meaning::Pc), ("next", Meaning::Next), ("undefined", Meaning::Undefined)];
+        Parser {
+            sources,
+            built_in,
+            stream: Stream::default(),
+            includes: Vec::new(),
+            errors: Vec::new(),
+            documentation: String::new(),
+            depth: 0,
+            work: 0,
+            rule_work: 0,
+            cpu: blank_cpu(),
+            names: names.into_iter().map(|(name, meaning)| (name.into(), (meaning, Span::NONE))).collect(),
+            views: SecondaryMap::new(),
+            shapes: PrimaryMap::new(),
+            claims: Vec::new(),
+            default_cycles: 1,
+            abi: None,
+        }
+    }
+
+    fn spend(&mut self, work: usize, span: Span) -> Result<()> {
+        self.work += work;
+        match self.work {
+            ..=limit::WORK => Ok(()),
+            _ => error(span, format!("the description grows past {} tokens as it is expanded", limit::WORK)),
+        }
+    }
+
+    fn spend_on_rule(&mut self, work: usize, span: Span) -> Result<()> {
+        self.rule_work += work;
+        match self.rule_work {
+            ..=limit::RULE_WORK => self.spend(work, span),
+            _ => error(
+                span,
+                format!("this grows past {} terms as its functions and forms are expanded", limit::RULE_WORK),
+            ),
+        }
+    }
+
+    fn read(&mut self, file: &File, values: Vec<(Token, i128)>) -> Result<()> {
+        self.includes.push(Include { path: file.path.clone(), values });
+        let cycles = std::mem::replace(&mut self.default_cycles, 1);
+        self.replay(lexer::lex(file)?, Conditions::ChooseEntries, &mut Self::item)?;
+        self.default_cycles = cycles;
+        match self.includes.pop().and_then(|include| include.values.into_iter().next()) {
+            Some((name, _)) => error(name.span, format!("the included description has no constant `{}`", name.text)),
+            None => Ok(()),
+        }
+    }
+
+    fn item(&mut self) -> Result<()> {
+        let first = self.peek().clone();
+        self.rule_work = 0;
+        let unknown = |_| {
+            let problem = format!("expected an item such as `instruction` or `registers`, found {}", first.describe());
+            Diagnostic::error(first.span, problem).suggest(&first.text, ITEMS)
+        };
+        match self.keyword(&ITEMS).map_err(unknown)? {
+            "instruction" => self.recovering(Self::instruction),
+            "pseudo" => self.recovering(Self::pseudo),
+            "cpu" => self.cpu_block(),
+            "memory" => self.memory(),
+            "registers" => self.file(),
+            "register" => self.single_register(),
+            "flags" => self.flags(),
+            "cycles" => self.cycles().map(|cycles| self.default_cycles = cycles),
+            "const" => self.list(Self::constant_item).map(drop),
+            "format" => self.definition(true),
+            "function" => self.definition(false),
+            "form" => self.form(),
+            "include" => self.include(),
+            "remove" => self.list(Self::remove).map(drop),
+            "syntax" => self.block(Self::syntax_setting),
+            "operator" => self.operator(),
+            "elf" => self.block(Self::elf_setting),
+            "relocation" => self.relocation(),
+            "abi" => self.abi_block(first.span),
+            "interrupts" => self.interrupts(first.span),
+            _ => self.board(),
+        }
+    }
+
+    /// Reads an item that declares no name, and goes on to the next if it is wrong.
+    fn recovering(&mut self, item: fn(&mut Self) -> Result<()>) -> Result<()> {
+        self.require_machine(self.peek().span)?;
+        let start = self.stream.position;
+        let Err(problem) = item(self).and_then(|()| self.end_of_entry()) else { return Ok(()) };
+        if self.work > limit::WORK || self.errors.len() + 1 >= limit::ERRORS {
+            return Err(problem);
+        }
+        // Every turn of a loop, and every call of a function, would repeat the same mistake.
+        if self.errors.iter().all(|earlier| earlier.span != problem.span) {
+            self.errors.push(problem);
+        }
+        self.stream.position = start;
+        self.skip_entry();
+        Ok(())
+    }
+
+    fn binding(&mut self) -> Result<(Token, i128)> {
+        let name = self.name("the name of a constant")?;
+        self.expect("=")?;
+        Ok((name, self.constant()?))
+    }
+
+    fn constant_item(&mut self) -> Result<()> {
+        let (name, mut value) = self.binding()?;
+        for include in self.includes.iter_mut().rev() {
+            include.values.extract_if(.., |(given, _)| given.text == name.text).for_each(|(_, given)| value = given);
+        }
+        self.declare(&name, Meaning::Constant(value))
+    }
+
+    fn include(&mut self) -> Result<()> {
+        let start = self.peek().span;
+        let file = if self.peek().kind == Kind::Quote {
+            let name = self.string()?;
+            let folder = self.includes.last().and_then(|include| include.path.parent()).unwrap_or(Path::new(""));
+            let path = folder.join(name);
+            self.sources
+                .load(&path)
+                .or_else(|cause| error(self.since(start), format!("cannot read `{}`: {cause}", path.display())))?
+        } else {
+            let name = self.name("a file name in quotes, or the name of a built-in CPU")?.text;
+            (self.built_in)(&name).ok_or_else(|| {
+                Diagnostic::error(start, format!("there is no built-in CPU `{name}`"))
+                    .note("the name of a file goes in quotes")
+            })?
+        };
+        if self.includes.len() >= limit::INCLUDES || self.includes.iter().any(|include| include.path == file.path) {
+            let problem =
+                format!("this file includes itself, or includes are nested more than {} deep", limit::INCLUDES);
+            return error(self.since(start), problem);
+        }
+        let values = if self.peek().is("(") { self.parenthesized(Self::binding)? } else { Vec::new() };
+        self.read(&file, values)
+    }
+
+    fn finish(&mut self, start: Span) -> Result<()> {
+        self.require_machine(if self.cpu.word == 0 { start } else { self.cpu.span })?;
+        self.cpu.abi = self.abi.take().map(|draft| self.finish_abi(draft)).transpose()?;
+        self.finish_boards();
+        let cpu = &mut self.cpu;
+        if cpu.syntax.word == 0 {
+            cpu.syntax.word = cpu.word;
+        }
+        if let Some(separator) = &cpu.syntax.separator {
+            cpu.syntax.comments.retain(|comment| comment != separator);
+        }
+        if cpu.elf.name.is_empty() {
+            let address = cpu.code_memory().address.max(cpu.data_memory().address);
+            cpu.elf.name = format!("elf{}-{}", if address > 32 { 64 } else { 32 }, cpu.name);
+        }
+        Ok(())
+    }
+}

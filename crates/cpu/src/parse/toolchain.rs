@@ -1,0 +1,129 @@
+//! What the assembler and linker need beyond the instructions: syntax, operators, ELF and relocations.
+
+use cranelift_entity::PrimaryMap;
+use isacc_source::Diagnostic;
+
+use super::formula::Use;
+use super::names::{Meaning, Scope};
+use super::{Parser, Result, error};
+use crate::{Formula, NamedRelocation, Operand, OperandId, OperandKind, Operator, Patch, Piece};
+
+/// The scope of a formula of one variable.
+fn variable(name: &str) -> Scope {
+    Scope::default().with(&name.into(), Meaning::Operand(OperandId::FIRST, OperandKind::Number))
+}
+
+impl Parser<'_> {
+    /// A string that the assembler looks for in source text.
+    fn marker(&mut self) -> Result<String> {
+        let start = self.peek().span;
+        match self.string()? {
+            text if text.is_empty() || text.contains(char::is_whitespace) => {
+                error(self.since(start), "this must not be empty or hold spaces")
+            }
+            text => Ok(text),
+        }
+    }
+
+    pub fn syntax_setting(&mut self) -> Result<()> {
+        match self.keyword(&[
+            "comment",
+            "separator",
+            "align",
+            "word",
+            "leading_zero",
+            "pad_sections",
+            "fill",
+            "dialect",
+        ])? {
+            "comment" => self.cpu.syntax.comments = self.list(Self::marker)?,
+            "separator" => self.cpu.syntax.separator = Some(self.marker()?),
+            "align" => self.cpu.syntax.align_is_exponent = self.choice(&[("units", false), ("exponent", true)])?,
+            "word" => self.cpu.syntax.word = self.number("the width of `.word`", 1..=64)?,
+            "leading_zero" => {
+                self.cpu.syntax.leading_zero_is_octal = self.choice(&[("octal", true), ("decimal", false)])?
+            }
+            "pad_sections" => self.cpu.syntax.pads_sections = true,
+            "fill" => self.cpu.syntax.fill = Some(self.string()?),
+            _ => self.cpu.syntax.dialect = self.name("the name of a dialect")?.text.to_string(),
+        }
+        Ok(())
+    }
+
+    pub fn operator(&mut self) -> Result<()> {
+        let start = self.peek().span;
+        let name = self.marker()?;
+        if self.cpu.syntax.operators.iter().any(|operator| operator.name == name) {
+            return error(self.since(start), format!("there is already an operator `{name}`"));
+        }
+        self.expect("(")?;
+        let scope = variable(&self.name("the name of a parameter")?.text);
+        self.expect(")")?;
+        let paired = self.eat("paired");
+        self.expect("=")?;
+        let term = self.term()?;
+        let formula = self.formula(&term, &scope, Use::Operator)?;
+        self.cpu.syntax.operators.push(Operator { name, formula, paired });
+        Ok(())
+    }
+
+    pub fn elf_setting(&mut self) -> Result<()> {
+        match self.keyword(&["machine", "flags", "name"])? {
+            "machine" => self.cpu.elf.machine = self.number("the machine's number", 0..=u16::MAX)?,
+            "flags" => self.cpu.elf.flags = self.number("the flags", 0..=u32::MAX)?,
+            _ => self.cpu.elf.name = self.string()?,
+        }
+        Ok(())
+    }
+
+    pub fn relocation(&mut self) -> Result<()> {
+        let name = self.name("the name of the relocation")?;
+        self.require_machine(name.span)?;
+        let number = self.number("the relocation's number", 0..=u32::MAX)?;
+        self.spend(self.cpu.elf.relocations.len(), name.span)?;
+        if let Some(earlier) =
+            self.cpu.elf.relocations.iter().find(|known| known.number == number || *known.name == *name.text)
+        {
+            let problem = Diagnostic::error(name.span, "another relocation has this name or number");
+            return Err(problem.note_at(earlier.span, "it is declared here"));
+        }
+        let addend = if self.eat("addend") { self.number("the addend", i64::MIN..=i64::MAX)? } else { 0 };
+        let paired = self.eat("paired").then(|| self.relocation_number()).transpose()?;
+        let patch = self.eat_continued("=").then(|| self.patch()).transpose()?;
+        self.cpu.elf.relocations.push(NamedRelocation {
+            name: name.text.to_string(),
+            number,
+            addend,
+            paired,
+            patch,
+            span: name.span,
+        });
+        Ok(())
+    }
+
+    fn relocation_number(&mut self) -> Result<u32> {
+        let (name, known) = (self.name("the name of a relocation")?, &self.cpu.elf.relocations);
+        known.iter().find(|known| *known.name == *name.text).map(|known| known.number).ok_or_else(|| {
+            let problem = Diagnostic::error(name.span, format!("unknown relocation `{}`", name.text));
+            problem.suggest(&name.text, known.iter().map(|known| known.name.as_str()))
+        })
+    }
+
+    fn patch(&mut self) -> Result<Patch> {
+        let start = self.peek().span;
+        let operands = PrimaryMap::from_iter([Operand { name: "value".into(), kind: OperandKind::Number }]);
+        let written = self.bits()?;
+        let (layout, span) = (self.lay_out(&written, &operands, &variable("value"))?, self.since(start));
+        self.check_units(&layout, &[self.cpu.code_memory().unit, self.cpu.data_memory().unit], span)?;
+        let encoding = layout.encoding;
+        if encoding.fields.is_empty()
+            || encoding.words.iter().flatten().any(|piece| matches!(piece, Piece::Fixed { .. }))
+        {
+            error(span, "a relocation places `value`, and marks all other bits with `_`")
+        } else if encoding.fields[0].formula.any(&|part| *part == Formula::Next) {
+            error(span, "`next` is known only in an instruction; use `pc` and a length")
+        } else {
+            Ok(Patch(encoding))
+        }
+    }
+}
