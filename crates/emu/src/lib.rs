@@ -18,7 +18,7 @@ mod state;
 mod stop;
 mod translate;
 
-pub use devices::{Port, PortKind, check_board, ports};
+pub use devices::{Port, PortKind, check_board, device_ranges, ports};
 pub use host::{Buffers, Host, Stream};
 pub use keys::{Key, KeyEvent, Script, Typing};
 pub use machine::{Counts, Machine};

@@ -81,6 +81,11 @@ pub fn ports(cpu: &Cpu, board: &Board) -> Result<Vec<Port>, Diagnostics> {
     Ok(ports)
 }
 
+/// The addresses that a board's devices take, which a linker must keep clear of.
+pub fn device_ranges(cpu: &Cpu, board: &Board) -> Result<Vec<Range>, Diagnostics> {
+    Ok(Devices::new(cpu, board)?.placed.iter().map(|placed| placed.range).filter(|range| range.size > 0).collect())
+}
+
 /// The mistakes in a board's devices.
 pub fn check_board(cpu: &Cpu, board: &Board) -> Diagnostics {
     Devices::new(cpu, board).err().unwrap_or_default()
