@@ -1,3 +1,48 @@
-//! Describe a CPU in one file; get a C compiler, assembler, linker and emulator.
+//! isacc turns one CPU description into a toolchain. This crate plans and runs builds with it.
+//!
+//! A [`Toolchain`] is a loaded description. It turns [`Input`]s into objects one by one, or into
+//! a whole program, as [`Options`] say. It reads files only through the loader given to
+//! [`sources`] and writes none. A method that fails gives `None`, and has added the reasons to
+//! the [`Diagnostics`] that it was handed; warnings go there too.
+//!
+//! ```
+//! use isacc::emu::{Buffers, Counts, Stop};
+//! use isacc::{Diagnostics, Input, Language, Options, Toolchain};
+//!
+//! let sources = isacc::sources(|path: &std::path::Path| std::fs::read(path));
+//! let (options, mut diagnostics) = (Options::default(), Diagnostics::default());
+//! let toolchain = Toolchain::new(&sources, "riscv32", &mut diagnostics).unwrap();
+//!
+//! let file = sources.add("hello.c", "#include <stdio.h>\nint main(void) { puts(\"hello\"); }");
+//! let built = toolchain.build(&[Input::Source(file, Language::C)], &options, &mut diagnostics).unwrap();
+//!
+//! let mut machine = toolchain.machine(&options.board, &mut diagnostics).unwrap();
+//! machine.load(&built.program).unwrap();
+//! let mut host = Buffers::default();
+//! assert_eq!(machine.step(&mut host), None);
+//! assert_eq!(machine.run(&mut host, Counts::UNLIMITED), Stop::Exit(0));
+//! assert_eq!(host.output, b"hello\n");
+//! ```
 
-pub mod emulate;
+#![warn(missing_docs)]
+
+mod compile;
+mod embedded;
+mod input;
+mod options;
+mod pending;
+mod program;
+mod toolchain;
+
+pub use compile::{Preprocessed, Preprocessing};
+pub use embedded::{built_in_description, built_in_targets, is_built_in, sources};
+pub use input::{Input, Language};
+pub use options::{CompileOptions, LinkOptions, Options};
+pub use toolchain::{STACK_SIZE, Toolchain};
+
+pub use isacc_ir::Level;
+pub use isacc_link::Linked;
+pub use isacc_source::{Diagnostic, Diagnostics, Sources};
+pub use pending::isacc_lang_c::{Standard, Warnings};
+pub use {isacc_asm as asm, isacc_cpu as cpu, isacc_emu as emu, isacc_ir as ir};
+pub use {isacc_link as link, isacc_object as object, isacc_source as source};

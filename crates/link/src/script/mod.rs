@@ -64,6 +64,17 @@ impl Script {
         self.read(sources, &file)
     }
 
+    /// The name in `ENTRY`.
+    pub fn entry(&self) -> Option<&str> {
+        self.entry.as_deref()
+    }
+
+    /// Every symbol that it reads, requires or assigns to.
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        let used = self.read_symbols.iter().chain(&self.required).map(String::as_str);
+        used.chain(self.assigned_symbols(false)).chain(self.assigned_symbols(true))
+    }
+
     fn find(&self, sources: &Sources, path: &Path, span: Span) -> Result<std::sync::Arc<File>, Diagnostic> {
         let elsewhere = || self.directories.iter().find_map(|directory| sources.load(&directory.join(path)).ok());
         sources.load(path).or_else(|error| {

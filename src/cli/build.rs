@@ -1,0 +1,202 @@
+//! `isacc build`, and the flags that `isacc run` shares with it.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use isacc::link::{Format, ImageOptions};
+use isacc::object::elf;
+use isacc::{Input, Level, Linked, Options, Standard, Toolchain};
+
+use super::TargetChoice;
+use super::files::{self, Outputs};
+use super::session::{Failure, Outcome, Session, tell_times};
+
+#[derive(Args)]
+pub struct Shared {
+    /// C (.c), assembly (.s .S .asm), IR (.ir), objects and archives
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub choice: TargetChoice,
+    /// The board of the description to build for
+    #[arg(long, default_value = "sim", value_name = "NAME")]
+    pub board: String,
+    /// How to optimize: 0, 1, 2, or s for size
+    #[arg(short = 'O', default_value = "2", value_parser = level, value_name = "LEVEL", overrides_with = "level")]
+    level: Level,
+    /// Accepted; symbols are always kept, and there is no other debugging information
+    #[arg(short = 'g')]
+    debug: bool,
+    /// Defines a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Adds a folder to look in for included files
+    #[arg(short = 'I', value_name = "FOLDER")]
+    folders: Vec<PathBuf>,
+    /// Turns warnings on or off, as in GCC: -Wall, -Werror, -Wno-format
+    #[arg(short = 'W', value_name = "WARNING")]
+    warnings: Vec<String>,
+    /// Prints no warnings
+    #[arg(short = 'w')]
+    silent: bool,
+    /// The edition of C
+    #[arg(long = "std", default_value = "gnu17", value_parser = standard, value_name = "NAME")]
+    standard: Standard,
+    /// The syntax of assembly [default: gnu, or the description's for .asm]
+    #[arg(long, value_name = "NAME")]
+    dialect: Option<String>,
+    /// A linker script, to use instead of the board's layout
+    #[arg(short = 'T', long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Checks the compiler's own work after every pass
+    #[arg(long)]
+    verify: bool,
+    /// Prints the time that each stage took
+    #[arg(long)]
+    pub time: bool,
+}
+
+/// The level that follows `-O`.
+pub fn level(name: &str) -> Result<Level, String> {
+    match name {
+        "0" => Ok(Level::None),
+        "" | "1" | "g" => Ok(Level::Basic),
+        "2" | "3" | "fast" => Ok(Level::Speed),
+        "s" | "z" => Ok(Level::Size),
+        _ => Err(format!("`-O{name}` is no level; they are -O0, -O1, -O2 and -Os")),
+    }
+}
+
+pub fn standard(name: &str) -> Result<Standard, String> {
+    Standard::named(name).ok_or_else(|| format!("`{name}` is no edition of C that isacc knows; the newest is gnu17"))
+}
+
+/// The time for `__DATE__`, which a reproducible build fixes.
+pub fn now() -> u64 {
+    let fixed = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
+    fixed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())
+}
+
+impl Shared {
+    pub fn options(&self, session: &mut Session) -> Outcome<Options> {
+        let mut options = Options::default();
+        (options.level, options.board, options.verify) = (self.level, self.board.clone(), self.verify);
+        let compile = &mut options.compile;
+        (compile.standard, compile.user_folders, compile.now) = (self.standard, self.folders.clone(), now());
+        self.defines.iter().for_each(|definition| compile.define(definition));
+        for flag in self.warnings.iter().map(|name| format!("-W{name}")).chain(self.silent.then(|| "-w".into())) {
+            if !compile.warnings.apply(&flag) {
+                session.warn(format!("isacc has no warning `{flag}`"));
+            }
+        }
+        (options.assemble.include_paths, options.assemble.dialect) = (self.folders.clone(), self.dialect.clone());
+        if let Some(path) = &self.script {
+            options.link.script.get_or_insert_default().load(session.sources, path)?;
+        }
+        Ok(options)
+    }
+
+    /// Reads every input, so that all that are missing are reported at once.
+    pub fn read(&self, session: &mut Session, toolchain: &Toolchain) -> Outcome<Vec<Input>> {
+        session.attempt(|diagnostics| {
+            Vec::from_iter(self.inputs.iter().map(|path| toolchain.read(path, None, diagnostics))).into_iter().collect()
+        })
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    /// The optimized IR
+    Ir,
+    /// The compiled code as assembly
+    Asm,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    shared: Shared,
+    /// Where the result goes; - is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// An ELF program, or a memory image
+    #[arg(long, default_value = "elf", value_parser = formats())]
+    format: ::std::option::Option<Format>,
+    /// Writes a stage of the compiler instead of a program
+    #[arg(long, conflicts_with = "format")]
+    emit: Option<Emit>,
+    /// The bits in a word of the image [default: one address unit]
+    #[arg(long, value_name = "BITS")]
+    width: Option<u32>,
+    /// Makes an image for each byte of the word, for 8-bit ROM chips
+    #[arg(long)]
+    lanes: bool,
+    /// Writes a map of where everything went
+    #[arg(long, value_name = "FILE", conflicts_with = "emit")]
+    map: Option<PathBuf>,
+}
+
+/// `elf` is the format that is no image.
+fn formats() -> impl TypedValueParser<Value = Option<Format>> {
+    PossibleValuesParser::new(["elf"].into_iter().chain(Format::NAMES.map(|(name, _)| name)))
+        .map(|name| Format::named(&name))
+}
+
+/// `rom.hex` with the suffix `.data` is `rom.data.hex`.
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    if suffix.is_empty() || files::is_standard_stream(path) {
+        return path.into();
+    }
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(suffix);
+    name.extend(path.extension().into_iter().flat_map(|extension| [".".as_ref(), extension]));
+    path.with_file_name(name)
+}
+
+pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
+    let Arguments { shared, output, format, emit, .. } = arguments;
+    if format.is_none() && (arguments.width.is_some() || arguments.lanes) {
+        return Err(Failure::usage("--width and --lanes need the --format of an image"));
+    }
+    files::check_distinct(output, shared.inputs.iter().map(PathBuf::as_path))?;
+    let toolchain = session.toolchain(shared.choice.target.as_deref())?;
+    let (mut options, inputs) = (shared.options(session)?, shared.read(session, &toolchain)?);
+    options.link.makes_map = arguments.map.is_some();
+    let is_assembly = |input: &Input| matches!(input, Input::Source(_, language) if language.is_assembly());
+    options.link.no_start_up = format.is_some() && inputs.iter().all(is_assembly);
+    match emit {
+        Some(Emit::Ir) => {
+            files::write(output, session.attempt(|said| toolchain.build_ir(&inputs, &options, said))?.to_string())?
+        }
+        Some(Emit::Asm) => {
+            files::write(output, session.attempt(|said| toolchain.build_assembly(&inputs, &options, said))?)?
+        }
+        None => {
+            write_program(&toolchain, &session.attempt(|said| toolchain.build(&inputs, &options, said))?, arguments)?
+        }
+    }
+    if shared.time {
+        tell_times(&toolchain.times());
+    }
+    Ok(())
+}
+
+fn write_program(toolchain: &Toolchain, linked: &Linked, arguments: &Arguments) -> Outcome {
+    let (cpu, mut outputs) = (toolchain.cpu(), Outputs::default());
+    match arguments.format {
+        None => outputs.add_executable(&arguments.output, elf::write_program(cpu, &linked.program)?)?,
+        Some(format) => {
+            let (board, width, lanes) = (cpu.board(&arguments.shared.board), arguments.width, arguments.lanes);
+            let options = ImageOptions { board, width, lanes, ..ImageOptions::new(format) };
+            for image in isacc::link::images(cpu, &linked.program, &options)? {
+                outputs.add(&with_suffix(&arguments.output, &image.suffix), image.bytes)?;
+            }
+        }
+    }
+    if let (Some(path), Some(map)) = (&arguments.map, &linked.map) {
+        outputs.add(path, map)?;
+    }
+    outputs.commit()
+}

@@ -1,0 +1,77 @@
+//! The command line. Each command is a module with a `run`; `docs/commands.md` is their manual.
+//!
+//! isacc's own commands are parsed by clap. Those that stand in for GNU's tools get their words
+//! as typed, because GNU's grammar is not clap's, and read them with [`words::Words`].
+
+mod assemble;
+mod build;
+mod describe;
+mod emulate;
+mod files;
+mod run;
+mod session;
+mod words;
+
+use std::ffi::OsString;
+
+use clap::{Args, Parser};
+
+use session::Session;
+
+/// Describe a CPU in one file; get a C compiler, assembler, linker and emulator
+#[derive(Parser)]
+#[command(name = "isacc", version)]
+enum Command {
+    /// Builds a program if need be, and runs it
+    Run(run::Arguments),
+    /// Builds a whole program
+    Build(build::Arguments),
+    /// Lists the built-in targets, or prints the description of one
+    Targets { name: Option<String> },
+    /// Checks a description, and reports what the compiler derived from it
+    Check(TargetChoice),
+    /// The assembler, with GNU's flags
+    #[command(disable_help_flag = true)]
+    As(AsTyped),
+}
+
+#[derive(Args)]
+struct TargetChoice {
+    /// A built-in CPU, or the path of a .cpu file [default: the host's CPU, if built in]
+    #[arg(long, env = "ISACC_TARGET")]
+    target: Option<String>,
+}
+
+#[derive(Args)]
+struct AsTyped {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<String>,
+}
+
+/// Runs a command line, and gives its exit status.
+pub fn main(words: Vec<OsString>) -> u8 {
+    let command = match Command::try_parse_from(&words) {
+        Ok(command) => command,
+        Err(error) => {
+            let _ = error.print();
+            let is_run = words.get(1).is_some_and(|word| word == "run");
+            return if !error.use_stderr() {
+                0
+            } else if is_run {
+                run::CANNOT_START
+            } else {
+                2
+            };
+        }
+    };
+    let sources = isacc::sources(files::read);
+    let session = &mut Session::new(&sources);
+    let outcome = match command {
+        Command::Run(arguments) => return run::run(session, &arguments),
+        Command::Build(arguments) => build::run(session, &arguments),
+        Command::Targets { name } => describe::targets(session, name.as_deref()),
+        Command::Check(choice) => describe::check(session, choice.target.as_deref()),
+        Command::As(typed) => assemble::run(session, typed.words),
+    };
+    session.finish(outcome)
+}

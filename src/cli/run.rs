@@ -1,0 +1,92 @@
+//! `isacc run`: builds a program or loads a finished one, and runs it in the emulator.
+
+use std::path::Path;
+use std::time::Instant;
+
+use clap::Args;
+use isacc::Toolchain;
+use isacc::emu::Machine;
+use isacc::object::elf;
+
+use super::build::{Shared, with_suffix};
+use super::session::{Outcome, Session, tell_times};
+use super::{emulate, files};
+
+/// The exit status when the program never ran. A program's own is unlikely to be this.
+pub const CANNOT_START: u8 = 125;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    shared: Shared,
+    /// Accepted; every program is emulated
+    #[arg(long)]
+    emulate: bool,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    emulation: emulate::Options,
+}
+
+/// Gives the exit status.
+pub fn run(session: &mut Session, arguments: &Arguments) -> u8 {
+    build_and_run(session, arguments).unwrap_or_else(|failure| {
+        session.finish(Err(failure));
+        CANNOT_START
+    })
+}
+
+fn build_and_run(session: &mut Session, arguments: &Arguments) -> Outcome<u8> {
+    let shared = &arguments.shared;
+    let toolchain = session.toolchain(shared.choice.target.as_deref())?;
+    let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
+    load(session, &toolchain, &mut machine, shared)?;
+    session.flush();
+    let name = shared.inputs.iter().take(1).map(|path| path.to_string_lossy().into_owned());
+    let start = Instant::now();
+    let status =
+        emulate::emulate(&mut machine, &arguments.emulation, name.chain(arguments.arguments.clone()).collect())?;
+    if shared.time {
+        tell_times(&[toolchain.times(), vec![("run", start.elapsed())]].concat());
+    }
+    Ok(status)
+}
+
+fn read(path: &Path) -> Outcome<Vec<u8>> {
+    files::read(path).map_err(files::unreadable(path))
+}
+
+fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, shared: &Shared) -> Outcome {
+    if let [path] = &shared.inputs[..]
+        && isacc::Language::of(path).is_none()
+    {
+        if path.extension().is_some_and(|extension| extension == "bin") {
+            return load_image(toolchain, machine, path);
+        }
+        let bytes = read(path)?;
+        if elf::is_elf(&bytes)
+            && let elf::File::Program(program) = elf::read(toolchain.cpu(), &path.to_string_lossy(), &bytes)?
+        {
+            return Ok(machine.load(&program)?);
+        }
+    }
+    let (options, inputs) = (shared.options(session)?, shared.read(session, toolchain)?);
+    Ok(machine.load(&session.attempt(|diagnostics| toolchain.build(&inputs, &options, diagnostics))?.program)?)
+}
+
+/// Loads what `isacc build --format bin -o path` wrote.
+fn load_image(toolchain: &Toolchain, machine: &mut Machine, path: &Path) -> Outcome {
+    let cpu = toolchain.cpu();
+    let [code, data] =
+        [cpu.code_memory(), cpu.data_memory()].map(|memory| with_suffix(path, &format!(".{}", memory.name)));
+    if cpu.code == cpu.data || path.exists() {
+        return Ok(machine.load_rom(&read(path)?)?);
+    }
+    machine.load_rom(&read(&code)?)?;
+    let filled = machine.board().regions.iter().filter(|region| region.range.memory == cpu.data && !region.blank);
+    match filled.map(|region| region.range.start).min() {
+        Some(start) => Ok(machine.load_image(cpu.data, start, &read(&data)?)?),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,107 @@
+//! What every command has: the files read so far, and things to tell the user.
+
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use isacc::source::Span;
+use isacc::{Diagnostic, Diagnostics, Sources, Toolchain};
+
+/// Why a command did not finish.
+pub enum Failure {
+    /// The session's diagnostics say why.
+    Reported,
+    /// A mistake in the input.
+    Input(Diagnostics),
+    /// A mistake in the command line.
+    Usage(String),
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    /// A mistake in the input that has no place in a file.
+    pub fn input(message: impl Into<String>) -> Failure {
+        Diagnostic::error(Span::NONE, message).into()
+    }
+
+    pub fn usage(message: impl Into<String>) -> Failure {
+        Failure::Usage(message.into())
+    }
+}
+
+impl<Errors: Into<Diagnostics>> From<Errors> for Failure {
+    fn from(errors: Errors) -> Failure {
+        Failure::Input(errors.into())
+    }
+}
+
+/// Writes to standard error. If that is closed there is nobody to tell.
+pub fn tell(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+pub fn tell_times(times: &[(&str, Duration)]) {
+    let total = ("total", times.iter().map(|&(_, time)| time).sum());
+    for (stage, time) in times.iter().chain([&total]) {
+        tell(&format!("{stage:<12}{:9.2} ms\n", time.as_secs_f64() * 1e3));
+    }
+}
+
+pub struct Session<'a> {
+    pub sources: &'a Sources,
+    pub diagnostics: Diagnostics,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(sources: &'a Sources) -> Session<'a> {
+        Session { sources, diagnostics: Diagnostics::default() }
+    }
+
+    /// Takes a step of the library, which fails by giving `None` or by reporting an error.
+    pub fn attempt<T>(&mut self, step: impl FnOnce(&mut Diagnostics) -> Option<T>) -> Outcome<T> {
+        let mut said = Diagnostics::default();
+        let result = step(&mut said).filter(|_| !said.has_errors());
+        self.diagnostics.append(said);
+        result.ok_or(Failure::Reported)
+    }
+
+    /// Loads the target that was named, or else that of `ISACC_TARGET`, or else the host's.
+    pub fn toolchain(&mut self, target: Option<&str>) -> Outcome<Toolchain<'a>> {
+        let from_environment = std::env::var("ISACC_TARGET").ok();
+        let host = isacc::built_in_targets().find(|&name| name == std::env::consts::ARCH);
+        let target =
+            target.or(from_environment.as_deref()).filter(|name| !name.is_empty()).or(host).ok_or_else(|| {
+                let known = Vec::from_iter(isacc::built_in_targets()).join(", ");
+                Failure::usage(format!("choose a CPU with --target: the path of a .cpu file, or one of {known}"))
+            })?;
+        let sources = self.sources;
+        self.attempt(|diagnostics| Toolchain::new(sources, target, diagnostics))
+    }
+
+    pub fn warn(&mut self, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::warning(Span::NONE, message));
+    }
+
+    /// Prints the diagnostics so far.
+    pub fn flush(&mut self) {
+        let colour =
+            std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        for diagnostic in std::mem::take(&mut self.diagnostics).0 {
+            let speaker = if diagnostic.span == Span::NONE { "isacc: " } else { "" };
+            tell(&format!("{speaker}{}", diagnostic.render(self.sources, colour)));
+        }
+    }
+
+    /// Prints all there is to say, and gives the exit status.
+    pub fn finish(&mut self, outcome: Outcome) -> u8 {
+        let (status, errors) = match outcome {
+            Ok(()) => (0, Diagnostics::default()),
+            Err(Failure::Reported) => (1, Diagnostics::default()),
+            Err(Failure::Input(errors)) => (1, errors),
+            Err(Failure::Usage(message)) => (2, Diagnostic::error(Span::NONE, message).into()),
+        };
+        self.diagnostics.append(errors);
+        self.flush();
+        status
+    }
+}

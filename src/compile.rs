@@ -1,0 +1,300 @@
+//! One source file at a time: preprocessing, the front ends, and separate objects.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use isacc_asm::Item;
+use isacc_codegen::{Extents, Target};
+use isacc_ir::{DataLayout, Level, Module};
+use isacc_object::Object;
+use isacc_preprocess::{Names, Output, Style, TokenKind};
+use isacc_source::{Diagnostics, File, Severity, Span};
+
+use crate::pending::{isacc_lang_c, isacc_opt};
+use crate::toolchain::{error, reported};
+use crate::{CompileOptions, Language, Options, Toolchain, embedded};
+
+/// What [`Toolchain::preprocess`] writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preprocessing {
+    /// `-E`: the text, with lines that say where it came from.
+    Marked,
+    /// `-E -P`: the text alone.
+    Plain,
+    /// `-E -dM`: the macros that are defined at the end.
+    Macros,
+}
+
+/// The result of [`Toolchain::preprocess`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Preprocessed {
+    /// As the [`Preprocessing`] asked.
+    pub text: String,
+    /// The included files, each with whether it is a system header.
+    pub headers: Vec<(PathBuf, bool)>,
+}
+
+/// `__DATE__` and `__TIME__`, in UTC.
+fn date_and_time(seconds: u64) -> (String, String) {
+    const DAYS_IN_400_YEARS: u64 = 146_097;
+    let days = seconds / 86_400;
+    let (mut year, mut month, mut day) = (1970 + days / DAYS_IN_400_YEARS * 400, 0, days % DAYS_IN_400_YEARS);
+    loop {
+        let leap = year.is_multiple_of(4) && !year.is_multiple_of(100) || year.is_multiple_of(400);
+        let length = [31, 28 + u64::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
+        let Some(later) = day.checked_sub(length) else { break };
+        (year, month, day) = (year + month as u64 / 11, (month + 1) % 12, later);
+    }
+    let month = &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * month..][..3];
+    let time = format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+    (format!("{month} {:2} {year}", day + 1), time)
+}
+
+impl Toolchain<'_> {
+    fn preprocessor_options(&self, level: Level, options: &CompileOptions) -> isacc_preprocess::Options {
+        let defines = self.cpu.abi.iter().flat_map(|abi| &abi.defines);
+        let mut prelude: String = defines.map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        prelude += match level {
+            Level::None => "#define __NO_INLINE__ 1\n",
+            Level::Basic | Level::Speed => "#define __OPTIMIZE__ 1\n",
+            Level::Size => "#define __OPTIMIZE__ 1\n#define __OPTIMIZE_SIZE__ 1\n",
+        };
+        let standard = Vec::from_iter((!options.no_standard_headers).then(|| embedded::path("runtime/include")));
+        let (date, time) = date_and_time(options.now);
+        isacc_preprocess::Options {
+            prelude: prelude + &options.prelude,
+            quote_folders: options.quote_folders.clone(),
+            user_folders: options.user_folders.clone(),
+            system_folders: [&options.system_folders[..], &standard, &options.last_folders].concat(),
+            trigraphs: options.trigraphs || !options.standard.gnu,
+            warn_undefined: options.warn_undefined,
+            date,
+            time,
+            ..isacc_preprocess::Options::default()
+        }
+    }
+
+    pub(crate) fn c_options(&self, target: &Target, level: Level, options: &CompileOptions) -> isacc_lang_c::Options {
+        let char_is_signed = options.char_is_signed.unwrap_or(target.layout.char_is_signed);
+        isacc_lang_c::Options {
+            preprocess: self.preprocessor_options(level, options),
+            warnings: options.warnings,
+            standard: options.standard,
+            freestanding: options.freestanding,
+            builtins: !options.no_builtins,
+            common: !options.no_common,
+            gnu_inline: options.gnu_inline,
+            short_enums: options.short_enums,
+            ..isacc_lang_c::Options::new(DataLayout { char_is_signed, ..target.layout.clone() })
+        }
+    }
+
+    /// The back end, if a file in this language needs it. Assembly uses only its predefined
+    /// macros, and does without them when the description cannot run C.
+    pub(crate) fn target_for(&self, language: Language, diagnostics: &mut Diagnostics) -> Option<Option<&Target>> {
+        match language {
+            Language::Assembly => Some(None),
+            Language::AssemblyWithMacros => Some(self.back_end(&mut Diagnostics::default())),
+            Language::C | Language::Ir => self.back_end(diagnostics).map(Some),
+        }
+    }
+
+    fn tokens(
+        &self,
+        file: &Arc<File>,
+        assembly: bool,
+        list_macros: bool,
+        target: Option<&Target>,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Output, Names)> {
+        let mut preprocess = match target {
+            Some(target) => {
+                isacc_lang_c::preprocessor_options(&self.c_options(target, options.level, &options.compile))
+            }
+            None => self.preprocessor_options(options.level, &options.compile),
+        };
+        if assembly {
+            preprocess.prelude.insert_str(0, "#define __ASSEMBLER__ 1\n");
+        }
+        (preprocess.assembly, preprocess.list_macros) = (assembly, list_macros);
+        let (mut names, mut said) = (Names::default(), Diagnostics::default());
+        let output = isacc_preprocess::preprocess(self.sources, file, &preprocess, &mut names, &mut said);
+        said.0.retain(|diagnostic| diagnostic.severity == Severity::Error || !options.compile.warnings.is_silent());
+        let succeeded = !said.has_errors();
+        diagnostics.append(said);
+        succeeded.then_some((output, names))
+    }
+
+    /// Runs the C preprocessor alone.
+    pub fn preprocess(
+        &self,
+        file: &Arc<File>,
+        language: Language,
+        form: Preprocessing,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Preprocessed> {
+        let (target, assembly) = (self.target_for(language, diagnostics)?, language.is_assembly());
+        self.stage("preprocess", || {
+            let (output, names) =
+                self.tokens(file, assembly, form == Preprocessing::Macros, target, options, diagnostics)?;
+            let text = match form {
+                Preprocessing::Macros => output.macros.iter().map(|line| format!("{line}\n")).collect(),
+                _ => {
+                    let style = Style { line_markers: form == Preprocessing::Marked, assembly };
+                    isacc_preprocess::print(&output, self.sources, &names, style)
+                }
+            };
+            let headers = output.dependencies.into_iter().map(|header| (header.path, header.system)).collect();
+            Some(Preprocessed { text, headers })
+        })
+    }
+
+    /// Assembles files, one after another, into one object.
+    pub fn assemble(&self, files: &[Arc<File>], options: &Options, diagnostics: &mut Diagnostics) -> Option<Object> {
+        self.stage("assemble", || isacc_asm::assemble(&self.cpu, self.sources, files, &options.assemble, diagnostics))
+    }
+
+    /// Assembles the preprocessor's output, and moves each place in it back to the line it came from.
+    fn assemble_with_macros(
+        &self,
+        file: &Arc<File>,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Object> {
+        let target = self.target_for(Language::AssemblyWithMacros, diagnostics)?;
+        let (mut output, names) =
+            self.stage("preprocess", || self.tokens(file, true, false, target, options, diagnostics))?;
+        output.tokens.retain(|token| token.kind != TokenKind::Pragma);
+        let text =
+            isacc_preprocess::print(&output, self.sources, &names, Style { line_markers: false, assembly: true });
+        let expanded = self.sources.add(&file.path, text);
+        let lines = output.tokens.chunk_by(|_, next| !next.starts_line);
+        let lines: Vec<Span> = lines.map(|line| line[0].span.to(line[line.len() - 1].span)).collect();
+        let restore = |span: &mut Span| {
+            if span.file == expanded.id {
+                *span = lines.get(expanded.line_number(span.start) as usize - 1).copied().unwrap_or(*span);
+            }
+        };
+        let mut object = self.assemble(std::slice::from_ref(&expanded), options, diagnostics);
+        for diagnostic in &mut diagnostics.0 {
+            restore(&mut diagnostic.span);
+            diagnostic.notes.iter_mut().for_each(|note| restore(&mut note.span));
+        }
+        let sections = object.iter_mut().flat_map(|object| object.sections.values_mut());
+        sections.flat_map(|section| &mut section.relocations).for_each(|relocation| restore(&mut relocation.span));
+        object
+    }
+
+    /// Runs the front end of a language that is compiled.
+    pub(crate) fn translate(
+        &self,
+        target: &Target,
+        file: &Arc<File>,
+        language: Language,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Module> {
+        let module = match language {
+            Language::C => {
+                let options = self.c_options(target, options.level, &options.compile);
+                isacc_lang_c::compile(self.sources, file, &options, diagnostics)?
+            }
+            Language::Ir => Module { layout: target.layout.clone(), ..reported(isacc_ir::parse(file), diagnostics)? },
+            Language::Assembly | Language::AssemblyWithMacros => {
+                diagnostics.push(error(format!("`{}` is assembly, so it cannot be compiled", file.path.display())));
+                return None;
+            }
+        };
+        if options.verify || language == Language::Ir {
+            reported(isacc_ir::verify(&module), diagnostics)?;
+        }
+        Some(module)
+    }
+
+    /// Compiles one file to optimized IR.
+    pub fn compile_to_ir(
+        &self,
+        file: &Arc<File>,
+        language: Language,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Module> {
+        let target = self.back_end(diagnostics)?;
+        let mut module = self.stage("front end", || self.translate(target, file, language, options, diagnostics))?;
+        self.stage("optimize", || optimize(target, &mut module, options.level, options));
+        Some(module)
+    }
+
+    fn compile_to_items(
+        &self,
+        file: &Arc<File>,
+        language: Language,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Item>> {
+        let mut module = self.compile_to_ir(file, language, options, diagnostics)?;
+        let (target, generation) = (self.back_end(diagnostics)?, generation(options, Extents::anywhere(&self.cpu)));
+        self.stage("generate", || isacc_codegen::generate(target, &mut module, &generation, &mut (), diagnostics))
+    }
+
+    /// Compiles one file to assembly text.
+    pub fn compile_to_assembly(
+        &self,
+        file: &Arc<File>,
+        language: Language,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<String> {
+        self.compile_to_items(file, language, options, diagnostics)
+            .map(|items| isacc_asm::print_items(&self.cpu, &items))
+    }
+
+    /// Compiles or assembles one file to an object that keeps to the described ABI.
+    pub fn compile(
+        &self,
+        file: &Arc<File>,
+        language: Language,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Object> {
+        let object = match language {
+            Language::Assembly => self.assemble(std::slice::from_ref(file), options, diagnostics),
+            Language::AssemblyWithMacros => self.assemble_with_macros(file, options, diagnostics),
+            Language::C | Language::Ir => {
+                self.assemble_items(&self.compile_to_items(file, language, options, diagnostics)?, diagnostics)
+            }
+        };
+        Some(Object { name: file.path.to_string_lossy().into(), ..object? })
+    }
+
+    pub(crate) fn assemble_items(&self, items: &[Item], diagnostics: &mut Diagnostics) -> Option<Object> {
+        self.stage("assemble", || isacc_asm::assemble_items(&self.cpu, self.sources, items, diagnostics))
+    }
+}
+
+pub(crate) fn optimize(target: &Target, module: &mut Module, level: Level, options: &Options) {
+    let builtins = !options.compile.no_builtins && !options.compile.freestanding;
+    let settings = isacc_opt::Options::new(level, target.costs(level));
+    isacc_opt::optimize(module, &isacc_opt::Options { verify: options.verify, builtins, ..settings });
+}
+
+pub(crate) fn generation(options: &Options, extents: Extents) -> isacc_codegen::Options {
+    let CompileOptions { function_sections, data_sections, .. } = options.compile;
+    isacc_codegen::Options { level: options.level, extents, function_sections, data_sections }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::date_and_time;
+
+    #[test]
+    fn dates_follow_the_calendar() {
+        assert_eq!(date_and_time(0), ("Jan  1 1970".into(), "00:00:00".into()));
+        assert_eq!(date_and_time(951_868_799), ("Feb 29 2000".into(), "23:59:59".into()));
+        assert_eq!(date_and_time(4_107_542_400).0, "Mar  1 2100");
+    }
+}

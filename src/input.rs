@@ -1,0 +1,78 @@
+//! The things that a build takes.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use isacc_object::{Archive, Object, elf};
+use isacc_source::{Diagnostics, File};
+
+use crate::Toolchain;
+use crate::toolchain::{error, reported};
+
+/// What a source file is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// `.c`, `.h` and `.i`
+    C,
+    /// `.s` and `.asm`
+    Assembly,
+    /// `.S` and `.sx`: assembly that goes through the C preprocessor first.
+    AssemblyWithMacros,
+    /// `.ir`: the text form of the IR.
+    Ir,
+}
+
+impl Language {
+    /// The language that a file's extension stands for.
+    pub fn of(path: &Path) -> Option<Language> {
+        Some(match path.extension()?.to_str()? {
+            "c" | "h" | "i" => Language::C,
+            "s" | "asm" => Language::Assembly,
+            "S" | "sx" => Language::AssemblyWithMacros,
+            "ir" => Language::Ir,
+            _ => return None,
+        })
+    }
+
+    /// Whether it is assembled, and not compiled.
+    pub fn is_assembly(self) -> bool {
+        matches!(self, Language::Assembly | Language::AssemblyWithMacros)
+    }
+}
+
+/// One part of a program.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Input {
+    /// Text to compile or assemble.
+    Source(Arc<File>, Language),
+    /// Linked as it is.
+    Object(Object),
+    /// Gives the members that define what is still undefined.
+    Archive(Archive),
+    /// Gives all its members.
+    WholeArchive(Archive),
+}
+
+impl Toolchain<'_> {
+    /// Reads a source file, object or archive. `language` overrides the extension.
+    pub fn read(&self, path: &Path, language: Option<Language>, diagnostics: &mut Diagnostics) -> Option<Input> {
+        let name = path.to_string_lossy();
+        let unreadable = |cause| error(format!("cannot read `{name}`: {cause}"));
+        let input = match language.or_else(|| Language::of(path)) {
+            Some(language) => self.sources.load(path).map(|file| Input::Source(file, language)).map_err(unreadable),
+            None => self.sources.read_bytes(path).map_err(unreadable).and_then(|bytes| {
+                if Archive::is_archive(&bytes) {
+                    Archive::read(&name, &bytes).map(Input::Archive)
+                } else if elf::is_elf(&bytes) {
+                    elf::read_object(&self.cpu, &name, &bytes).map(Input::Object)
+                } else {
+                    Err(error(format!("`{name}` is not an object or an archive"))
+                        .note("source files end in .c, .s, .S, .asm or .ir"))
+                }
+            }),
+        };
+        reported(input, diagnostics)
+    }
+}

@@ -1,0 +1,113 @@
+//! What a caller chooses about a build. Start from `Options::default()` and set fields.
+
+use std::path::PathBuf;
+
+use crate::pending::isacc_lang_c::{Standard, Warnings};
+use isacc_ir::Level;
+use isacc_link::Script;
+
+/// The default is that of `isacc build`: hosted `gnu17` at `-O2`, for the board `sim`.
+#[non_exhaustive]
+pub struct Options {
+    /// How hard to optimize, and toward what.
+    pub level: Level,
+    /// The name of the board that a program is laid out for.
+    pub board: String,
+    /// Checks the IR after the front end and after each pass, to find a fault in isacc itself.
+    pub verify: bool,
+    /// For C, and for assembly that is preprocessed.
+    pub compile: CompileOptions,
+    /// For assembly.
+    pub assemble: isacc_asm::Options,
+    /// For whole programs.
+    pub link: LinkOptions,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            level: Level::default(),
+            board: "sim".into(),
+            verify: false,
+            compile: CompileOptions::default(),
+            assemble: isacc_asm::Options::default(),
+            link: LinkOptions::default(),
+        }
+    }
+}
+
+/// How C is read. Each field has the meaning of the GCC flag that it names.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompileOptions {
+    /// Directives that are read before each file. [`CompileOptions::define`] adds to them.
+    pub prelude: String,
+    /// `-iquote`
+    pub quote_folders: Vec<PathBuf>,
+    /// `-I`
+    pub user_folders: Vec<PathBuf>,
+    /// `-isystem`
+    pub system_folders: Vec<PathBuf>,
+    /// `-idirafter`
+    pub last_folders: Vec<PathBuf>,
+    /// `-nostdinc`
+    pub no_standard_headers: bool,
+    /// `-std`
+    pub standard: Standard,
+    /// `-W`
+    pub warnings: Warnings,
+    /// `-Wundef`
+    pub warn_undefined: bool,
+    /// `-trigraphs`, which a standard without GNU's extensions implies.
+    pub trigraphs: bool,
+    /// `-ffreestanding`
+    pub freestanding: bool,
+    /// `-fno-builtin`
+    pub no_builtins: bool,
+    /// `-fno-common`
+    pub no_common: bool,
+    /// `-fgnu89-inline`
+    pub gnu_inline: bool,
+    /// `-fshort-enums`
+    pub short_enums: bool,
+    /// `-fsigned-char` or `-funsigned-char`; by default, the ABI's choice.
+    pub char_is_signed: Option<bool>,
+    /// `-ffunction-sections`
+    pub function_sections: bool,
+    /// `-fdata-sections`
+    pub data_sections: bool,
+    /// The time for `__DATE__` and `__TIME__`, in seconds since the start of 1970.
+    pub now: u64,
+}
+
+impl CompileOptions {
+    /// Defines a macro as `-D` does, from `NAME`, `NAME=VALUE` or `NAME(a)=VALUE`.
+    pub fn define(&mut self, definition: &str) {
+        let line = definition.lines().next().unwrap_or("");
+        let (name, value) = line.split_once('=').unwrap_or((line, "1"));
+        // The blank line is for a value that ends in a backslash, which would take the next directive.
+        self.prelude += &format!("#define {name} {value}\n\n");
+    }
+}
+
+/// How a program is put together. Each field has the meaning of the GNU flag that it names.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct LinkOptions {
+    /// `-T`; without one, the board says where things go.
+    pub script: Option<Script>,
+    /// `-e`
+    pub entry: Option<String>,
+    /// `-u`
+    pub required: Vec<String>,
+    /// `--wrap`, which sees only references between objects.
+    pub wrapped: Vec<String>,
+    /// `--gc-sections`. By default, on where there is code to compile and no script.
+    pub drops_unused: Option<bool>,
+    /// `-Map`: fills [`Linked::map`](crate::Linked::map).
+    pub makes_map: bool,
+    /// `-nostartfiles`
+    pub no_start_up: bool,
+    /// `-nodefaultlibs`: leaves out the C library, but not the helpers that compiled code calls.
+    pub no_library: bool,
+}

@@ -1,0 +1,209 @@
+//! Finds what a program can reach, and brings in the files of the runtime that define it.
+//!
+//! The walk goes in waves: it stops at undefined names, their files are parsed all at once, and
+//! it goes on from their definitions. So a file is parsed only if something live needs it.
+
+use isacc_codegen::{Library, is_helper};
+use isacc_ir::{Definition, Linkage, Linker, Module, Symbol, SymbolId};
+use isacc_source::{Diagnostics, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::outside::Outside;
+use super::printf;
+use super::runtime::Runtime;
+use crate::compile::optimize;
+use crate::toolchain::reported;
+
+fn is_defined(symbol: &Symbol) -> bool {
+    !matches!(symbol.definition, Definition::Declared) && symbol.linkage != Linkage::InlineOnly
+}
+
+struct Gathering<'a> {
+    runtime: &'a Runtime<'a>,
+    linker: Linker,
+    parsed: FxHashSet<&'static str>,
+    reached: FxHashSet<SymbolId>,
+    /// Those that were reached and have no definition so far.
+    undefined: Vec<SymbolId>,
+    /// Names that are defined elsewhere, which the runtime must not define again.
+    is_taken: &'a dyn Fn(&str) -> bool,
+}
+
+impl<'a> Gathering<'a> {
+    fn new(runtime: &'a Runtime<'a>, is_taken: &'a dyn Fn(&str) -> bool) -> Gathering<'a> {
+        let linker = Linker::new(runtime.target.layout.clone());
+        Gathering {
+            runtime,
+            linker,
+            parsed: FxHashSet::default(),
+            reached: FxHashSet::default(),
+            undefined: Vec::new(),
+            is_taken,
+        }
+    }
+
+    fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.linker.module().symbols[id]
+    }
+
+    /// The file to parse for a name that nothing defines yet.
+    fn file_for(&self, name: &str) -> Option<&'static str> {
+        let is_open = !(self.is_taken)(name) && self.linker.find(name).is_none_or(|id| !is_defined(self.symbol(id)));
+        self.runtime.file_for(name).filter(|file| is_open && !self.parsed.contains(file))
+    }
+
+    /// Reaches names, which need not have been mentioned yet.
+    fn require(&mut self, names: &[String], diagnostics: &mut Diagnostics) -> Option<()> {
+        self.parse(names.iter().filter_map(|name| self.file_for(name)).collect(), diagnostics)?;
+        self.reach(names.iter().filter_map(|name| self.linker.find(name)).collect(), diagnostics)
+    }
+
+    fn reach(&mut self, mut pending: Vec<SymbolId>, diagnostics: &mut Diagnostics) -> Option<()> {
+        loop {
+            // A file that was parsed for one name may define others that were reached before.
+            let symbols = &self.linker.module().symbols;
+            for id in self.undefined.extract_if(.., |&mut id| is_defined(&symbols[id])) {
+                pending.extend(symbols[id].definition.mentioned_symbols());
+            }
+            while let Some(id) = pending.pop() {
+                if self.reached.insert(id) {
+                    self.undefined.extend((!is_defined(&symbols[id])).then_some(id));
+                    pending.extend(symbols[id].definition.mentioned_symbols());
+                }
+            }
+            let needed = self.undefined.iter().map(|&id| &symbols[id]).filter(|symbol| symbol.linkage != Linkage::Weak);
+            let files: Vec<&str> = needed.filter_map(|symbol| self.file_for(&symbol.name)).collect();
+            if files.is_empty() {
+                return Some(());
+            }
+            self.parse(files, diagnostics)?;
+        }
+    }
+
+    fn parse(&mut self, mut files: Vec<&'static str>, diagnostics: &mut Diagnostics) -> Option<()> {
+        files.sort_unstable();
+        files.retain(|file| self.parsed.insert(file));
+        for mut module in self.runtime.compile(&files, diagnostics)? {
+            let exported = module.symbols.values_mut().filter(|symbol| symbol.linkage != Linkage::Internal);
+            exported
+                .filter(|symbol| (self.is_taken)(&symbol.name))
+                .for_each(|symbol| symbol.definition = Definition::Declared);
+            self.linker.add_library(module);
+        }
+        Some(())
+    }
+
+    /// The module of what was reached. Definitions become internal unless they `stay`.
+    fn finish(self, stays: impl Fn(&Symbol) -> bool, diagnostics: &mut Diagnostics) -> Option<Module> {
+        let mut module = reported(self.linker.finish(), diagnostics)?;
+        for (id, symbol) in module.symbols.iter_mut() {
+            if !self.reached.contains(&id) {
+                (symbol.definition, symbol.used) = (Definition::Declared, false);
+            } else if is_defined(symbol) && symbol.linkage != Linkage::Internal && !stays(symbol) {
+                symbol.linkage = Linkage::Internal;
+                // The back end calls a helper by its name, and as the ABI says.
+                symbol.used |= symbol.is_code && is_helper(&symbol.name);
+            }
+        }
+        Some(module)
+    }
+}
+
+/// The whole program as IR, and whether it needs the back end's start-up code.
+pub(super) fn program(
+    runtime: &Runtime,
+    outside: &Outside,
+    mut modules: Vec<Module>,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Module, bool)> {
+    if !runtime.options.link.no_library {
+        printf::choose_smallest(&mut modules, outside);
+    }
+    let is_taken = |name: &str| outside.defines(name);
+    let mut gathering = Gathering::new(runtime, &is_taken);
+    for mut module in modules {
+        module.symbols.values_mut().for_each(|symbol| symbol.used |= outside.words.contains(&symbol.name));
+        gathering.linker.add(module);
+    }
+    let is_compiled = |name: &str| gathering.linker.find(name).is_some_and(|id| is_defined(gathering.symbol(id)));
+    let starts = outside.needs_start_up(is_compiled);
+    let is_named = |symbol: &Symbol| outside.mentions(&symbol.name) || symbol.section.is_some();
+    let is_root = |symbol: &Symbol| {
+        let is_exported = symbol.linkage != Linkage::Internal && is_defined(symbol);
+        symbol.used || is_exported && (is_named(symbol) || symbol.is_code && is_helper(&symbol.name))
+    };
+    let roots =
+        gathering.linker.module().symbols.iter().filter(|(_, symbol)| is_root(symbol)).map(|(id, _)| id).collect();
+    gathering.reach(roots, diagnostics)?;
+
+    let mut names = Vec::from_iter(outside.words.iter().cloned().chain(starts.then(|| "__start".into())));
+    let mut asked = FxHashSet::default();
+    // What the runtime needs may be in an archive, whose member then needs more of the runtime.
+    loop {
+        gathering.require(&names, diagnostics)?;
+        let reached = gathering.linker.module().symbols.iter().filter(|(id, _)| gathering.reached.contains(id));
+        let shared = reached.map(|(_, symbol)| symbol).filter(|symbol| symbol.linkage != Linkage::Internal);
+        let strong = shared.filter(|symbol| is_defined(symbol) || symbol.linkage != Linkage::Weak);
+        names = outside.wanted(strong.map(|symbol| (symbol.name.as_str(), is_defined(symbol))));
+        names.retain(|name| asked.insert(name.clone()));
+        if names.is_empty() {
+            return Some((gathering.finish(is_named, diagnostics)?, starts));
+        }
+    }
+}
+
+/// Supplies the helpers that the back end turns out to need. They hold no state, so it does no
+/// harm that they are gathered apart from the program, whose own copies may have been changed.
+pub(super) struct Helpers<'a> {
+    pub runtime: &'a Runtime<'a>,
+    pub outside: &'a Outside<'a>,
+}
+
+impl Helpers<'_> {
+    fn gather(&self, program: &Module, names: &[String], diagnostics: &mut Diagnostics) -> Option<Module> {
+        let is_callable = |symbol: &&Symbol| is_defined(symbol) && (symbol.used || symbol.linkage != Linkage::Internal);
+        let callable: FxHashSet<&str> =
+            program.symbols.values().filter(is_callable).map(|symbol| symbol.name.as_str()).collect();
+        let is_taken = |name: &str| callable.contains(name) || self.outside.defines(name);
+        let mut gathering = Gathering::new(self.runtime, &is_taken);
+        gathering.require(names, diagnostics)?;
+        let mut helpers = gathering.finish(|_| false, diagnostics)?;
+        helpers.symbols.values_mut().for_each(|symbol| symbol.used |= names.contains(&symbol.name));
+        optimize(self.runtime.target, &mut helpers, self.runtime.level, self.runtime.options);
+        Some(helpers)
+    }
+}
+
+impl Library for Helpers<'_> {
+    fn supply(&mut self, program: &mut Module, names: &[String], diagnostics: &mut Diagnostics) {
+        if let Some(helpers) = self.gather(program, names, diagnostics) {
+            append(program, helpers);
+        }
+    }
+}
+
+/// Adds optimized helpers to a program without moving its symbols.
+fn append(program: &mut Module, helpers: Module) {
+    let mut known: FxHashMap<String, SymbolId> =
+        program.symbols.iter().map(|(id, symbol)| (symbol.name.clone(), id)).collect();
+    let mut place = |symbol: &Symbol| {
+        let mut name = symbol.name.clone();
+        while let Some(&id) = known.get(&name) {
+            let is_private = is_defined(symbol) && !symbol.used;
+            if !is_private && (!is_defined(symbol) || !is_defined(&program.symbols[id])) {
+                return id;
+            }
+            name = format!("{name}.{}", program.symbols.len());
+        }
+        let id = program.symbols.push(Symbol::declared(&name, symbol.is_code, Span::NONE));
+        known.insert(name, id);
+        id
+    };
+    let places: FxHashMap<SymbolId, SymbolId> =
+        helpers.symbols.iter().map(|(id, symbol)| (id, place(symbol))).collect();
+    for (id, mut symbol) in helpers.symbols.into_iter().filter(|(_, symbol)| is_defined(symbol)) {
+        symbol.definition.remap_symbols(|mentioned| places[&mentioned]);
+        let place = &mut program.symbols[places[&id]];
+        *place = Symbol { name: std::mem::take(&mut place.name), ..symbol };
+    }
+}

@@ -1,0 +1,195 @@
+//! Whole programs.
+//!
+//! Sources that are compiled become one IR module, together with the parts of the [`runtime`]
+//! that can be reached. Everything else is [`outside`] it, and what the outside does not name
+//! becomes internal, so the optimizer may do as it likes with it. The module is one object in
+//! the link. A link of objects alone is the same, with only the runtime in the module.
+
+mod gather;
+mod outside;
+mod printf;
+mod runtime;
+
+use std::ops::Range;
+
+use isacc_asm::Item;
+use isacc_codegen::{Extents, Target};
+use isacc_ir::{Level, Module};
+use isacc_link::{Failure, Linked};
+use isacc_object::Object;
+use isacc_source::Diagnostics;
+
+use crate::compile::{generation, optimize};
+use crate::toolchain::{each, error, reported};
+use crate::{Input, Options, Toolchain};
+use outside::Outside;
+use runtime::Runtime;
+
+/// How often code is generated for wider extents before an address out of reach is an error.
+const ATTEMPTS: usize = 4;
+
+/// A program before any code is generated.
+struct Plan<'a> {
+    toolchain: &'a Toolchain<'a>,
+    options: &'a Options,
+    outside: Outside<'a>,
+    /// `None` when nothing has to be compiled.
+    compiled: Option<Compiled<'a>>,
+}
+
+struct Compiled<'a> {
+    module: Module,
+    level: Level,
+    runtime: Runtime<'a>,
+}
+
+impl Toolchain<'_> {
+    /// Builds a program from all its parts, with what they need of the runtime.
+    pub fn build(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Linked> {
+        self.plan(inputs, options, diagnostics)?.link(diagnostics).map(|(linked, _)| linked)
+    }
+
+    /// The optimized IR of all that [`Toolchain::build`] would compile, before the back end adds helpers.
+    pub fn build_ir(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Module> {
+        let compiled = self.plan(inputs, options, diagnostics)?.compiled;
+        reported(compiled.map(|compiled| compiled.module).ok_or_else(|| error("no input is compiled")), diagnostics)
+    }
+
+    /// All that [`Toolchain::build`] compiles, as assembly text.
+    pub fn build_assembly(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<String> {
+        let (_, items) = self.plan(inputs, options, diagnostics)?.link(diagnostics)?;
+        Some(isacc_asm::print_items(&self.cpu, &items))
+    }
+
+    /// The linker's options for these. They make no use of the runtime.
+    pub fn link_options<'a>(
+        &'a self,
+        options: &'a Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<isacc_link::Options<'a>> {
+        let (board, link) = (self.board(&options.board, diagnostics)?, &options.link);
+        Some(isacc_link::Options {
+            devices: reported(isacc_emu::device_ranges(&self.cpu, board), diagnostics)?,
+            script: link.script.as_ref(),
+            entry: link.entry.clone(),
+            required: link.required.clone(),
+            wrapped: link.wrapped.clone(),
+            drops_unused: link.drops_unused.unwrap_or(false),
+            makes_map: link.makes_map,
+            ..isacc_link::Options::new(board)
+        })
+    }
+
+    fn plan<'a>(
+        &'a self,
+        inputs: &'a [Input],
+        options: &'a Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Plan<'a>> {
+        let modules = self.translate_all(inputs, options, diagnostics);
+        let outside = Outside::new(self, inputs, options, diagnostics);
+        let (modules, mut outside) = (modules?, outside?);
+        modules.iter().for_each(|module| outside.read_assembly(module));
+        let mut plan = Plan { toolchain: self, options, outside, compiled: None };
+        if !modules.is_empty() || plan.outside.needs_runtime() {
+            let target = self.back_end(diagnostics)?;
+            plan.compiled = Some(plan.compile(target, modules, diagnostics)?);
+        }
+        Some(plan)
+    }
+
+    fn translate_all(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {
+        let files = Vec::from_iter(inputs.iter().filter_map(|input| match input {
+            Input::Source(file, language) if !language.is_assembly() => Some((file, *language)),
+            _ => None,
+        }));
+        if files.is_empty() {
+            return Some(Vec::new());
+        }
+        let target = self.back_end(diagnostics)?;
+        self.stage("front end", || {
+            each(&files, diagnostics, |&(file, language), diagnostics| {
+                self.translate(target, file, language, options, diagnostics)
+            })
+        })
+    }
+}
+
+impl<'a> Plan<'a> {
+    fn compile(&self, target: &'a Target, modules: Vec<Module>, diagnostics: &mut Diagnostics) -> Option<Compiled<'a>> {
+        let toolchain = self.toolchain;
+        let runtime = Runtime::new(self, target, &modules, diagnostics)?;
+        let level = if modules.is_empty() { runtime.level } else { self.options.level };
+        let (mut module, starts) =
+            toolchain.stage("runtime", || gather::program(&runtime, &self.outside, modules, diagnostics))?;
+        toolchain.stage("optimize", || optimize(target, &mut module, level, self.options));
+        if starts {
+            isacc_codegen::start_up(target, &mut module);
+        }
+        Some(Compiled { module, level, runtime })
+    }
+
+    fn generate(
+        &self,
+        compiled: &Compiled,
+        extents: &Extents,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Vec<Item>, Object)> {
+        let Compiled { module, level, runtime } = compiled;
+        let mut settings = generation(self.options, extents.clone());
+        settings.level = *level;
+        // A script need not know the names of such sections.
+        settings.function_sections |= self.options.link.script.is_none();
+        settings.data_sections |= self.options.link.script.is_none();
+        let items = self.toolchain.stage("generate", || {
+            let mut library = gather::Helpers { runtime, outside: &self.outside };
+            isacc_codegen::generate(runtime.target, &mut module.clone(), &settings, &mut library, diagnostics)
+        })?;
+        let object = self.toolchain.assemble_items(&items, diagnostics)?;
+        Some((items, Object { name: self.outside.compiled_name.clone(), ..object }))
+    }
+
+    fn link_with(&self, compiled: Option<&Object>, diagnostics: &mut Diagnostics) -> Result<Linked, Failure> {
+        let (cpu, inputs) = (self.toolchain.cpu(), self.outside.link_inputs(compiled));
+        self.toolchain.stage("link", || isacc_link::link(cpu, &inputs, &self.outside.link, diagnostics))
+    }
+
+    /// Generates code and links it, again and again for as long as addresses are out of its reach.
+    fn link_compiled(
+        &self,
+        compiled: &Compiled,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(Linked, Vec<Item>), Failure> {
+        let mut extents = Extents::estimate(self.toolchain.cpu(), self.outside.link.board, &compiled.module);
+        let (mut attempts, said) = (0, diagnostics.0.len());
+        loop {
+            attempts += 1;
+            let (items, object) = self.generate(compiled, &extents, diagnostics).ok_or(Failure::Reported)?;
+            match self.link_with(Some(&object), diagnostics) {
+                Err(Failure::OutOfReach { code, data, .. }) if attempts < ATTEMPTS => {
+                    extents = Extents { code: widened(&extents.code, code), data: widened(&extents.data, data) };
+                    diagnostics.0.truncate(said);
+                }
+                outcome => return outcome.map(|linked| (linked, items)),
+            }
+        }
+    }
+
+    fn link(&self, diagnostics: &mut Diagnostics) -> Option<(Linked, Vec<Item>)> {
+        let outcome = match &self.compiled {
+            Some(compiled) => self.link_compiled(compiled, diagnostics),
+            None => self.link_with(None, diagnostics).map(|linked| (linked, Vec::new())),
+        };
+        if let Err(Failure::OutOfReach { errors, .. }) = &outcome {
+            diagnostics.append(errors.clone());
+        }
+        outcome.ok()
+    }
+}
+
+/// A range that holds both, with room for the longer code that reaching further takes.
+fn widened(assumed: &Range<u64>, found: Range<u64>) -> Range<u64> {
+    const MOST_ROOM: u64 = 1 << 20;
+    let room = (found.end.saturating_sub(found.start) / 4).min(MOST_ROOM);
+    assumed.start.min(found.start)..assumed.end.max(found.end.saturating_add(room))
+}

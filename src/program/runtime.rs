@@ -1,0 +1,75 @@
+//! The runtime as configured for one program. `runtime/README.md` lists the macros.
+
+use isacc_codegen::Target;
+use isacc_ir::{Level, Module};
+use isacc_link::DataSource;
+use isacc_source::Diagnostics;
+
+use super::Plan;
+use super::outside::is_constructor_section;
+use crate::pending::isacc_lang_c;
+use crate::toolchain::{each, error, reported};
+use crate::{CompileOptions, Options, Toolchain, embedded};
+
+pub(super) struct Runtime<'a> {
+    toolchain: &'a Toolchain<'a>,
+    pub target: &'a Target,
+    pub options: &'a Options,
+    /// For code that is the runtime's alone. Nobody steps through that, so it is always optimized.
+    pub level: Level,
+    c: isacc_lang_c::Options,
+}
+
+/// What the runtime is told about the program, so that it can leave out what is not needed.
+fn facts(plan: &Plan, modules: &[Module]) -> impl Iterator<Item = &'static str> {
+    let outside = &plan.outside;
+    let symbols = || modules.iter().flat_map(|module| module.symbols.values());
+    let main = symbols().filter(|symbol| symbol.name == "main").find_map(|symbol| symbol.function());
+    let has_constructors = symbols().filter_map(|symbol| symbol.section.as_deref()).any(is_constructor_section);
+    let start_up = isacc_link::start_up(plan.toolchain.cpu(), outside.link.board);
+    let facts = [
+        ("__ISACC_COPY_DATA__", start_up.data == DataSource::Copy),
+        ("__ISACC_CLEAR_BSS__", start_up.clears_bss),
+        ("__ISACC_MAIN_TAKES_ARGUMENTS__", main.is_none_or(|main| !main.signature.parameters.is_empty())),
+        ("__ISACC_CONSTRUCTORS__", has_constructors || outside.has_constructors),
+        ("__ISACC_EXIT_HANDLERS__", outside.mentions("atexit") || symbols().any(|symbol| symbol.name == "atexit")),
+    ];
+    facts.into_iter().filter_map(|(name, holds)| holds.then_some(name))
+}
+
+impl<'a> Runtime<'a> {
+    pub fn new(
+        plan: &Plan<'a>,
+        target: &'a Target,
+        modules: &[Module],
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Runtime<'a>> {
+        let (toolchain, options, board) = (plan.toolchain, plan.options, plan.outside.link.board);
+        // The library's own `memcpy` and `sqrt` must be compiled as written.
+        let mut compile = CompileOptions { no_builtins: true, no_common: true, ..CompileOptions::default() };
+        compile.warnings.apply("-w");
+        for port in reported(isacc_emu::ports(toolchain.cpu(), board), diagnostics)? {
+            if port.memory == toolchain.cpu.data {
+                compile.define(&format!("{}={:#x}", port.kind.macro_name(), port.address));
+            }
+        }
+        compile.define(&format!("__ISACC_CLOCK_RATE__={}", board.clock));
+        target.abilities().into_iter().chain(facts(plan, modules)).for_each(|name| compile.define(name));
+        let level = if options.level == Level::Size { Level::Size } else { Level::Speed };
+        Some(Runtime { toolchain, target, options, level, c: toolchain.c_options(target, level, &compile) })
+    }
+
+    /// The file that may define a symbol, if the program is allowed to have it.
+    pub fn file_for(&self, name: &str) -> Option<&'static str> {
+        embedded::runtime_file(name).filter(|_| !self.options.link.no_library || isacc_codegen::is_helper(name))
+    }
+
+    pub fn compile(&self, files: &[&str], diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {
+        let sources = self.toolchain.sources;
+        each(files, diagnostics, |name, diagnostics| {
+            let file =
+                sources.load(&embedded::path(name)).map_err(|cause| error(format!("cannot read `{name}`: {cause}")));
+            isacc_lang_c::compile(sources, &reported(file, diagnostics)?, &self.c, diagnostics)
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! A loaded description, and what every kind of build needs from it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use isacc_codegen::Target;
+use isacc_cpu::{Board, Cpu};
+use isacc_emu::Machine;
+use isacc_source::{Diagnostic, Diagnostics, Sources, Span};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{built_in_description, built_in_targets};
+
+/// The stack that is enough for the deepest nesting that any stage accepts. A [`Toolchain`] does
+/// its work on threads of its own that have it.
+pub const STACK_SIZE: usize = 256 << 20;
+
+/// `None` where the host will not give such threads; work then runs on the caller's.
+static WORKERS: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().ok());
+
+/// The compilers, assembler, linker and emulator for one CPU. Threads may share it.
+pub struct Toolchain<'a> {
+    pub(crate) sources: &'a Sources,
+    pub(crate) cpu: Arc<Cpu>,
+    /// Derived when first needed, because a description is of use before it can run C.
+    back_end: OnceLock<Result<Target, Diagnostics>>,
+    times: Mutex<Vec<(&'static str, Duration)>>,
+}
+
+/// Moves the errors of a result to the diagnostics.
+pub(crate) fn reported<T>(result: Result<T, impl Into<Diagnostics>>, diagnostics: &mut Diagnostics) -> Option<T> {
+    result.map_err(|errors| diagnostics.append(errors.into())).ok()
+}
+
+/// An error that has no place in a file.
+pub(crate) fn error(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Span::NONE, message)
+}
+
+/// Does `work` for every item at once, and reports in the order of the items.
+pub(crate) fn each<Item: Sync, Made: Send>(
+    items: &[Item],
+    diagnostics: &mut Diagnostics,
+    work: impl Fn(&Item, &mut Diagnostics) -> Option<Made> + Sync,
+) -> Option<Vec<Made>> {
+    let attempt = |item| {
+        let mut own = Diagnostics::default();
+        (work(item, &mut own), own)
+    };
+    let (made, said): (Vec<_>, Vec<_>) = items.par_iter().map(attempt).unzip();
+    said.into_iter().for_each(|own| diagnostics.append(own));
+    made.into_iter().collect()
+}
+
+fn timed<T: Send>(work: impl FnOnce() -> T + Send) -> (T, Duration) {
+    let start = Instant::now();
+    let result = match &*WORKERS {
+        Some(workers) => workers.install(work),
+        None => work(),
+    };
+    (result, start.elapsed())
+}
+
+fn load(sources: &Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Cpu> {
+    let path = built_in_description(target).unwrap_or_else(|| PathBuf::from(target));
+    let file = sources.load(&path).map_err(|cause| match path.extension() {
+        Some(_) => error(format!("cannot read `{target}`: {cause}")),
+        None => {
+            error(format!("there is no built-in target `{target}`")).suggest(target, built_in_targets()).note(format!(
+                "a target is the path of a `.cpu` file, or one of: {}",
+                Vec::from_iter(built_in_targets()).join(", ")
+            ))
+        }
+    });
+    let built_in = |name: &str| sources.load(&built_in_description(name)?).ok();
+    isacc_cpu::parse(sources, &reported(file, diagnostics)?, &built_in, diagnostics)
+}
+
+impl<'a> Toolchain<'a> {
+    /// Loads the built-in description named `target`, or else the file at that path.
+    /// `sources` comes from [`sources`](crate::sources).
+    pub fn new(sources: &'a Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Toolchain<'a>> {
+        let (cpu, time) = timed(|| load(sources, target, diagnostics));
+        let cpu = Arc::new(cpu?);
+        Some(Toolchain { sources, cpu, back_end: OnceLock::new(), times: Mutex::new(vec![("description", time)]) })
+    }
+
+    /// The checked description.
+    pub fn cpu(&self) -> &Cpu {
+        &self.cpu
+    }
+
+    /// The description's board of this name.
+    pub fn board(&self, name: &str, diagnostics: &mut Diagnostics) -> Option<&Board> {
+        let unknown = || {
+            let known = Vec::from_iter(self.cpu.boards.iter().map(|board| board.name.as_str())).join(", ");
+            error(format!("`{}` has no board `{name}`", self.cpu.name)).note(format!("its boards are: {known}"))
+        };
+        reported(self.cpu.board(name).ok_or_else(unknown), diagnostics)
+    }
+
+    /// An emulator of a board, at reset and with nothing loaded.
+    pub fn machine(&self, board: &str, diagnostics: &mut Diagnostics) -> Option<Machine<'_>> {
+        reported(Machine::new(&self.cpu, self.board(board, diagnostics)?), diagnostics)
+    }
+
+    /// Checks the boards and tests the derived back end. The text says how each operation is done.
+    pub fn check(&self, diagnostics: &mut Diagnostics) -> String {
+        for board in &self.cpu.boards {
+            diagnostics.append(isacc_emu::check_board(&self.cpu, board));
+        }
+        if self.cpu.abi.is_none() {
+            return format!("`{}` has no `abi` block, so it has an assembler but no compilers.\n", self.cpu.name);
+        }
+        let report = self.stage("check", || isacc_codegen::check(&self.cpu));
+        let text = report.to_string();
+        diagnostics.append(report.diagnostics);
+        text
+    }
+
+    /// The time spent in each stage so far, in the order in which they first ran.
+    pub fn times(&self) -> Vec<(&'static str, Duration)> {
+        self.times.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Runs a stage on the workers, and adds its time to [`Toolchain::times`].
+    pub(crate) fn stage<T: Send>(&self, name: &'static str, work: impl FnOnce() -> T + Send) -> T {
+        let (result, time) = timed(work);
+        let mut times = self.times.lock().unwrap_or_else(PoisonError::into_inner);
+        match times.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, total)) => *total += time,
+            None => times.push((name, time)),
+        }
+        result
+    }
+
+    /// Must not be called first from a worker, which could be handed a job that waits for it.
+    pub(crate) fn back_end(&self, diagnostics: &mut Diagnostics) -> Option<&Target> {
+        let derived = self.back_end.get_or_init(|| self.stage("derive", || Target::derive(&self.cpu)));
+        reported(derived.as_ref().map_err(Diagnostics::clone), diagnostics)
+    }
+}
