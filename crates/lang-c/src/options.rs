@@ -1,0 +1,80 @@
+//! What the caller chooses about a compilation.
+
+use isacc_ir::DataLayout;
+
+use crate::Warnings;
+
+/// The edition of C. It sets the keywords, the meaning of `inline` and `__STDC_VERSION__`;
+/// later features are accepted in every edition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Standard {
+    /// 1989, 1999, 2011 or 2017.
+    pub year: u16,
+    /// Whether `asm` and `typeof` are keywords.
+    pub gnu: bool,
+}
+
+impl Default for Standard {
+    fn default() -> Standard {
+        Standard { year: 2017, gnu: true }
+    }
+}
+
+impl Standard {
+    /// The standard for a value of `-std=`.
+    pub fn named(name: &str) -> Option<Standard> {
+        let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix))?;
+        let year = match edition {
+            "89" | "90" | "1990" | "199409" => 1989,
+            "99" | "9x" | "1999" => 1999,
+            "11" | "1x" | "2011" => 2011,
+            "17" | "18" | "2017" | "2018" => 2017,
+            _ => return None,
+        };
+        Some(Standard { year, gnu: name.starts_with("gnu") })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub layout: DataLayout,
+    /// Its prelude follows the [predefined macros](crate::predefined_macros).
+    pub preprocess: isacc_preprocess::Options,
+    pub warnings: Warnings,
+    pub standard: Standard,
+    /// `-ffreestanding`: `__STDC_HOSTED__` is 0 and library names mean nothing special.
+    pub freestanding: bool,
+    /// Off under `-fno-builtin`: only names that start with `__builtin_` are known.
+    pub builtins: bool,
+    /// `-fcommon`: tentative definitions are merged by the linker.
+    pub common: bool,
+    /// `-fgnu89-inline`, which C89 implies.
+    pub gnu_inline: bool,
+    /// `-fshort-enums`
+    pub short_enums: bool,
+}
+
+impl Options {
+    /// Hosted `gnu17` with the default warnings.
+    pub fn new(layout: DataLayout) -> Options {
+        Options {
+            layout,
+            preprocess: isacc_preprocess::Options::default(),
+            warnings: Warnings::default(),
+            standard: Standard::default(),
+            freestanding: false,
+            builtins: true,
+            common: true,
+            gnu_inline: false,
+            short_enums: false,
+        }
+    }
+
+    pub(crate) fn knows_library(&self) -> bool {
+        self.builtins && !self.freestanding
+    }
+
+    pub(crate) fn has_gnu_inline(&self) -> bool {
+        self.gnu_inline || self.standard.year < 1999
+    }
+}

@@ -1,0 +1,193 @@
+//! `struct`, `union` and `enum` specifiers.
+
+use isacc_preprocess::Name;
+use isacc_source::Span;
+use rustc_hash::FxHashSet;
+
+use super::declarator::Naming;
+use super::specifier::Specifiers;
+use super::{Parser, Word};
+use crate::attributes::{Attributes, Flag};
+use crate::check::{Binding, Checked};
+use crate::types::{Enum, Kind, Length, Member, Packing, Qualifiers, Type};
+use crate::warnings::Warning;
+
+impl Parser<'_, '_> {
+    /// Reads up to the brace, and gives the type that the tag names or now declares.
+    fn tagged_type(&mut self, attributes: &mut Attributes) -> Checked<Type> {
+        let word = self.word();
+        self.advance();
+        self.more_attributes(attributes)?;
+        let tag = if self.at(Word::OpenBrace) { None } else { Some(self.identifier()?) };
+        let defines = self.at(Word::OpenBrace);
+        let is_local = defines || self.at(Word::Semicolon);
+        let check = &mut *self.check;
+        if let Some((name, span)) = tag
+            && let Some(known) = if is_local { check.tags.find_here(name) } else { check.tags.find(name) }
+        {
+            let (known_word, is_defined) = match (check.types.record(known), check.types.is_complete(known)) {
+                (Some(record), _) => (if record.is_union { Word::Union } else { Word::Struct }, record.is_defined),
+                (None, is_complete) => (Word::Enum, is_complete),
+            };
+            if known_word != word {
+                return check.fail(span, format!("this tag already names `{}`", check.show(known)));
+            }
+            if !(defines && is_defined) {
+                return Ok(known);
+            }
+            check.error(span, format!("`{}` is defined twice", check.show(known)));
+        }
+        let tag = tag.map(|(name, _)| name);
+        let of = if word == Word::Enum {
+            let id = check.types.enums.push(Enum { tag, underlying: None, values: Vec::new() });
+            check.types.intern(Kind::Enum(id))
+        } else {
+            check.types.add_record(tag, word == Word::Union)
+        };
+        tag.inspect(|&tag| check.tags.bind(tag, of));
+        Ok(of)
+    }
+
+    pub(super) fn record_specifier(&mut self) -> Checked<Type> {
+        let (start, mut attributes) = (self.span(), Attributes::default());
+        let of = self.tagged_type(&mut attributes)?;
+        let (Kind::Record(id), true) = (self.check.types.kind(of), self.eat(Word::OpenBrace)) else { return Ok(of) };
+        self.check.types.records[id].is_defined = true;
+        let mut members = Vec::new();
+        while !self.at(Word::CloseBrace) && !self.at(Word::End) {
+            self.recovering(|parser| parser.member_declaration(&mut members));
+        }
+        let limit = self.pragmas.packing;
+        self.expect(Word::CloseBrace)?;
+        self.more_attributes(&mut attributes)?;
+        self.check_members(&members, self.check.types.records[id].is_union);
+        let packing = Packing { packed: attributes.has(Flag::Packed), alignment: attributes.alignment, limit };
+        self.check.types.lay_out(id, &members, &packing).map_err(|problem| self.check.error(start, problem))?;
+        self.limit_nesting(self.check.types.depth(of)).map(|()| of)
+    }
+
+    fn check_members(&mut self, members: &[Member], is_union: bool) {
+        let mut seen = FxHashSet::default();
+        for (index, member) in members.iter().enumerate() {
+            let is_flexible = matches!(self.check.types.element(member.of), Some((_, Length::Unknown)));
+            if is_flexible && (is_union || index == 0 || index + 1 < members.len()) {
+                self.check
+                    .error(member.span, "a flexible array must be the last member of a struct, and not its only one");
+            }
+            for name in self.check.types.names_declared(member.name, member.of) {
+                if !seen.insert(name) {
+                    self.check.error(member.span, format!("there are two members named `{}`", self.check.text(name)));
+                }
+            }
+        }
+    }
+
+    fn member_declaration(&mut self, members: &mut Vec<Member>) -> Checked<()> {
+        while self.eat(Word::Extension) {}
+        match self.word() {
+            Word::Semicolon => return self.expect(Word::Semicolon).map(drop),
+            Word::StaticAssert => return self.static_assertion(),
+            _ if !self.starts_type(0) && !self.at_unknown_type() => return self.expected("the type of a member"),
+            _ => {}
+        }
+        let is_typedef = self.at(Word::Identifier);
+        let specifiers = self.specifiers()?;
+        if specifiers.class.is_some() {
+            return self.check.fail(specifiers.span, "a member cannot have a storage class");
+        }
+        if self.eat(Word::Semicolon) {
+            let Specifiers { of, attributes, span, .. } = specifiers;
+            match self.check.types.record(of) {
+                Some(record) if record.tag.is_none() && !is_typedef => {
+                    members.push(Member {
+                        name: None,
+                        of,
+                        width: None,
+                        alignment: attributes.alignment,
+                        packed: false,
+                        span,
+                    });
+                }
+                _ => self.check.warn(Warning::Constraint, span, "this declares no member"),
+            }
+            return Ok(());
+        }
+        loop {
+            members.push(self.member(&specifiers)?);
+            if !self.eat(Word::Comma) {
+                break;
+            }
+        }
+        if self.at(Word::CloseBrace) {
+            self.check.warn(Warning::Constraint, self.span(), "the last member lacks its `;`");
+            return Ok(());
+        }
+        self.expect(Word::Semicolon).map(drop)
+    }
+
+    fn member(&mut self, specifiers: &Specifiers) -> Checked<Member> {
+        let mut declarator =
+            self.declarator(specifiers, if self.at(Word::Colon) { Naming::Abstract } else { Naming::Named })?;
+        let (name, of, span) = (declarator.name, declarator.of, declarator.span);
+        let width = self.eat(Word::Colon).then(|| self.constant("the width of a bit-field")).transpose()?;
+        self.more_attributes(&mut declarator.attributes)?;
+        let types = &self.check.types;
+        let widest = if of.plain() == Type::BOOL { 1 } else { types.width(of) };
+        let problem = match width {
+            _ if types.is_variably_modified(of) => "the array length of a member must be constant".into(),
+            _ if !types.is_complete(of) && types.element(of).is_none() => {
+                format!("a member cannot have the type `{}` here", self.check.show(of))
+            }
+            Some(_) if !types.is_integer(of) || of.is(Qualifiers::ATOMIC) => {
+                format!("a bit-field cannot have the type `{}`", self.check.show(of))
+            }
+            Some(width) if !(i128::from(name.is_some())..=widest.into()).contains(&width) => {
+                format!("a bit-field of type `{}` has from 1 to {widest} bits", self.check.show(of))
+            }
+            _ => {
+                let (alignment, packed) = (declarator.attributes.alignment, declarator.attributes.has(Flag::Packed));
+                return Ok(Member { name, of, width: width.map(|width| width as u32), alignment, packed, span });
+            }
+        };
+        self.check.fail(span, problem)
+    }
+
+    pub(super) fn enum_specifier(&mut self) -> Checked<Type> {
+        let (start, mut attributes) = (self.span(), Attributes::default());
+        let of = self.tagged_type(&mut attributes)?;
+        let (Kind::Enum(id), true) = (self.check.types.kind(of), self.eat(Word::OpenBrace)) else { return Ok(of) };
+        let mut values: Vec<(Name, i128)> = Vec::new();
+        while values.is_empty() || (self.eat(Word::Comma) && !self.at(Word::CloseBrace)) {
+            let (name, span) = self.identifier()?;
+            self.attributes()?;
+            let next = values.last().map_or(0, |(_, last)| last.saturating_add(1));
+            let value = if self.eat(Word::Assign) { self.constant("the value of an enumerator")? } else { next };
+            let fits_int = self.check.types.arithmetic_integer(Type::INT).holds(value);
+            let of = if fits_int { Type::INT } else { self.holder(value, value, self.check.types.layout.int, span)? };
+            self.check.bind_new(name, Binding::Enumerator(value, of), span);
+            values.push((name, value));
+        }
+        self.expect(Word::CloseBrace)?;
+        self.more_attributes(&mut attributes)?;
+        let (lowest, highest) =
+            values.iter().fold((0, 0), |(lowest, highest), &(_, value)| (value.min(lowest), value.max(highest)));
+        let is_short = attributes.has(Flag::Packed) || self.check.options.short_enums;
+        let narrowest = attributes.mode.unwrap_or(if is_short { 1 } else { self.check.types.layout.int });
+        let underlying = self.holder(lowest, highest, narrowest, start)?;
+        let int = self.check.types.arithmetic_integer(Type::INT);
+        for &(name, value) in values.iter().filter(|(_, value)| !int.holds(*value)) {
+            self.check.ordinary.bind(name, Binding::Enumerator(value, underlying));
+        }
+        let enumeration = &mut self.check.types.enums[id];
+        (enumeration.underlying, enumeration.values) = (Some(underlying), values);
+        Ok(of)
+    }
+
+    /// The narrowest standard type for a range of values; unsigned if none is negative.
+    fn holder(&mut self, lowest: i128, highest: i128, narrowest: u32, span: Span) -> Checked<Type> {
+        let signed = lowest < 0;
+        let width = 128 - highest.max(!lowest).leading_zeros() + u32::from(signed);
+        let found = self.check.types.integer_at_least(width.max(narrowest), signed);
+        found.ok_or_else(|| self.check.error(span, "no integer type holds the values of this `enum`"))
+    }
+}

@@ -1,0 +1,91 @@
+//! Keywords and punctuators. Their spellings are interned before any other, so that a token's
+//! name is an index into the table here.
+
+use cranelift_entity::EntityRef;
+use isacc_preprocess::{Names, Token, TokenKind};
+
+use crate::Standard;
+
+macro_rules! words {
+    ($($variant:ident = $($text:literal)|+,)*) => {
+        /// A token as the grammar sees it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Word { Identifier, Number, Character, String, Stray, End, $($variant,)* }
+
+        const SPELLINGS: &[(&str, Word)] = &[$($(($text, Word::$variant),)+)*];
+    };
+}
+
+words! {
+    OpenParenthesis = "(", CloseParenthesis = ")", OpenBracket = "[", CloseBracket = "]", OpenBrace = "{", CloseBrace = "}",
+    Semicolon = ";", Comma = ",", Colon = ":", Question = "?", Dot = ".", Arrow = "->", Ellipsis = "...",
+    Increment = "++", Decrement = "--", Tilde = "~", Exclamation = "!",
+    Star = "*", Slash = "/", Percent = "%", Plus = "+", Minus = "-", ShiftLeft = "<<", ShiftRight = ">>",
+    Less = "<", Greater = ">", LessOrEqual = "<=", GreaterOrEqual = ">=", Equal = "==", NotEqual = "!=",
+    Ampersand = "&", Caret = "^", Bar = "|", And = "&&", Or = "||",
+    Assign = "=", StarAssign = "*=", SlashAssign = "/=", PercentAssign = "%=", PlusAssign = "+=", MinusAssign = "-=",
+    ShiftLeftAssign = "<<=", ShiftRightAssign = ">>=", AmpersandAssign = "&=", CaretAssign = "^=", BarAssign = "|=",
+
+    Void = "void", Bool = "_Bool", Char = "char", Short = "short", Int = "int", Long = "long", Float = "float", Double = "double",
+    Signed = "signed" | "__signed" | "__signed__", Unsigned = "unsigned", BitInt = "_BitInt", Int128 = "__int128",
+    Complex = "_Complex" | "__complex" | "__complex__" | "_Imaginary",
+    Struct = "struct", Union = "union", Enum = "enum",
+    Typeof = "typeof" | "__typeof" | "__typeof__", AutoType = "__auto_type",
+    Const = "const" | "__const" | "__const__", Volatile = "volatile" | "__volatile" | "__volatile__",
+    Restrict = "restrict" | "__restrict" | "__restrict__", Atomic = "_Atomic",
+    Typedef = "typedef", Extern = "extern", Static = "static", Auto = "auto", Register = "register",
+    ThreadLocal = "_Thread_local" | "__thread", Inline = "inline" | "__inline" | "__inline__", NoReturn = "_Noreturn",
+    AlignAs = "_Alignas", Attribute = "__attribute__" | "__attribute",
+
+    If = "if", Else = "else", While = "while", Do = "do", For = "for", Switch = "switch", Case = "case", Default = "default",
+    Break = "break", Continue = "continue", Goto = "goto", Return = "return",
+    Asm = "asm" | "__asm" | "__asm__", Label = "__label__", StaticAssert = "_Static_assert", Extension = "__extension__",
+
+    Sizeof = "sizeof", AlignOf = "_Alignof" | "__alignof" | "__alignof__", Generic = "_Generic",
+    ComplexPart = "__real__" | "__imag__" | "__real" | "__imag",
+    FunctionName = "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__",
+    VariadicArgument = "__builtin_va_arg", OffsetOf = "__builtin_offsetof",
+    TypesCompatible = "__builtin_types_compatible_p", Choose = "__builtin_choose_expr",
+}
+
+/// The names that tokens must be made with.
+pub fn reserved_names() -> Names {
+    let mut names = Names::default();
+    for (spelling, _) in SPELLINGS {
+        names.intern(spelling);
+    }
+    names
+}
+
+pub fn is_reserved(name: &str) -> bool {
+    SPELLINGS.iter().any(|(spelling, _)| *spelling == name)
+}
+
+impl Word {
+    pub fn of(token: &Token, standard: Standard) -> Word {
+        match (token.kind, SPELLINGS.get(token.spelling.index())) {
+            (TokenKind::Identifier, None) => Word::Identifier,
+            (TokenKind::Identifier, Some(("asm" | "typeof", _))) if !standard.gnu => Word::Identifier,
+            (TokenKind::Identifier, Some(&(spelling, _)))
+                if standard.year < 1999 && (spelling == "restrict" || (spelling == "inline" && !standard.gnu)) =>
+            {
+                Word::Identifier
+            }
+            (TokenKind::Identifier | TokenKind::Punctuator, Some(&(_, word))) => word,
+            (TokenKind::Number, _) => Word::Number,
+            (TokenKind::Character, _) => Word::Character,
+            (TokenKind::String, _) => Word::String,
+            (TokenKind::End, _) => Word::End,
+            _ => Word::Stray,
+        }
+    }
+
+    pub fn spelling(self) -> &'static str {
+        SPELLINGS.iter().find(|(_, word)| *word == self).map_or("", |(spelling, _)| spelling)
+    }
+
+    /// Whether this keyword can start declaration specifiers.
+    pub fn is_specifier(self) -> bool {
+        (Word::Void as u8..=Word::Attribute as u8).contains(&(self as u8))
+    }
+}
