@@ -1,0 +1,6 @@
+//! The tools with which passes change a function.
+
+pub mod builder;
+pub mod copy;
+pub mod edges;
+pub mod ssa;
