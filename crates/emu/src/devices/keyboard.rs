@@ -53,11 +53,15 @@ impl Device for Events {
 }
 
 /// Holds the last byte received. Unlike a real keyboard, it sends no more until that has been read,
-/// so that a script loses no keys.
+/// and its interrupt cannot be hidden by another, so that a script loses no keys.
 struct Ps2 {
     interval: u64,
+    /// Extra cycles after Enter, in which a shell can answer.
+    pause: u64,
+    owes_pause: bool,
     interrupt: Option<u64>,
-    received: Option<u64>,
+    register: u64,
+    is_unread: bool,
     unsent: VecDeque<u8>,
     /// When the next byte may be sent; `None` once typing has finished.
     ready: Option<u64>,
@@ -66,7 +70,28 @@ struct Ps2 {
 pub fn ps2(settings: &mut Settings) -> Result<Box<dyn Device>, Diagnostic> {
     let interval = settings.number("interval", 1..=u64::MAX)?.unwrap_or(1000);
     let ready = settings.number("start", 0..=u64::MAX)?.or(Some(interval));
-    Ok(Box::new(Ps2 { interval, interrupt: settings.interrupt()?, received: None, unsent: VecDeque::new(), ready }))
+    let (pause, interrupt) = (settings.number("pause", 0..=u64::MAX)?.unwrap_or(0), settings.interrupt()?);
+    Ok(Box::new(Ps2 {
+        interval,
+        pause,
+        owes_pause: false,
+        interrupt,
+        register: u64::MAX,
+        is_unread: false,
+        unsent: VecDeque::new(),
+        ready,
+    }))
+}
+
+impl Ps2 {
+    fn replace(&mut self, word: u64, wiring: &mut Wiring) -> u64 {
+        // A byte that was held back leaves the program some time to finish with this one.
+        if std::mem::take(&mut self.is_unread) {
+            wiring.line.insistent = None;
+            self.ready = self.ready.map(|ready| ready.max(wiring.cycles.saturating_add(self.interval / 2)));
+        }
+        std::mem::replace(&mut self.register, word)
+    }
 }
 
 impl Device for Ps2 {
@@ -75,33 +100,36 @@ impl Device for Ps2 {
     }
 
     fn load(&mut self, _: u64, wiring: &mut Wiring) -> u64 {
-        if self.received.is_some() {
-            self.ready = self.ready.map(|ready| ready.max(wiring.cycles.saturating_add(self.interval / 2)));
-        }
-        self.received.take().unwrap_or(u64::MAX)
+        self.replace(u64::MAX, wiring)
     }
 
-    fn store(&mut self, _: u64, word: u64, _: &mut Wiring) -> Result<(), Stop> {
-        self.received = u8::try_from(word).ok().map(u64::from);
+    fn store(&mut self, _: u64, word: u64, wiring: &mut Wiring) -> Result<(), Stop> {
+        self.replace(word, wiring);
         Ok(())
     }
 
     fn deadline(&self) -> Option<u64> {
-        self.ready.filter(|_| self.received.is_none())
+        self.ready.filter(|_| !self.is_unread)
     }
 
     fn act(&mut self, wiring: &mut Wiring) {
         self.ready = wiring.cycles.checked_add(self.interval);
-        if self.unsent.is_empty() {
+        if self.unsent.is_empty() && std::mem::take(&mut self.owes_pause) {
+            self.ready = self.ready.and_then(|ready| ready.checked_add(self.pause));
+        } else if self.unsent.is_empty() {
             match wiring.host.key(wiring.elapsed()) {
-                Typing::Event(event) => self.unsent = scan_codes(event),
+                Typing::Event(event) => {
+                    self.owes_pause = event == KeyEvent { key: Key::Enter, is_press: false };
+                    self.unsent = scan_codes(event);
+                }
                 Typing::Waiting => {}
                 Typing::Finished => self.ready = None,
             }
         }
         if let Some(byte) = self.unsent.pop_front() {
-            self.received = Some(byte.into());
+            (self.register, self.is_unread) = (byte.into(), true);
             wiring.line.raise(self.interrupt);
+            wiring.line.insistent = self.interrupt;
         }
     }
 

@@ -112,13 +112,22 @@ struct InterruptLine {
     is_requesting: bool,
     /// That of the latest event.
     number: Option<u64>,
+    /// A request that is made again if a later one hides its number.
+    insistent: Option<u64>,
 }
 
 impl InterruptLine {
     fn raise(&mut self, number: Option<u64>) {
         if number.is_some() {
-            *self = InterruptLine { is_requesting: true, number };
+            (self.is_requesting, self.number) = (true, number);
         }
+    }
+
+    fn take_number(&mut self) -> Option<u64> {
+        let InterruptLine { number, insistent, .. } = std::mem::take(self);
+        self.insistent = insistent.filter(|_| insistent != number);
+        self.raise(self.insistent);
+        number
     }
 }
 

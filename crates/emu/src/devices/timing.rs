@@ -3,7 +3,7 @@
 use isacc_bits::Width;
 use isacc_source::Diagnostic;
 
-use super::{Contents, Device, InterruptLine, Settings, Wiring};
+use super::{Contents, Device, Settings, Wiring};
 
 /// Ticks at every multiple of its period.
 struct Timer {
@@ -80,7 +80,6 @@ impl Device for InterruptNumber {
     }
 
     fn load(&mut self, _: u64, wiring: &mut Wiring) -> u64 {
-        let InterruptLine { number, .. } = std::mem::take(wiring.line);
-        number.unwrap_or(u64::MAX)
+        wiring.line.take_number().unwrap_or(u64::MAX)
     }
 }

@@ -172,6 +172,7 @@ impl Machine<'_> {
         self.conclude(outcome).map_or(Ok(()), Err)?;
         self.counts += Counts { instructions: 0, cycles: interrupts.cycles.into() };
         self.pc = outcome.jump.unwrap_or(pc);
+        self.devices.catch_up(self.counts.cycles, host);
         self.trace(host, |machine| machine.trace_line(pc, None))
     }
 

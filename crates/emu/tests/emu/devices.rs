@@ -60,6 +60,21 @@ fn scan_codes_interrupt_an_idle_program_until_they_end() {
 }
 
 #[test]
+fn typing_pauses_after_a_line() {
+    let devices = "timer at 0x800 { period 1000 }; ps2_keyboard at 0x801 { interrupt 5; interval 50; pause 7000 }";
+    let source = "jmp main \n ld r1, 0x801 \n ld r1, 0x800 \n st r1, 0xF000 \n reti \n main: ei \n idle: jmp idle";
+    assert_eq!(printed(devices, source, typing(r"\na")), "0 0 0 7 7 7");
+}
+
+#[test]
+fn a_tick_does_not_hide_a_key() {
+    let devices = "interrupt_number at 0x800; timer { period 500; interrupt 4 }
+        ps2_keyboard at 0x801 { interrupt 5; start 499 }";
+    let source = format!("jmp main \n {} \n main: ei \n idle: jmp idle", loads(&[0x800; 3]));
+    assert_eq!(printed(devices, &source, typing("a")), "4 5 65535");
+}
+
+#[test]
 fn a_timer_interrupts_hot_code_and_idle_code_on_time() {
     let devices = "host at 0x800; timer { period 10000; interrupt 0 }";
     let handler =
