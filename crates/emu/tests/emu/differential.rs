@@ -1,13 +1,15 @@
 //! Random programs must end in the same state whether they are translated or stepped by the evaluator.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use isacc_cpu::{Board, Cpu, ExpressionKind, Instruction, OperandKind, Place, Range, Region, RegisterId, Rule};
 use isacc_emu::{Buffers, Counts, Machine, Stop};
 
-use crate::{built_in, describe};
+use crate::{describe, repository};
 
 /// Memories are cut to this many units, so that random addresses hit them, and often hit code.
-const SIZE: u128 = 2048;
+const SIZE: u128 = 1024;
 
 fn number(rng: &mut Rng) -> u64 {
     match rng.u8(..4) {
@@ -30,7 +32,7 @@ fn argument(cpu: &Cpu, kind: OperandKind, address: u64, rng: &mut Rng) -> i128 {
     }
 }
 
-fn random_code(cpu: &Cpu, rules: &[std::sync::Arc<Rule>], rng: &mut Rng) -> Vec<u64> {
+fn random_code(cpu: &Cpu, rules: &[Arc<Rule>], rng: &mut Rng) -> Vec<u64> {
     // Each program leans on a few instructions, so that some have long runs without a jump or a fault.
     let chosen: Vec<_> = (0..rng.usize(3..24)).map(|_| &rules[rng.usize(..rules.len())]).collect();
     let (mut units, size) = (Vec::new(), cpu.code_memory().size as usize);
@@ -73,13 +75,17 @@ fn compare(mut cpu: Cpu, programs: u64) {
     let rules: Vec<_> = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule)).collect();
     let mut total = 0;
     for seed in 0..programs {
+        if seed == programs / 2 {
+            // Random addresses are mostly misaligned, which would keep every program short.
+            cpu.memories.values_mut().for_each(|memory| memory.aligned = false);
+        }
         total += compare_one(&cpu, &board, &rules, seed);
     }
     assert!(total > 1000 * programs, "the programs of {} stop too early to show much: {total}", cpu.name);
 }
 
 /// Gives the number of instructions that were run.
-fn compare_one(cpu: &Cpu, board: &Board, rules: &[std::sync::Arc<Rule>], seed: u64) -> u64 {
+fn compare_one(cpu: &Cpu, board: &Board, rules: &[Arc<Rule>], seed: u64) -> u64 {
     let rng = &mut Rng::with_seed(seed);
     let mut machines = [0, 1].map(|_| Machine::new(cpu, board).unwrap());
     for (id, memory) in cpu.memories.iter() {
@@ -91,7 +97,10 @@ fn compare_one(cpu: &Cpu, board: &Board, rules: &[std::sync::Arc<Rule>], seed: u
     let [fast, plain] = &mut machines;
     fast.set_warm_up(rng.u32(..2));
     plain.set_warm_up(u32::MAX);
-    for round in 0..24 {
+    for round in 0..80 {
+        if plain.counts().instructions > 4000 {
+            break;
+        }
         let start = rng.u64(..32) * 4;
         for (register, value) in cpu.registers.keys().map(|register| (register, number(rng))) {
             fast.set_register(register, value);
@@ -116,24 +125,32 @@ fn compare_one(cpu: &Cpu, board: &Board, rules: &[std::sync::Arc<Rule>], seed: u
     plain.counts().instructions
 }
 
-const PROGRAMS: u64 = 120;
-
-#[test]
-fn amo() {
-    compare(built_in("amo"), PROGRAMS);
+/// Compares on every description in a folder of the repository.
+fn compare_folder(folder: &str, programs: u64) {
+    let entries = std::fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> = entries.filter(|path| path.extension().is_some_and(|extension| extension == "cpu")).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        compare(describe(&std::fs::read_to_string(path).unwrap()), programs);
+    }
 }
 
 #[test]
-fn riscv32() {
-    compare(built_in("riscv32"), PROGRAMS);
+fn built_in_targets() {
+    compare_folder("targets", 80);
 }
 
 #[test]
-fn wide_values_and_delay_slots() {
-    compare(describe(include_str!("cpus/wide.cpu")), PROGRAMS);
+fn example_cpus() {
+    compare_folder("examples/cpus", 20);
 }
 
 #[test]
-fn odd_units_and_skips() {
-    compare(describe(include_str!("cpus/narrow.cpu")), PROGRAMS);
+fn cpus_that_test_the_compiler() {
+    compare_folder("tests/cpus", 20);
+}
+
+#[test]
+fn cpus_that_test_the_emulator() {
+    compare_folder("crates/emu/tests/emu/cpus", 100);
 }

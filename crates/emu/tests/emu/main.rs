@@ -4,6 +4,8 @@ mod devices;
 mod differential;
 mod stops;
 
+use std::path::PathBuf;
+
 use isacc_cpu::Cpu;
 use isacc_emu::Machine;
 use isacc_link::Input;
@@ -15,19 +17,16 @@ fn expect<T>(stage: impl FnOnce(&Sources, &mut Diagnostics) -> Option<T>) -> T {
     stage(&sources, &mut diagnostics).unwrap_or_else(|| panic!("{}", diagnostics.render(&sources, false)))
 }
 
-fn target_text(name: &str) -> Option<Vec<u8>> {
-    std::fs::read(format!("{}/../../targets/{name}.cpu", env!("CARGO_MANIFEST_DIR"))).ok()
+fn repository() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 fn describe(text: &str) -> Cpu {
     expect(|sources, diagnostics| {
-        let built_in = |name: &str| Some(sources.add(name, target_text(name)?));
+        let built_in =
+            |name: &str| Some(sources.add(name, std::fs::read(repository().join(format!("targets/{name}.cpu"))).ok()?));
         isacc_cpu::parse(sources, &sources.add("test.cpu", text), &built_in, diagnostics)
     })
-}
-
-fn built_in(name: &str) -> Cpu {
-    describe(&format!("include {name}"))
 }
 
 /// The small CPU, with a board named `test`.
