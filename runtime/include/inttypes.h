@@ -10,51 +10,51 @@ imaxdiv_t imaxdiv(intmax_t, intmax_t);
 intmax_t strtoimax(const char *__restrict, char **__restrict, int);
 uintmax_t strtoumax(const char *__restrict, char **__restrict, int);
 
-/* The length modifier of each type, found from its range. */
-#if __INT_LEAST8_MAX__ == __INT_MAX__
+/* The length modifier of each type, found from its width. */
+#if __INT_LEAST8_WIDTH__ == __INT_WIDTH__
 #define __LENGTH_LEAST8 ""
-#elif __INT_LEAST8_MAX__ == __SCHAR_MAX__
+#elif __INT_LEAST8_WIDTH__ == __SCHAR_WIDTH__
 #define __LENGTH_LEAST8 "hh"
 #else
 #define __LENGTH_LEAST8 "l"
 #endif
-#if __INT_LEAST16_MAX__ == __INT_MAX__
+#if __INT_LEAST16_WIDTH__ == __INT_WIDTH__
 #define __LENGTH_LEAST16 ""
-#elif __INT_LEAST16_MAX__ == __SHRT_MAX__
+#elif __INT_LEAST16_WIDTH__ == __SHRT_WIDTH__
 #define __LENGTH_LEAST16 "h"
 #else
 #define __LENGTH_LEAST16 "l"
 #endif
-#if __INT_LEAST32_MAX__ == __INT_MAX__
+#if __INT_LEAST32_WIDTH__ == __INT_WIDTH__
 #define __LENGTH_LEAST32 ""
 #else
 #define __LENGTH_LEAST32 "l"
 #endif
-#if __INT_LEAST64_MAX__ == __LONG_MAX__
+#if __INT_LEAST64_WIDTH__ == __LONG_WIDTH__
 #define __LENGTH_LEAST64 "l"
 #else
 #define __LENGTH_LEAST64 "ll"
 #endif
-#if __INT_FAST8_MAX__ == __INT_MAX__
+#if __INT_FAST8_WIDTH__ == __INT_WIDTH__
 #define __LENGTH_FAST8 ""
-#elif __INT_FAST8_MAX__ == __SCHAR_MAX__
+#elif __INT_FAST8_WIDTH__ == __SCHAR_WIDTH__
 #define __LENGTH_FAST8 "hh"
 #else
 #define __LENGTH_FAST8 "l"
 #endif
-#if __INT_FAST16_MAX__ == __INT_MAX__
+#if __INT_FAST16_WIDTH__ == __INT_WIDTH__
 #define __LENGTH_FAST16 ""
-#elif __INT_FAST16_MAX__ == __SHRT_MAX__
+#elif __INT_FAST16_WIDTH__ == __SHRT_WIDTH__
 #define __LENGTH_FAST16 "h"
 #else
 #define __LENGTH_FAST16 "l"
 #endif
-#if __INT_FAST32_MAX__ == __INT_MAX__
+#if __INT_FAST32_WIDTH__ == __INT_WIDTH__
 #define __LENGTH_FAST32 ""
 #else
 #define __LENGTH_FAST32 "l"
 #endif
-#if __INT_FAST64_MAX__ == __LONG_MAX__
+#if __INT_FAST64_WIDTH__ == __LONG_WIDTH__
 #define __LENGTH_FAST64 "l"
 #else
 #define __LENGTH_FAST64 "ll"

@@ -1,7 +1,7 @@
 #ifndef _SIGNAL_H
 #define _SIGNAL_H
 
-typedef int sig_atomic_t;
+typedef __SIG_ATOMIC_TYPE__ sig_atomic_t;
 typedef void (*__signal_handler)(int);
 
 #define SIG_DFL ((__signal_handler)0)

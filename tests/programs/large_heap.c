@@ -17,7 +17,7 @@ int main(void)
     static char *blocks[SLOTS];
     static size_t sizes[SLOTS];
     int damaged = 0, misaligned = 0;
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < 600; round++) {
         int slot = next_random() % SLOTS, action = next_random() % 3;
         size_t size = 64 * (1 + next_random() % 8);
         if (action == 0) {

@@ -13,7 +13,7 @@ int main(void)
     float single;
     double number;
     count = sscanf("-5 ffff -9000000000 1.5e3 0x1.8p-1", "%hhd%hx%lld%f%lg", &tiny, &half, &wide, &single, &number);
-    printf("%d: %d %d %lld %g %g\n", count, tiny, half, wide, single, number);
+    printf("%d: %d %u %lld %g %g\n", count, tiny, half, wide, single, number);
 
     char key[10], value[10], pair[3] = "", rest[10];
     count = sscanf("user-id=a b]c;xyz  end", "%[a-z-]=%9[^;];%2c%*c%s", key, value, pair, rest);

@@ -59,6 +59,10 @@ static const char *parse_field(Output *output, const char *format, va_list *argu
 /* Returns the argument extended to the full width, with its sign if `is_signed`. */
 static Magnitude next_integer(va_list *arguments, int length, int is_signed)
 {
+    if (IS_ODD_SIZE(length)) {
+        size_t value = va_arg(*arguments, size_t);
+        return is_signed ? (Magnitude)(ptrdiff_t)value : (Magnitude)value;
+    }
     if (sizeof(Magnitude) > sizeof(long) && length >= LENGTH_LONG_LONG)
         return va_arg(*arguments, unsigned long long);
     if (sizeof(Magnitude) > sizeof(int) && length >= LENGTH_LONG) {

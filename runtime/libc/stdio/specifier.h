@@ -1,14 +1,18 @@
 /* What printf and scanf share: widths and length modifiers. `long double` is `double`, so `L` reads as `ll`. */
 #include <stddef.h>
 
-enum { LENGTH_CHAR = -2, LENGTH_SHORT, LENGTH_INT, LENGTH_LONG, LENGTH_LONG_LONG };
+enum { LENGTH_CHAR = -2, LENGTH_SHORT, LENGTH_INT, LENGTH_LONG, LENGTH_LONG_LONG, LENGTH_ODD_SIZE };
 
-#define LENGTH_OF(type)                             \
-    (sizeof(type) == sizeof(int)     ? LENGTH_INT   \
-     : sizeof(type) == sizeof(char)  ? LENGTH_CHAR  \
-     : sizeof(type) == sizeof(short) ? LENGTH_SHORT \
-     : sizeof(type) == sizeof(long)  ? LENGTH_LONG  \
-                                     : LENGTH_LONG_LONG)
+#define LENGTH_OF(type)                                     \
+    (sizeof(type) == sizeof(int)         ? LENGTH_INT       \
+     : sizeof(type) == sizeof(char)      ? LENGTH_CHAR      \
+     : sizeof(type) == sizeof(short)     ? LENGTH_SHORT     \
+     : sizeof(type) == sizeof(long)      ? LENGTH_LONG      \
+     : sizeof(type) == sizeof(long long) ? LENGTH_LONG_LONG \
+                                         : LENGTH_ODD_SIZE)
+
+/* `size_t` is like no standard type where, say, pointers have 24 bits and `int` 16. */
+#define IS_ODD_SIZE(length) (LENGTH_OF(size_t) == LENGTH_ODD_SIZE && (length) == LENGTH_ODD_SIZE)
 
 static inline int parse_length(const char **format)
 {
@@ -32,6 +36,8 @@ static inline int parse_length(const char **format)
     do {                                     \
         if ((length) <= LENGTH_CHAR)         \
             *(signed char *)(place) = value; \
+        else if (IS_ODD_SIZE(length))        \
+            *(size_t *)(place) = value;      \
         else if ((length) == LENGTH_SHORT)   \
             *(short *)(place) = value;       \
         else if ((length) == LENGTH_INT)     \
