@@ -20,16 +20,19 @@ pub enum Format {
     IntelHex,
     /// For Verilog's `$readmemh`.
     Memh,
+    /// The same, but with the memory's own addresses, as GNU objcopy writes it.
+    Verilog,
     Coe,
     Mif,
     Logisim,
 }
 
 impl Format {
-    pub const NAMES: [(&str, Format); 6] = [
+    pub const NAMES: [(&str, Format); 7] = [
         ("bin", Format::Binary),
         ("ihex", Format::IntelHex),
         ("memh", Format::Memh),
+        ("verilog", Format::Verilog),
         ("coe", Format::Coe),
         ("mif", Format::Mif),
         ("logisim", Format::Logisim),
@@ -51,11 +54,13 @@ pub struct ImageOptions<'a> {
     pub lanes: bool,
     /// What lies between sections.
     pub fill: u8,
+    /// The image of code is filled up to this address.
+    pub end: Option<u64>,
 }
 
 impl ImageOptions<'_> {
     pub fn new(format: Format) -> Self {
-        ImageOptions { format, board: None, width: None, lanes: false, fill: 0 }
+        ImageOptions { format, board: None, width: None, lanes: false, fill: 0, end: None }
     }
 }
 
@@ -70,6 +75,12 @@ pub struct Image {
 struct Run {
     address: u64,
     words: Vec<u64>,
+}
+
+impl Run {
+    fn end(&self) -> u64 {
+        self.address + self.words.len() as u64
+    }
 }
 
 /// What one memory, or one lane of it, holds. Addresses count words.
@@ -125,7 +136,7 @@ impl Contents {
         let unit_mask = isacc_bits::mask(unit) as u64;
         for section in sections {
             let first = section.load_address / per_word;
-            if runs.last().is_none_or(|run| run.address + (run.words.len() as u64) < first) {
+            if runs.last().is_none_or(|run| run.end() < first) {
                 runs.push(Run { address: first, words: Vec::new() });
             }
             let Some(run) = runs.last_mut() else { continue };
@@ -137,6 +148,11 @@ impl Contents {
                 let shift = cpu.endian.significance((address % per_word) as usize, per_word as usize) as Width * unit;
                 run.words[index] = run.words[index] & !(unit_mask << shift) | value << shift;
             }
+        }
+        if let Some(end) = options.end.filter(|_| memory == cpu.code).map(|end| end.div_ceil(per_word))
+            && runs.last().is_some_and(|run| run.end() < end)
+        {
+            runs.push(Run { address: end, words: Vec::new() });
         }
         Ok(Contents { width, origin: origin / per_word, depth: depth / per_word, filler, runs })
     }
@@ -150,7 +166,7 @@ impl Contents {
     }
 
     fn length(&self) -> u64 {
-        self.runs.last().map_or(0, |run| run.address + run.words.len() as u64 - self.origin)
+        self.runs.last().map_or(0, |run| run.end() - self.origin)
     }
 
     /// Every word from the origin on.
@@ -160,7 +176,7 @@ impl Contents {
             let advice = "give the data a load address beside the code, or choose `ihex`, which skips gaps";
             return Err(format!("the image would reach from {:#x} to {last:#x}; {advice}", self.origin));
         }
-        let ends = [self.origin].into_iter().chain(self.runs.iter().map(|run| run.address + run.words.len() as u64));
+        let ends = [self.origin].into_iter().chain(self.runs.iter().map(Run::end));
         Ok(self.runs.iter().zip(ends).flat_map(|(run, previous_end)| {
             std::iter::repeat_n(self.filler, (run.address - previous_end) as usize).chain(run.words.iter().copied())
         }))
@@ -185,6 +201,7 @@ impl Contents {
             Format::Binary => return Ok(self.bytes(self.words()?, endian)),
             Format::IntelHex => self.intel_hex(endian)?,
             Format::Memh => list("\n")? + "\n",
+            Format::Verilog => self.verilog(digits),
             Format::Logisim => format!("v2.0 raw\n{}\n", list("\n")?),
             Format::Coe => {
                 format!("memory_initialization_radix=16;\nmemory_initialization_vector=\n{};\n", list(",\n")?)
@@ -192,6 +209,18 @@ impl Contents {
             Format::Mif => self.mif(digits)?,
         };
         Ok(text.into_bytes())
+    }
+
+    fn verilog(&self, digits: usize) -> String {
+        let mut text = String::new();
+        for run in self.runs.iter().filter(|run| !run.words.is_empty()) {
+            let _ = write!(text, "@{:08X}\r\n", run.address);
+            for line in run.words.chunks(32 / digits) {
+                let words: Vec<String> = line.iter().map(|word| format!("{word:0digits$X}")).collect();
+                let _ = write!(text, "{}\r\n", words.join(" "));
+            }
+        }
+        text
     }
 
     fn mif(&self, digits: usize) -> Result<String, String> {

@@ -1,6 +1,6 @@
 //! Where everything goes: what a board or a script decides, and all that the later steps need to know of either.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
@@ -79,6 +79,8 @@ pub struct Layout {
     pub addresses: SecondaryMap<PieceId, Option<Address>>,
     /// What the linker or the script defines. These win over the objects' definitions.
     pub symbols: BTreeMap<String, Address>,
+    /// Those of them that the program lists as local.
+    pub hidden: BTreeSet<String>,
     pub segments: Vec<Segment>,
     pub areas: Vec<Area>,
     /// The memory that is left, for the stack and the heap.

@@ -25,7 +25,7 @@ pub use board::start_up;
 pub use image::{Format, Image, ImageOptions, images};
 pub use options::*;
 pub use partial::link_partially;
-pub use script::{Script, ScriptInput};
+pub use script::{Script, ScriptInput, matches_wildcards};
 
 use resolve::Resolved;
 

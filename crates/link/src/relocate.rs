@@ -84,7 +84,7 @@ fn symbols(resolved: &Resolved, layout: &Layout) -> Vec<PlacedSymbol> {
     });
     let own = layout.symbols.iter().map(|(name, address)| PlacedSymbol {
         name: name.clone(),
-        binding: Binding::Global,
+        binding: if layout.hidden.contains(name) { Binding::Local } else { Binding::Global },
         kind: SymbolKind::Unknown,
         section: address.section,
         address: address.value,
@@ -95,20 +95,20 @@ fn symbols(resolved: &Resolved, layout: &Layout) -> Vec<PlacedSymbol> {
 
 /// A symbol in an empty section keeps its address, and counts as part of the section before.
 fn drop_empty_sections(program: &mut Program) {
-    let is_empty: Vec<bool> = program.sections.iter().map(|section| section.size == 0).collect();
-    let kept_so_far = is_empty.iter().scan(0_usize, |count, &empty| {
-        *count += usize::from(!empty);
-        Some(count.checked_sub(1))
-    });
-    let indices: Vec<Option<usize>> = kept_so_far.collect();
+    let mut last = None;
+    let holders: Vec<Option<usize>> = program
+        .sections
+        .iter()
+        .enumerate()
+        .map(|(index, section)| {
+            last = if section.size > 0 { Some(index) } else { last };
+            last
+        })
+        .collect();
     for symbol in &mut program.symbols {
-        symbol.section = symbol.section.and_then(|index| indices[index]);
+        symbol.section = symbol.section.and_then(|index| holders[index]);
     }
-    for segment in &mut program.segments {
-        segment.sections =
-            segment.sections.iter().filter_map(|&index| indices[index].filter(|_| !is_empty[index])).collect();
-    }
-    program.sections.retain(|section| section.size > 0);
+    program.retain_sections(|section| section.size > 0);
 }
 
 struct Relocator<'a> {

@@ -1,6 +1,7 @@
 //! Objects and linked programs for any described CPU, in memory and as ELF.
 
 mod archive;
+mod edit;
 pub mod elf;
 mod model;
 

@@ -80,7 +80,8 @@ impl<'a> Evaluator<'a> {
         let alias = self.script.aliases.iter().find(|(alias, _)| *alias == name.text);
         let names = self.script.regions.iter().map(|region| region.name.text.as_str());
         let index = names.clone().position(|known| known == alias.map_or(&name.text, |(_, region)| region));
-        if index.is_none() {
+        // Orphans repeat the name that their neighbour has.
+        if index.is_none() && self.errors.0.iter().all(|error| error.span != name.span) {
             let error = Diagnostic::error(name.span, format!("there is no memory region `{}`", name.text));
             self.errors.push(error.suggest(&name.text, names));
         }

@@ -19,6 +19,7 @@ use isacc_source::{Diagnostic, File, Sources, Span};
 
 use expression::Expression;
 use pattern::Selector;
+pub use pattern::matches as matches_wildcards;
 pub(crate) use place::{assign, lay_out};
 pub(crate) use scanner::number;
 
@@ -27,7 +28,7 @@ pub(crate) use scanner::number;
 pub struct Script {
     /// Where `INCLUDE` looks after the current directory. `SEARCH_DIR` adds to these.
     pub directories: Vec<PathBuf>,
-    /// What `INPUT`, `GROUP` and `STARTUP` name. The caller reads these and passes them as inputs.
+    /// The files that it names. The caller reads these and passes them as inputs.
     pub inputs: Vec<ScriptInput>,
     /// The name in `OUTPUT_FORMAT`.
     pub format: Option<(String, Span)>,
@@ -44,12 +45,15 @@ pub struct Script {
     statements: Vec<Statement>,
 }
 
+/// A path, or `-lNAME`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ScriptInput {
-    /// A path, or `-lNAME`.
-    pub name: String,
-    /// It goes before every other input.
-    pub first: bool,
+pub enum ScriptInput {
+    /// From `INPUT` or `GROUP`.
+    Listed(String),
+    /// From `STARTUP`: it goes before every other input.
+    First(String),
+    /// A pattern without wildcards. The file is linked once, even if it is also given elsewhere.
+    Selected(String),
 }
 
 impl Script {
@@ -142,6 +146,7 @@ struct Assignment {
     symbol: Option<String>,
     value: Expression,
     provided: bool,
+    hidden: bool,
     span: Span,
 }
 

@@ -198,9 +198,8 @@ impl<'a> Parser<'a> {
         let words = self.words()?;
         let texts = words.iter().map(|word| word.text.clone());
         match (command.text.as_str(), &words[..]) {
-            ("INPUT" | "GROUP" | "STARTUP", _) => {
-                self.script.inputs.extend(texts.map(|name| ScriptInput { name, first: command.text == "STARTUP" }));
-            }
+            ("INPUT" | "GROUP", _) => self.script.inputs.extend(texts.map(ScriptInput::Listed)),
+            ("STARTUP", _) => self.script.inputs.extend(texts.map(ScriptInput::First)),
             ("EXTERN", _) => self.script.required.extend(texts),
             ("SEARCH_DIR", [directory]) => self.script.directories.push(directory.text.clone().into()),
             ("REGION_ALIAS", [alias, region]) => self.script.aliases.push((alias.text.clone(), region.text.clone())),
@@ -234,7 +233,8 @@ impl<'a> Parser<'a> {
             value = Expression::binary(operator, old, value, span);
         }
         let provided = wrapper.is_some_and(|name| name.starts_with("PROVIDE"));
-        Ok(Some(Statement::Assign(Assignment { symbol, value, provided, span })))
+        let hidden = wrapper.is_some_and(|name| name.ends_with("HIDDEN"));
+        Ok(Some(Statement::Assign(Assignment { symbol, value, provided, hidden, span })))
     }
 
     fn region(&mut self) -> Parsed {
@@ -340,9 +340,12 @@ impl<'a> Parser<'a> {
             let fill = self.fill()?;
             return self.scanner.expect(")").map(|()| Some(Statement::Fill(fill)));
         }
+        let selector = Selector::parse(&mut self.scanner)?;
         // This means nothing for ELF.
-        let selector =
-            Some(Selector::parse(&mut self.scanner)?).filter(|selector| selector.file.text != "CONSTRUCTORS");
-        Ok(selector.map(Statement::Inputs))
+        if selector.file.text == "CONSTRUCTORS" {
+            return Ok(None);
+        }
+        self.script.inputs.extend(selector.plain_file().map(|file| ScriptInput::Selected(file.into())));
+        Ok(Some(Statement::Inputs(selector)))
     }
 }

@@ -108,7 +108,7 @@ pub fn file_matches(pattern: &str, name: &str) -> bool {
 }
 
 /// Shell wildcards. Only the last `*` is ever taken back, which is enough and keeps the time polynomial.
-fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(pattern: &str, name: &str) -> bool {
     let (mut pattern, mut name) = (pattern.as_bytes(), name.as_bytes());
     let mut retry = None;
     loop {

@@ -46,6 +46,8 @@ pub fn assign(resolved: &Resolved, script: &Script, layout: Layout) -> Result<La
 #[derive(Clone, Copy, Default)]
 struct Regions {
     own: Option<usize>,
+    /// The same, where the script says so. Sections in a row that name one region share a load region too.
+    named: Option<usize>,
     load: Option<usize>,
 }
 
@@ -54,7 +56,7 @@ struct Placer<'a> {
     /// For each section so far.
     regions: Vec<Regions>,
     spans: Vec<Span>,
-    /// The last section that took room in each region; at the end, the last outside any.
+    /// The section whose load address the next one follows, for each region and then for none.
     last_placed: Vec<Option<usize>>,
     /// The section that a symbol between sections is listed under.
     previous: Option<usize>,
@@ -134,6 +136,7 @@ impl<'a> Placer<'a> {
                     address.section = address.section.or(self.previous);
                 }
                 state.assigned.insert(name, address);
+                state.layout.hidden.extend(assignment.hidden.then(|| name.clone()));
                 state.layout.symbols.insert(name.clone(), address);
             }
             None if state.current.is_some() && address.value < state.dot => {
@@ -152,8 +155,9 @@ impl<'a> Placer<'a> {
         }
         let suitable = || self.state.script.regions.iter().position(|region| admits(&region.attributes, kind));
         let own = if rule.address.is_some() { named[0] } else { named[0].or(named[1]).or_else(suitable) };
-        let follows = |before: &&Regions| rule.address.is_none() && rule.load_address.is_none() && before.own == own;
-        Regions { own, load: named[1].or_else(|| self.regions.last().filter(follows)?.load) }
+        let follows =
+            |before: &&Regions| rule.address.is_none() && rule.load_address.is_none() && before.named == named[0];
+        Regions { own, named: named[0], load: named[1].or_else(|| self.regions.last().filter(follows)?.load) }
     }
 
     fn output(&mut self, planned: &'a Planned) {
@@ -181,17 +185,18 @@ impl<'a> Placer<'a> {
         let state = &mut self.state;
         state.layout.outputs[index].section.load_address = load_address;
 
-        let assigns = |statement: &Statement| matches!(statement, Statement::Assign(Assignment { symbol: Some(name), .. }) if state.assigned.contains_key(&**name));
-        if floating || size == 0 && !rule.body.iter().any(assigns) {
+        if floating || size == 0 {
             state.dot = outer_dot;
             return;
         }
         if let Some(region) = regions.own {
             state.areas[region].next = state.dot;
         }
-        if size > 0 && planned.kind != SectionKind::Unloaded {
+        if planned.kind != SectionKind::Unloaded {
             self.previous = Some(index);
-            self.last_placed[regions.own.unwrap_or(state.areas.len())] = Some(index);
+            if regions.load.is_none() {
+                self.last_placed[regions.own.unwrap_or(state.areas.len())] = Some(index);
+            }
             if let Some(region) =
                 regions.load.filter(|_| planned.kind != SectionKind::Zeroed && rule.load_address.is_none())
             {
@@ -214,12 +219,8 @@ impl<'a> Placer<'a> {
             (Some(region), _) => {
                 align(state.areas[region].next, if regions.own == regions.load { section.alignment } else { requested })
             }
-            (None, Some(last))
-                if rule.address.is_none()
-                    && section.kind != SectionKind::Unloaded
-                    && section.address >= last.address =>
-            {
-                align(section.address.wrapping_add(last.load_address.wrapping_sub(last.address)), section.alignment)
+            (None, Some(last)) if section.kind != SectionKind::Unloaded && section.address >= last.address => {
+                section.address.wrapping_add(last.load_address.wrapping_sub(last.address))
             }
             (None, _) => section.address,
         }

@@ -17,7 +17,7 @@ use object::Endianness;
 
 pub use numbering::relocation_names;
 pub(crate) use read::defined_names;
-pub use read::{inspect, read, read_object, read_program};
+pub use read::{inspect, read, read_object, read_program, section_offsets};
 pub use write_object::write_object;
 pub use write_program::{header_size, write_program};
 

@@ -82,6 +82,16 @@ pub fn defined_names(name: &str, bytes: &[u8]) -> Result<Vec<String>, Diagnostic
     names.map_err(|Fault(why)| unusable(name, &why))
 }
 
+/// Where each section lies in the file, in order; nothing, if the file is damaged.
+pub fn section_offsets(bytes: &[u8]) -> Vec<(String, u64)> {
+    let offsets = if is_wide(bytes) {
+        Reader::<elf::FileHeader64<Endianness>>::new(bytes).and_then(|reader| reader.section_offsets())
+    } else {
+        Reader::<elf::FileHeader32<Endianness>>::new(bytes).and_then(|reader| reader.section_offsets())
+    };
+    offsets.unwrap_or_default()
+}
+
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
@@ -111,6 +121,11 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
     fn defined_names(&self) -> Result<Vec<String>, Fault> {
         let defined = self.symbols.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(self.endian));
         defined.map(|symbol| Ok(text(self.symbols.symbol_name(self.endian, symbol)?))).collect()
+    }
+
+    fn section_offsets(&self) -> Result<Vec<(String, u64)>, Fault> {
+        let headers = self.sections.enumerate();
+        headers.map(|(index, header)| Ok((self.section_name(index)?, header.sh_offset(self.endian).into()))).collect()
     }
 
     fn file(&self, cpu: &Cpu, name: &str, strict: bool) -> Result<File, Fault> {
