@@ -1,6 +1,5 @@
 //! One source file at a time: preprocessing, the front ends, and separate objects.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use isacc_asm::Item;
@@ -8,9 +7,8 @@ use isacc_codegen::{Extents, Target};
 use isacc_ir::{DataLayout, Level, Module};
 use isacc_object::Object;
 use isacc_preprocess::{Names, Output, Style, TokenKind};
-use isacc_source::{Diagnostics, File, Severity, Span};
+use isacc_source::{Diagnostic, Diagnostics, File, Severity, Span};
 
-use crate::pending::{isacc_lang_c, isacc_opt};
 use crate::toolchain::{error, reported};
 use crate::{CompileOptions, Language, Options, Toolchain, embedded};
 
@@ -24,16 +22,6 @@ pub enum Preprocessing {
     Plain,
     /// `-E -dM`: the macros that are defined at the end.
     Macros,
-}
-
-/// The result of [`Toolchain::preprocess`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Preprocessed {
-    /// As the [`Preprocessing`] asked.
-    pub text: String,
-    /// The included files, each with whether it is a system header.
-    pub headers: Vec<(PathBuf, bool)>,
 }
 
 /// `__DATE__` and `__TIME__`, in UTC.
@@ -68,7 +56,7 @@ impl Toolchain<'_> {
             quote_folders: options.quote_folders.clone(),
             user_folders: options.user_folders.clone(),
             system_folders: [&options.system_folders[..], &standard, &options.last_folders].concat(),
-            trigraphs: options.trigraphs || !options.standard.gnu,
+            trigraphs: options.trigraphs,
             warn_undefined: options.warn_undefined,
             date,
             time,
@@ -93,7 +81,7 @@ impl Toolchain<'_> {
 
     /// The back end, if a file in this language needs it. Assembly uses only its predefined
     /// macros, and does without them when the description cannot run C.
-    pub(crate) fn target_for(&self, language: Language, diagnostics: &mut Diagnostics) -> Option<Option<&Target>> {
+    fn target_for(&self, language: Language, diagnostics: &mut Diagnostics) -> Option<Option<&Target>> {
         match language {
             Language::Assembly => Some(None),
             Language::AssemblyWithMacros => Some(self.back_end(&mut Diagnostics::default())),
@@ -123,6 +111,7 @@ impl Toolchain<'_> {
         let (mut names, mut said) = (Names::default(), Diagnostics::default());
         let output = isacc_preprocess::preprocess(self.sources, file, &preprocess, &mut names, &mut said);
         said.0.retain(|diagnostic| diagnostic.severity == Severity::Error || !options.compile.warnings.is_silent());
+        self.record_headers(file, output.dependencies.clone());
         let succeeded = !said.has_errors();
         diagnostics.append(said);
         succeeded.then_some((output, names))
@@ -136,20 +125,18 @@ impl Toolchain<'_> {
         form: Preprocessing,
         options: &Options,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Preprocessed> {
+    ) -> Option<String> {
         let (target, assembly) = (self.target_for(language, diagnostics)?, language.is_assembly());
         self.stage("preprocess", || {
             let (output, names) =
                 self.tokens(file, assembly, form == Preprocessing::Macros, target, options, diagnostics)?;
-            let text = match form {
+            Some(match form {
                 Preprocessing::Macros => output.macros.iter().map(|line| format!("{line}\n")).collect(),
                 _ => {
                     let style = Style { line_markers: form == Preprocessing::Marked, assembly };
                     isacc_preprocess::print(&output, self.sources, &names, style)
                 }
-            };
-            let headers = output.dependencies.into_iter().map(|header| (header.path, header.system)).collect();
-            Some(Preprocessed { text, headers })
+            })
         })
     }
 
@@ -201,9 +188,14 @@ impl Toolchain<'_> {
         let module = match language {
             Language::C => {
                 let options = self.c_options(target, options.level, &options.compile);
-                isacc_lang_c::compile(self.sources, file, &options, diagnostics)?
+                let (module, headers) =
+                    isacc_lang_c::compile_with_dependencies(self.sources, file, &options, diagnostics)?;
+                self.record_headers(file, headers);
+                module
             }
-            Language::Ir => Module { layout: target.layout.clone(), ..reported(isacc_ir::parse(file), diagnostics)? },
+            Language::Ir => {
+                reported(isacc_ir::parse(file).and_then(|module| check_layout(module, target, file)), diagnostics)?
+            }
             Language::Assembly | Language::AssemblyWithMacros => {
                 diagnostics.push(error(format!("`{}` is assembly, so it cannot be compiled", file.path.display())));
                 return None;
@@ -274,6 +266,16 @@ impl Toolchain<'_> {
     pub(crate) fn assemble_items(&self, items: &[Item], diagnostics: &mut Diagnostics) -> Option<Object> {
         self.stage("assemble", || isacc_asm::assemble_items(&self.cpu, self.sources, items, diagnostics))
     }
+}
+
+/// Gives IR text the target's layout. Only what its instructions and data depend on has to agree.
+fn check_layout(module: Module, target: &Target, file: &File) -> Result<Module, Diagnostic> {
+    let essence = |layout: &DataLayout| (layout.unit, layout.endian, layout.int, layout.pointer, layout.code_pointer);
+    if essence(&module.layout) == essence(&target.layout) {
+        return Ok(Module { layout: target.layout.clone(), ..module });
+    }
+    let error = Diagnostic::error(Span::new(file.id, 0, 0), "this IR is for another data layout than the target's");
+    Err(error.note("`isacc build --emit ir` starts with the `layout` line that the target needs"))
 }
 
 pub(crate) fn optimize(target: &Target, module: &mut Module, level: Level, options: &Options) {

@@ -30,19 +30,20 @@ mod compile;
 mod embedded;
 mod input;
 mod options;
-mod pending;
 mod program;
 mod toolchain;
 
-pub use compile::{Preprocessed, Preprocessing};
+pub use compile::Preprocessing;
 pub use embedded::{built_in_description, built_in_targets, is_built_in, sources};
 pub use input::{Input, Language};
 pub use options::{CompileOptions, LinkOptions, Options};
 pub use toolchain::{STACK_SIZE, Toolchain};
 
+pub use isacc_bits::Endian;
 pub use isacc_ir::Level;
+pub use isacc_lang_c::{Standard, Warnings};
 pub use isacc_link::Linked;
+pub use isacc_preprocess::Dependency as Header;
 pub use isacc_source::{Diagnostic, Diagnostics, Sources};
-pub use pending::isacc_lang_c::{Standard, Warnings};
 pub use {isacc_asm as asm, isacc_cpu as cpu, isacc_emu as emu, isacc_ir as ir};
 pub use {isacc_link as link, isacc_object as object, isacc_source as source};

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::pending::isacc_lang_c::{Standard, Warnings};
 use isacc_ir::Level;
+use isacc_lang_c::{Standard, Warnings};
 use isacc_link::Script;
 
 /// The default is that of `isacc build`: hosted `gnu17` at `-O2`, for the board `sim`.

@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 use isacc_codegen::Target;
 use isacc_cpu::{Board, Cpu};
 use isacc_emu::Machine;
-use isacc_source::{Diagnostic, Diagnostics, Sources, Span};
+use isacc_source::{Diagnostic, Diagnostics, File, FileId, Sources, Span};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use rustc_hash::FxHashMap;
 
-use crate::{built_in_description, built_in_targets};
+use crate::{Header, built_in_description, built_in_targets};
 
 /// The stack that is enough for the deepest nesting that any stage accepts. A [`Toolchain`] does
 /// its work on threads of its own that have it.
-pub const STACK_SIZE: usize = 256 << 20;
+pub const STACK_SIZE: usize = isacc_lang_c::STACK_SIZE;
 
 /// `None` where the host will not give such threads; work then runs on the caller's.
 static WORKERS: LazyLock<Option<ThreadPool>> =
@@ -28,6 +29,7 @@ pub struct Toolchain<'a> {
     /// Derived when first needed, because a description is of use before it can run C.
     back_end: OnceLock<Result<Target, Diagnostics>>,
     times: Mutex<Vec<(&'static str, Duration)>>,
+    headers: Mutex<FxHashMap<FileId, Vec<Header>>>,
 }
 
 /// Moves the errors of a result to the diagnostics.
@@ -85,7 +87,13 @@ impl<'a> Toolchain<'a> {
     pub fn new(sources: &'a Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Toolchain<'a>> {
         let (cpu, time) = timed(|| load(sources, target, diagnostics));
         let cpu = Arc::new(cpu?);
-        Some(Toolchain { sources, cpu, back_end: OnceLock::new(), times: Mutex::new(vec![("description", time)]) })
+        Some(Toolchain {
+            sources,
+            cpu,
+            back_end: OnceLock::new(),
+            headers: Mutex::default(),
+            times: Mutex::new(vec![("description", time)]),
+        })
     }
 
     /// The checked description.
@@ -119,6 +127,15 @@ impl<'a> Toolchain<'a> {
         let text = report.to_string();
         diagnostics.append(report.diagnostics);
         text
+    }
+
+    /// The files that `file` included when it was last compiled or preprocessed.
+    pub fn headers(&self, file: &File) -> Vec<Header> {
+        self.headers.lock().unwrap_or_else(PoisonError::into_inner).get(&file.id).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn record_headers(&self, file: &File, headers: Vec<Header>) {
+        self.headers.lock().unwrap_or_else(PoisonError::into_inner).insert(file.id, headers);
     }
 
     /// The time spent in each stage so far, in the order in which they first ran.

@@ -61,6 +61,11 @@ impl Words {
         Ok(None)
     }
 
+    /// Has these words read next.
+    pub fn insert<'a>(&mut self, words: impl DoubleEndedIterator<Item = &'a str>) {
+        self.rest.extend(words.rev().map(String::from));
+    }
+
     pub fn unknown(&self) -> Failure {
         Failure::usage(format!("unknown flag `{}`", self.current))
     }

@@ -7,7 +7,6 @@ use isacc_source::Diagnostics;
 
 use super::Plan;
 use super::outside::is_constructor_section;
-use crate::pending::isacc_lang_c;
 use crate::toolchain::{each, error, reported};
 use crate::{CompileOptions, Options, Toolchain, embedded};
 
