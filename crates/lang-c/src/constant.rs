@@ -4,7 +4,10 @@
 use isacc_bits::{Binary, Comparison, mask, sign_bit};
 use isacc_ir as ir;
 
-use crate::tree::{BinaryOperation, EntityId, Expression, Form, LabelId, Storage, StringId, Tree, UnaryOperation};
+use crate::attributes::Flag;
+use crate::tree::{
+    BinaryOperation, Definition, EntityId, Expression, Form, LabelId, Storage, StringId, Tree, UnaryOperation,
+};
 use crate::types::{Qualifiers, Type, Types};
 
 /// Something whose address the linker knows.
@@ -93,7 +96,7 @@ impl Evaluator<'_> {
     }
 
     fn is_never_null(&self, base: Base) -> bool {
-        !matches!(base, Base::Entity(entity) if self.tree[entity].attributes.has(crate::attributes::Flag::Weak))
+        !matches!(base, Base::Entity(entity) if self.tree[entity].attributes.has(Flag::Weak))
     }
 
     fn converted(&self, value: Constant, from: Type, to: Type) -> Option<Constant> {
@@ -175,7 +178,7 @@ impl Evaluator<'_> {
             Base::Entity(entity) => {
                 let entity = &self.tree[entity];
                 let is_fixed = entity.of.is(Qualifiers::CONST) && !entity.of.is(Qualifiers::VOLATILE);
-                let crate::tree::Definition::Initialized(initializer) = &entity.definition else { return None };
+                let Definition::Initialized(initializer) = &entity.definition else { return None };
                 let items = if is_fixed && !initializer.overlaps { &initializer.items } else { return None };
                 let item = items[items.binary_search_by_key(&offset, |item| item.offset).ok()?];
                 let value =

@@ -3,7 +3,7 @@
 //! There is one processor, so every memory order is met by keeping interrupts out and memory
 //! accesses in order. Order arguments are only evaluated.
 
-use isacc_bits::Binary;
+use isacc_bits::{Binary, WIDEST};
 use isacc_source::Span;
 
 use super::{Checked, Checker, Destination, Operator};
@@ -77,6 +77,15 @@ impl Atomic {
 impl Checker<'_> {
     pub(super) fn atomic(&mut self, atomic: Atomic, arguments: &[Expression], span: Span) -> Checked<Expression> {
         use Atomic::*;
+        let mut arguments = arguments.to_vec();
+        if let (Exchange { by_address: true } | CompareExchange { by_address: true }, [_, _, _, ..]) =
+            (atomic, &arguments[..])
+        {
+            for pointer in &mut arguments[..3] {
+                *pointer = self.pointer_to_bits(*pointer, span)?;
+            }
+        }
+        let arguments = &arguments[..];
         let (result, orders) = match (atomic, arguments) {
             (Fence, orders) => (self.intrinsic(Intrinsic::Fence, &[], Type::VOID, span), orders),
             (IsLockFree, [_, _]) => (self.constant(Type::BOOL, 1, span), arguments),
@@ -88,6 +97,20 @@ impl Checker<'_> {
             _ => return self.wrong_argument_count(span),
         };
         self.after_all(orders, result)
+    }
+
+    /// Floats and structs are exchanged and compared as integers of their size.
+    fn pointer_to_bits(&mut self, pointer: Expression, span: Span) -> Checked<Expression> {
+        let object = self.dereference(pointer, span)?;
+        let of = self.type_of(object);
+        match self.types.size(of).map(|size| size * u64::from(self.types.layout.unit)) {
+            Some(width) if (1..=WIDEST.into()).contains(&width) => {
+                let bits = self.types.integer_of_width(width as u32, false).aligned(self.types.alignment(of));
+                let target = self.types.pointer(bits.qualified(of.qualifiers.without(Qualifiers::ATOMIC)));
+                self.cast(pointer, target, span)
+            }
+            _ => self.wrong_type(object, &format!("this operation needs an object of 1 to {WIDEST} bits")),
+        }
     }
 
     fn atomic_object(&mut self, pointer: Expression, is_unit: bool, span: Span) -> Checked<Expression> {

@@ -16,6 +16,8 @@ pub struct Function {
     pub entity: EntityId,
     pub breaks: Option<LabelId>,
     pub continues: Option<LabelId>,
+    /// How many loops are open, counting their tests and steps.
+    pub loops: u32,
     result: Type,
     labels: FxHashMap<Name, LabelId>,
     /// Those of `labels`, and the local ones, in order of appearance.
@@ -28,7 +30,7 @@ pub struct Function {
 impl Function {
     /// Whether code further down might run before the present place.
     pub fn may_repeat(&self) -> bool {
-        self.continues.is_some() || !self.named_labels.is_empty()
+        self.loops > 0 || !self.named_labels.is_empty()
     }
 }
 
@@ -53,6 +55,7 @@ impl Checker<'_> {
             entity,
             breaks: None,
             continues: None,
+            loops: 0,
             result,
             labels: FxHashMap::default(),
             named_labels: Vec::new(),

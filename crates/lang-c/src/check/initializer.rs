@@ -10,8 +10,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Checked, Checker, Destination};
 use crate::constant::Constant;
-use crate::tree::{Expression, Form, Initializer, Item, Node};
-use crate::types::{BitField, Kind, Length, Type};
+use crate::tree::{Definition, Expression, Form, Initializer, Item, Node};
+use crate::types::{BitField, Kind, Length, Qualifiers, Type};
 use crate::warnings::Warning;
 
 /// The most values that ranges may expand an initializer to.
@@ -290,9 +290,9 @@ impl Checker<'_> {
         let place = if let Form::Read(place) = self.tree[value].form { place } else { value };
         let (Form::Entity(entity) | Form::Literal(entity)) = self.tree[place].form else { return None };
         let entity = &self.tree[entity];
-        let is_fixed = entity.name.is_none() || entity.of.is(crate::types::Qualifiers::CONST);
+        let is_fixed = entity.name.is_none() || entity.of.is(Qualifiers::CONST);
         match &entity.definition {
-            crate::tree::Definition::Initialized(initializer) if is_fixed && self.types.is_aggregate(entity.of) => {
+            Definition::Initialized(initializer) if is_fixed && self.types.is_aggregate(entity.of) => {
                 let is_whole = self.types.size(entity.of) >= Some(initializer.extent);
                 is_whole.then_some(initializer)
             }

@@ -1,9 +1,12 @@
 //! What the compiler knows of the C library: prototypes, for `__builtin_` names and for calls
 //! without a declaration, and the few functions that become operations of the IR.
 
+use std::sync::LazyLock;
+
 use isacc_bits::FloatUnary;
 use isacc_preprocess::Name;
 use isacc_source::Span;
+use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker};
 use crate::attributes::{Flag, Format};
@@ -69,12 +72,12 @@ const SIGNATURES: &[(&str, &str)] = &[
 
 /// The signature of a library function, and the type of its reals.
 fn signature(name: &str) -> Option<(&'static str, Type)> {
-    let find = |name: &str| {
-        SIGNATURES.iter().find(|(_, names)| names.contains(name) && names.split(' ').any(|known| known == name))
-    };
+    static INDEX: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+        SIGNATURES.iter().flat_map(|&(letters, names)| names.split(' ').map(move |name| (name, letters))).collect()
+    });
     let variant =
-        |suffix, real| Some((find(name.strip_suffix(suffix)?).filter(|(letters, _)| letters.contains('r'))?.0, real));
-    let plain = find(name).map(|&(letters, _)| (letters, Type::DOUBLE));
+        |suffix, real| Some((*INDEX.get(name.strip_suffix(suffix)?).filter(|letters| letters.contains('r'))?, real));
+    let plain = INDEX.get(name).map(|&letters| (letters, Type::DOUBLE));
     plain.or_else(|| variant('f', Type::FLOAT)).or_else(|| variant('l', Type::LONG_DOUBLE))
 }
 

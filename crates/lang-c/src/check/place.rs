@@ -8,7 +8,7 @@ use isacc_source::{Diagnostic, Span};
 use super::{Binding, Checked, Checker, Destination, Operator, Reported};
 use crate::attributes::Flag;
 use crate::tree::{BinaryOperation, EntityId, Expression, Form, Node, Storage};
-use crate::types::{BitField, Length, Qualifiers, Type};
+use crate::types::{BitField, FieldId, Length, Qualifiers, Type};
 use crate::warnings::Warning;
 
 impl Checker<'_> {
@@ -108,7 +108,7 @@ impl Checker<'_> {
     }
 
     /// The member with this name, or the anonymous member that holds it, with its position.
-    pub fn find_member(&mut self, of: Type, name: Name, span: Span) -> Checked<(usize, crate::types::FieldId)> {
+    pub fn find_member(&mut self, of: Type, name: Name, span: Span) -> Checked<(usize, FieldId)> {
         let record = self.types.record(of);
         if let Some(found) = record.and_then(|record| record.positions.get(&name).map(|&at| (at, record.fields[at]))) {
             return Ok(found);

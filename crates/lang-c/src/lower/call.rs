@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::place::Place;
 use crate::attributes::Flag;
 use crate::tree::{Expression, Form, Intrinsic};
-use crate::types::{Kind, Qualifiers, Type, Types};
+use crate::types::{Kind, Type, Types};
 
 /// The most scalars that a [`Shape`] lists.
 const MOST_SCALARS: usize = 16;
@@ -143,7 +143,8 @@ impl Builder<'_, '_> {
                 self.emit(Operation::VariadicArgument(Box::new(parameter(self.types, of))), &operands, result)
             }
             Intrinsic::CompareAndSwap => {
-                let place = Place::new(operands[0], of.qualified(Qualifiers::ATOMIC), self.types.alignment(of));
+                let object = self.types.target(self.tree[arguments[0]].of).unwrap_or(of);
+                let place = Place::new(operands[0], object, self.types.alignment(object));
                 self.critical(true, |builder| builder.compare_and_swap(place, operands[1], operands[2]))
             }
             Intrinsic::Fence => {

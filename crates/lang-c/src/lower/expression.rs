@@ -122,6 +122,10 @@ impl Builder<'_, '_> {
             Form::Sequence(statements, last) => {
                 self.sequence(statements, |builder| last.into_iter().for_each(|last| builder.effect(last)))
             }
+            Form::Assign(target, value) if self.types.is_scalar(node.of) => {
+                let (value, place) = (self.value(value), self.place(target));
+                self.store(place, value);
+            }
             Form::Intrinsic(..) => _ = self.value(expression),
             Form::Call(..) if node.of.is_void() => _ = self.value(expression),
             Form::Read(place) if node.of.is_void() => _ = self.address(place),

@@ -7,8 +7,8 @@ use super::specifier::Specifiers;
 use super::{Parser, Word};
 use crate::attributes::Flag;
 use crate::check::{Binding, Checked, Declaration, StorageClass, Subobject};
-use crate::tree::{EntityId, Statement, Storage};
-use crate::types::{Prototype, Type};
+use crate::tree::{Definition, EntityId, Statement, Storage};
+use crate::types::{Kind, Prototype, Type};
 use crate::warnings::Warning;
 
 impl Parser<'_, '_> {
@@ -57,11 +57,8 @@ impl Parser<'_, '_> {
         }
         let lengths = self.check.lengths.len();
         let specifiers = self.specifiers()?;
-        if self.at(Word::Semicolon)
-            && !specifiers.is_implicit
-            && self.check.types.record(specifiers.of).is_none()
-            && !matches!(self.check.types.kind(specifiers.of), crate::types::Kind::Enum(_))
-        {
+        let has_tag = matches!(self.check.types.kind(specifiers.of), Kind::Record(_) | Kind::Enum(_));
+        if self.at(Word::Semicolon) && !specifiers.is_implicit && !has_tag {
             self.check.warn(Warning::Constraint, specifiers.span, "this declares nothing");
         }
         let (mut more, mut is_first) = (!self.at(Word::Semicolon), true);
@@ -71,7 +68,7 @@ impl Parser<'_, '_> {
             self.warn_of_implicit_int(&specifiers, span);
             statements.extend(self.check.lengths.drain(lengths..).map(Statement::Expression));
             let declaration = Declaration { name, span, of, class: specifiers.class, attributes };
-            if let Some(parameters) = parameters.filter(|_| std::mem::take(&mut is_first)) {
+            if let Some(parameters) = parameters.filter(|_| is_first) {
                 if self.at(Word::OpenBrace) || (!parameters.names.is_empty() && self.starts_type(0)) {
                     return self.function_definition(declaration, *parameters);
                 }
@@ -84,7 +81,7 @@ impl Parser<'_, '_> {
                 }
             }
             self.declared(declaration, &specifiers, statements)?;
-            more = self.eat(Word::Comma);
+            (more, is_first) = (self.eat(Word::Comma), false);
         }
         self.check.lengths.truncate(lengths);
         self.expect(Word::Semicolon).map(drop)
@@ -98,6 +95,9 @@ impl Parser<'_, '_> {
         statements: &mut Vec<Statement>,
     ) -> Checked<()> {
         let span = declaration.span;
+        if declaration.attributes.has(Flag::Inline) && !self.check.types.is_function(declaration.of) {
+            self.check.warn(Warning::Constraint, span, "only a function can be `inline`");
+        }
         if declaration.class == Some(StorageClass::Typedef) {
             return self.check.declare_typedef(&declaration, statements);
         }
@@ -125,9 +125,7 @@ impl Parser<'_, '_> {
         } else if !is_extern && !self.check.types.is_function(declaration.of) {
             self.check.define_uninitialized(entity, statements)?;
         }
-        if storage == Storage::Automatic
-            && matches!(self.check.tree[entity].definition, crate::tree::Definition::Initialized(_))
-        {
+        if storage == Storage::Automatic && matches!(self.check.tree[entity].definition, Definition::Initialized(_)) {
             statements.push(Statement::Initialize(entity));
         }
         self.check.guard_variable(entity, statements)

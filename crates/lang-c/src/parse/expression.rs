@@ -1,5 +1,6 @@
 //! Operators, by precedence climbing. A chain of operators of one level is a loop, not a recursion.
 
+use isacc_source::Span;
 use smallvec::SmallVec;
 
 use super::{Parser, Word};
@@ -150,13 +151,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn step(
-        &mut self,
-        word: Word,
-        target: Expression,
-        yields_old: bool,
-        span: isacc_source::Span,
-    ) -> Checked<Expression> {
+    fn step(&mut self, word: Word, target: Expression, yields_old: bool, span: Span) -> Checked<Expression> {
         let operator = if word == Word::Increment { Operator::Add } else { Operator::Subtract };
         let one = self.check.constant(Type::INT, 1, span);
         self.check.compound(operator, target, one, yields_old, span)
@@ -167,7 +162,13 @@ impl Parser<'_, '_> {
         let (start, lengths) = (self.span(), self.check.lengths.len());
         let to = self.parenthesized(Self::type_name)?;
         if self.at(Word::OpenBrace) {
-            return self.compound_literal(to, start).and_then(|literal| self.postfix(literal));
+            let mut literal = self.compound_literal(to, start)?;
+            if self.check.lengths.len() > lengths {
+                let address = self.check.address(literal, start)?;
+                let address = self.check.after_lengths(lengths, address);
+                literal = self.check.dereference(address, start)?;
+            }
+            return self.postfix(literal);
         }
         let operand = self.nested(Self::unary)?;
         let value = self.check.cast(operand, to, self.since(start))?;

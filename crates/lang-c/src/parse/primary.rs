@@ -111,8 +111,9 @@ impl Parser<'_, '_> {
     fn variadic_argument(&mut self, start: Span) -> Checked<Expression> {
         let list = self.assignment()?;
         self.expect(Word::Comma)?;
-        let of = self.type_name()?;
-        self.check.variadic_argument(list, of, self.since(start))
+        let (lengths, of) = (self.check.lengths.len(), self.type_name()?);
+        let value = self.check.variadic_argument(list, of, self.since(start))?;
+        Ok(self.check.after_lengths(lengths, value))
     }
 
     /// Designates the member in an object at address zero.

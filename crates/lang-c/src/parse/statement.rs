@@ -3,7 +3,8 @@
 use isacc_source::Span;
 
 use super::{Parser, Word};
-use crate::check::{AssemblyOperand, AssemblyText, Checked};
+use crate::attributes::Flag;
+use crate::check::{AssemblyOperand, AssemblyText, Checked, Function};
 use crate::tree::{Expression, LabelId, Loop, Statement};
 use crate::types::Type;
 use crate::warnings::Warning;
@@ -65,7 +66,7 @@ impl Parser<'_, '_> {
                 Word::Identifier if self.word_ahead(1) == Word::Colon => {
                     let (name, span) = self.identifier()?;
                     self.advance();
-                    let may_be_unused = self.check.quiet | self.attributes()?.has(crate::attributes::Flag::Unused);
+                    let may_be_unused = self.check.quiet | self.attributes()?.has(Flag::Unused);
                     self.check.define_label(name, may_be_unused, span)?
                 }
                 Word::Case => {
@@ -92,7 +93,7 @@ impl Parser<'_, '_> {
                 parser.nested(|parser| parser.block_items(inner, false)).map(drop)
             })?,
             Word::If => statements.push(self.if_statement()?),
-            Word::While | Word::Do => statements.push(self.while_statement()?),
+            Word::While | Word::Do => statements.push(self.repeated(Self::while_statement)?),
             Word::For => self.block(statements, Self::for_statement)?,
             Word::Switch => self.switch_statement(statements)?,
             Word::Goto | Word::Break | Word::Continue | Word::Return => statements.push(self.jump_statement()?),
@@ -172,6 +173,13 @@ impl Parser<'_, '_> {
         body
     }
 
+    fn repeated<T>(&mut self, inside: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        self.check.body(self.span())?.loops += 1;
+        let result = inside(self);
+        self.check.body(self.span())?.loops -= 1;
+        result
+    }
+
     fn loop_body(&mut self, condition: Option<Expression>, step: Option<Expression>) -> Checked<Box<Loop>> {
         let (next, exit) = (self.check.hidden_label(), self.check.hidden_label());
         Ok(Box::new(Loop { condition, tests_first: true, body: self.breakable(exit, Some(next))?, step, next, exit }))
@@ -200,17 +208,19 @@ impl Parser<'_, '_> {
     fn for_statement(&mut self, statements: &mut Statements) -> Checked<()> {
         self.advance();
         self.expect(Word::OpenParenthesis)?;
-        if self.starts_declaration() {
+        if matches!(self.word(), Word::Static | Word::Extern | Word::Typedef) {
+            return self.check.fail(self.span(), "a `for` may declare only automatic variables");
+        } else if self.starts_declaration() {
             self.declaration(statements)?;
         } else {
             statements.extend(self.discarded_before(Word::Semicolon)?.map(Statement::Expression));
         }
-        let condition = (!self.at(Word::Semicolon)).then(|| self.test()).transpose()?;
-        self.expect(Word::Semicolon)?;
-        // The step runs after the body, which may be what sets the variables that it reads.
-        let step = self.unevaluated(true, |parser| parser.discarded_before(Word::CloseParenthesis))?;
-        statements.push(Statement::Loop(self.loop_body(condition, step)?));
-        Ok(())
+        self.repeated(|parser| {
+            let condition = (!parser.at(Word::Semicolon)).then(|| parser.test()).transpose()?;
+            parser.expect(Word::Semicolon)?;
+            let step = parser.discarded_before(Word::CloseParenthesis)?;
+            parser.loop_body(condition, step).map(|repeated| statements.push(Statement::Loop(repeated)))
+        })
     }
 
     fn switch_statement(&mut self, statements: &mut Statements) -> Checked<()> {
@@ -244,12 +254,7 @@ impl Parser<'_, '_> {
         self.expect(Word::Semicolon).map(|_| statement)
     }
 
-    fn leave(
-        &mut self,
-        target: fn(&crate::check::Function) -> Option<LabelId>,
-        problem: &str,
-        span: Span,
-    ) -> Checked<Statement> {
+    fn leave(&mut self, target: fn(&Function) -> Option<LabelId>, problem: &str, span: Span) -> Checked<Statement> {
         match target(self.check.body(span)?) {
             Some(label) => Ok(Statement::Jump(label, span)),
             None => self.check.fail(span, problem),
