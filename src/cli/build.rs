@@ -5,8 +5,9 @@ use std::time::SystemTime;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use isacc::cpu::Cpu;
 use isacc::link::{Format, ImageOptions};
-use isacc::object::elf;
+use isacc::object::{Program, elf};
 use isacc::{Input, Level, Linked, Options, Standard, Toolchain};
 
 use super::TargetChoice;
@@ -155,6 +156,11 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     path.with_file_name(name)
 }
 
+pub fn add_images(outputs: &mut Outputs, path: &Path, cpu: &Cpu, program: &Program, options: &ImageOptions) -> Outcome {
+    let images = isacc::link::images(cpu, program, options)?;
+    images.into_iter().try_for_each(|image| outputs.add(&with_suffix(path, &image.suffix), image.bytes))
+}
+
 pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     let Arguments { shared, output, format, emit, .. } = arguments;
     if format.is_none() && (arguments.width.is_some() || arguments.lanes) {
@@ -190,9 +196,7 @@ fn write_program(toolchain: &Toolchain, linked: &Linked, arguments: &Arguments) 
         Some(format) => {
             let (board, width, lanes) = (cpu.board(&arguments.shared.board), arguments.width, arguments.lanes);
             let options = ImageOptions { board, width, lanes, ..ImageOptions::new(format) };
-            for image in isacc::link::images(cpu, &linked.program, &options)? {
-                outputs.add(&with_suffix(&arguments.output, &image.suffix), image.bytes)?;
-            }
+            add_images(&mut outputs, &arguments.output, cpu, &linked.program, &options)?;
         }
     }
     if let (Some(path), Some(map)) = (&arguments.map, &linked.map) {

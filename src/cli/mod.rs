@@ -4,6 +4,7 @@
 //! as typed, because GNU's grammar is not clap's, and read them with [`words::Words`].
 
 mod assemble;
+mod binutils;
 mod build;
 mod describe;
 mod emulate;
@@ -33,6 +34,32 @@ enum Command {
     /// The assembler, with GNU's flags
     #[command(disable_help_flag = true)]
     As(AsTyped),
+    /// The linker, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Ld(AsTyped),
+    /// Makes and reads archives, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Ar(AsTyped),
+    /// Writes an archive's index, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Ranlib(AsTyped),
+    /// Makes images, and takes sections out of files, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Objcopy(AsTyped),
+    /// Removes symbols, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Strip(AsTyped),
+    /// Disassembles, and lists what a file holds, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Objdump(AsTyped),
+    /// Lists symbols, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Nm(AsTyped),
+    /// Lists the sizes of sections, with GNU's flags
+    #[command(disable_help_flag = true)]
+    Size(AsTyped),
+    /// Makes scripts with the names of a GNU cross toolchain, for Makefiles and CMake
+    Shims(binutils::shims::Arguments),
 }
 
 #[derive(Args)]
@@ -72,6 +99,15 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Targets { name } => describe::targets(session, name.as_deref()),
         Command::Check(choice) => describe::check(session, choice.target.as_deref()),
         Command::As(typed) => assemble::run(session, typed.words),
+        Command::Ld(typed) => binutils::ld::TOOL.run(session, typed.words),
+        Command::Ar(typed) => binutils::ar::TOOL.run(session, typed.words),
+        Command::Ranlib(typed) => binutils::ar::RANLIB.run(session, typed.words),
+        Command::Objcopy(typed) => binutils::objcopy::TOOL.run(session, typed.words),
+        Command::Strip(typed) => binutils::objcopy::STRIP.run(session, typed.words),
+        Command::Objdump(typed) => binutils::objdump::TOOL.run(session, typed.words),
+        Command::Nm(typed) => binutils::nm::TOOL.run(session, typed.words),
+        Command::Size(typed) => binutils::size::TOOL.run(session, typed.words),
+        Command::Shims(arguments) => binutils::shims::run(session, &arguments),
     };
     session.finish(outcome)
 }

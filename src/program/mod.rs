@@ -61,6 +61,16 @@ impl Toolchain<'_> {
         Some(isacc_asm::print_items(&self.cpu, &items))
     }
 
+    /// Joins the inputs into one object that can be linked again. It has nothing of the runtime.
+    pub fn link_partially(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Object> {
+        let is_compiled = |input: &Input| matches!(input, Input::Source(_, language) if !language.is_assembly());
+        if inputs.iter().any(is_compiled) {
+            return reported(Err(error("a partial link takes objects; compile the sources first")), diagnostics);
+        }
+        let outside = Outside::new(self, inputs, options, diagnostics)?;
+        reported(isacc_link::link_partially(&self.cpu, &outside.link_inputs(None), &outside.link), diagnostics)
+    }
+
     /// The linker's options for these. They make no use of the runtime.
     pub fn link_options<'a>(
         &'a self,

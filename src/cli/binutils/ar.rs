@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{Argument, OPERAND};
 use super::{Run, Tool, has, values};
-use crate::cli::session::{Failure, Outcome};
 use crate::cli::files::write;
+use crate::cli::session::{Failure, Outcome};
 
 pub const TOOL: Tool = Tool {
     name: "ar",
@@ -44,7 +44,10 @@ fn save(archive: &Archive) -> Outcome {
 
 /// A member's name never leads out of the directory that it is extracted into.
 fn base_name(path: &str) -> Outcome<&str> {
-    Path::new(path).file_name().and_then(|name| name.to_str()).ok_or_else(|| Failure::input(format!("`{path}` is not the name of a file")))
+    Path::new(path)
+        .file_name()
+        .and_then(|name| name.to_str())
+        .ok_or_else(|| Failure::input(format!("`{path}` is not the name of a file")))
 }
 
 fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
@@ -58,8 +61,16 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
     let path = operands.next().ok_or_else(|| Failure::usage("`ar` needs the name of an archive"))?;
     let files: Vec<&str> = operands.collect();
     let adds = matches!(operation, "r" | "q");
-    let mut archive = if adds && !Path::new(path).exists() { Archive { name: path.into(), members: Vec::new() } } else { open(run, path)? };
-    let log = if adds { add(run, &mut archive, &files, operation == "r")? } else { visit(run, &mut archive, &files, operation, has(arguments, "v"))? };
+    let mut archive = if adds && !Path::new(path).exists() {
+        Archive { name: path.into(), members: Vec::new() }
+    } else {
+        open(run, path)?
+    };
+    let log = if adds {
+        add(run, &mut archive, &files, operation == "r")?
+    } else {
+        visit(run, &mut archive, &files, operation, has(arguments, "v"))?
+    };
     if has(arguments, "v") {
         run.output += &log;
     }

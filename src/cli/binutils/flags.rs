@@ -54,7 +54,8 @@ pub fn parse(flags: &[&Flag], words: &[String]) -> Outcome<Vec<Argument>> {
             add(flag, attached)?;
             continue;
         }
-        while let Some((letter, after)) = rest.split_at_checked(rest.ceil_char_boundary(1)).filter(|_| !rest.is_empty()) {
+        while let Some((letter, after)) = rest.split_at_checked(rest.ceil_char_boundary(1)).filter(|_| !rest.is_empty())
+        {
             let flag = find(letter).ok_or_else(|| {
                 let known: Vec<String> = flags.iter().copied().flat_map(names).map(dashed).collect();
                 let close = closest(&dashed(name), known.iter().map(String::as_str));
@@ -75,7 +76,13 @@ pub fn help(flags: &[&Flag]) -> String {
         let mut spelling = names(flag).map(dashed).collect::<Vec<_>>().join(", ");
         spelling.extend(flag.0.split_once('=').map(|(_, value)| format!(" {value}")));
         let gap = if spelling.len() < 34 { "" } else { "\n" };
-        let _ = writeln!(text, "  {spelling}{gap}{:width$}{}", "", flag.1, width = if gap.is_empty() { 34 - spelling.len() } else { 36 });
+        let _ = writeln!(
+            text,
+            "  {spelling}{gap}{:width$}{}",
+            "",
+            flag.1,
+            width = if gap.is_empty() { 34 - spelling.len() } else { 36 }
+        );
     }
     text
 }

@@ -44,8 +44,14 @@ pub const TOOL: Tool = Tool {
         ("M|print-map", "Print the map"),
         ("print-memory-usage", "Print how full each memory is"),
         ("(|)|start-group|end-group", "Ignored: archives are always searched as a group"),
-        ("static|Bstatic|no-pie|nostdlib|nostartfiles|n|nmagic|N|omagic|g|x|X|discard-all|discard-locals|relax|no-relax", "Ignored"),
-        ("as-needed|no-as-needed|no-undefined|build-id|cref|fatal-warnings|warn-common|no-warn-rwx-segments|EL|EB", "Ignored"),
+        (
+            "static|Bstatic|no-pie|nostdlib|nostartfiles|n|nmagic|N|omagic|g|x|X|discard-all|discard-locals|relax|no-relax",
+            "Ignored",
+        ),
+        (
+            "as-needed|no-as-needed|no-undefined|build-id|cref|fatal-warnings|warn-common|no-warn-rwx-segments|EL|EB",
+            "Ignored",
+        ),
         ("m|z|O|hash-style=TEXT", "Ignored"),
     ],
     run: |run, arguments| {
@@ -87,10 +93,15 @@ impl Job<'_, '_> {
         let mut script = Script::default();
         script.directories = values(arguments, "L").map(PathBuf::from).collect();
         let parts = self.gather(arguments, &mut script)?;
-        files::check_distinct(output, parts.iter().map(|part| &*part.path).chain(values(arguments, "T").map(Path::new)))?;
+        files::check_distinct(
+            output,
+            parts.iter().map(|part| &*part.path).chain(values(arguments, "T").map(Path::new)),
+        )?;
         let format = match (values(arguments, "oformat").next_back(), &script.format) {
             (Some(name), _) => output_format(cpu, name).map_err(Failure::Usage)?,
-            (None, Some((name, span))) => output_format(cpu, name).map_err(|message| Diagnostic::error(*span, message))?,
+            (None, Some((name, span))) => {
+                output_format(cpu, name).map_err(|message| Diagnostic::error(*span, message))?
+            }
             (None, None) => None,
         };
         if ["T", "Ttext", "Tdata", "Tbss", "defsym"].iter().any(|flag| has(arguments, flag)) {
@@ -151,7 +162,9 @@ impl Job<'_, '_> {
                     ScriptInput::Listed(name) => names.push((name, whole)),
                     ScriptInput::First(name) => names.insert(0, (name, whole)),
                     // A name that is no file may be that of an archive's member.
-                    ScriptInput::Selected(name) if Path::new(&name).is_file() && names.iter().all(|known| known.0 != name) => {
+                    ScriptInput::Selected(name)
+                        if Path::new(&name).is_file() && names.iter().all(|known| known.0 != name) =>
+                    {
                         selected.push(name.clone());
                         names.push((name, whole));
                     }
@@ -159,7 +172,9 @@ impl Job<'_, '_> {
                 }
             }
         }
-        let found = names.into_iter().map(|(name, whole)| Ok(self.find(&name, &script.directories)?.map(|path| Part { path, whole })));
+        let found = names
+            .into_iter()
+            .map(|(name, whole)| Ok(self.find(&name, &script.directories)?.map(|path| Part { path, whole })));
         found.filter_map(Result::transpose).collect()
     }
 
@@ -167,7 +182,9 @@ impl Job<'_, '_> {
     fn find(&mut self, name: &str, folders: &[PathBuf]) -> Outcome<Option<PathBuf>> {
         let search = |file: &str| folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file());
         let Some(library) = name.strip_prefix("-l") else {
-            return Ok(Some(Some(name).filter(|name| !Path::new(name).exists()).and_then(search).unwrap_or(name.into())));
+            return Ok(Some(
+                Some(name).filter(|name| !Path::new(name).exists()).and_then(search).unwrap_or(name.into()),
+            ));
         };
         let file = library.strip_prefix(':').map_or_else(|| format!("lib{library}.a"), String::from);
         match search(&file) {
@@ -197,7 +214,9 @@ fn addressed_script(arguments: &[Argument]) -> Outcome<Option<String>> {
     let address = |flag| {
         let Some(value) = values(arguments, flag).next_back() else { return Ok(String::new()) };
         let number = u64::from_str_radix(value.to_ascii_lowercase().trim_start_matches("0x"), 16);
-        number.map(|number| format!("{number:#x}")).map_err(|_| Failure::usage(format!("`-{flag} {value}` is no address")))
+        number
+            .map(|number| format!("{number:#x}"))
+            .map_err(|_| Failure::usage(format!("`-{flag} {value}` is no address")))
     };
     let (text, data, bss) = (address("Ttext")?, address("Tdata")?, address("Tbss")?);
     if [&text, &data, &bss].iter().all(|address| address.is_empty()) {

@@ -57,7 +57,11 @@ impl Tool {
     pub fn run(&self, session: &mut Session, typed: Vec<String>) -> Outcome {
         let (name, arguments) = (self.name, self.parse(session, typed)?);
         if has(&arguments, "help") {
-            return files::print(format!("Usage: isacc {name} [FLAG...] {}\n\n{}", self.operands, flags::help(&self.all_flags())));
+            return files::print(format!(
+                "Usage: isacc {name} [FLAG...] {}\n\n{}",
+                self.operands,
+                flags::help(&self.all_flags())
+            ));
         }
         if has(&arguments, "version") {
             return files::print(format!("isacc {name} {}\n", env!("CARGO_PKG_VERSION")));
@@ -117,7 +121,10 @@ impl<'sources> Run<'_, 'sources> {
                 if !Archive::is_archive(&bytes) {
                     return one(path, None, &bytes);
                 }
-                Archive::read(path, &bytes)?.members.iter().try_for_each(|member| one(&member.name, Some(path), member.bytes()))
+                Archive::read(path, &bytes)?
+                    .members
+                    .iter()
+                    .try_for_each(|member| one(&member.name, Some(path), member.bytes()))
             });
             if let Err(Failure::Input(errors)) = listed {
                 self.session.diagnostics.append(errors);

@@ -70,10 +70,15 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
 }
 
 fn chosen<'a>(view: &'a View, arguments: &[Argument]) -> Vec<&'a SymbolView<'a>> {
-    let [only_global, only_undefined, only_defined, by_size] = ["g", "u", "U", "size-sort"].map(|name| has(arguments, name));
+    let [only_global, only_undefined, only_defined, by_size] =
+        ["g", "u", "U", "size-sort"].map(|name| has(arguments, name));
     let hidden = |symbol: &SymbolView| {
         matches!(symbol.kind, SymbolKind::Section | SymbolKind::File)
-            || symbol.binding == Binding::Local && (only_global || symbol.name.is_empty() || symbol.name.starts_with(".L") || symbol.name.starts_with('$'))
+            || symbol.binding == Binding::Local
+                && (only_global
+                    || symbol.name.is_empty()
+                    || symbol.name.starts_with(".L")
+                    || symbol.name.starts_with('$'))
             || if symbol.home == Home::Undefined { only_defined } else { only_undefined }
             || by_size && symbol.size == 0
     };

@@ -5,13 +5,15 @@ use std::path::Path;
 use isacc::cpu::Cpu;
 use isacc::link::{Format, ImageOptions};
 use isacc::object::elf::{self, File};
-use isacc::object::{Archive, Binding, Location, Member, Object, PlacedSection, Program, Section, SectionKind, Symbol, SymbolKind};
+use isacc::object::{
+    Archive, Binding, Location, Member, Object, PlacedSection, Program, Section, SectionKind, Symbol, SymbolKind,
+};
 
 use super::flags::{Argument, OPERAND};
 use super::{Run, Tool, has, last_number, values};
-use crate::cli::session::{Failure, Outcome};
 use crate::cli::build::add_images;
 use crate::cli::files::{Outputs, write};
+use crate::cli::session::{Failure, Outcome};
 
 pub const TOOL: Tool = Tool {
     name: "objcopy",
@@ -50,7 +52,8 @@ pub const STRIP: Tool = Tool {
     run: |run, arguments| {
         let mut flags = arguments.to_vec();
         flags.extend((!has(arguments, "g")).then(|| Argument { name: "S", value: String::new() }));
-        values(arguments, OPERAND).try_for_each(|path| copy(run, &flags, path, values(arguments, "o").next_back().unwrap_or(path)))
+        values(arguments, OPERAND)
+            .try_for_each(|path| copy(run, &flags, path, values(arguments, "o").next_back().unwrap_or(path)))
     },
 };
 
@@ -68,14 +71,17 @@ fn copy(run: &mut Run, arguments: &[Argument], input: &str, output: &str) -> Out
     let (bytes, output) = (run.read(input)?, Path::new(output));
     let toolchain = run.toolchain()?;
     let cpu = toolchain.cpu();
-    let [from, to] = ["I", "O"].map(|name| values(arguments, name).next_back().map(|name| output_format(cpu, name)).transpose().map_err(Failure::Usage));
+    let [from, to] = ["I", "O"].map(|name| {
+        values(arguments, name).next_back().map(|name| output_format(cpu, name)).transpose().map_err(Failure::Usage)
+    });
     let (from, to) = (from?.flatten(), to?);
     let format = to.unwrap_or(from);
     if Archive::is_archive(&bytes) && from.or(format).is_none() {
         let mut archive = Archive::read(input, &bytes)?;
         for index in 0..archive.members.len() {
             let object = edit_object(archive.object(cpu, index)?.clone(), arguments)?;
-            archive.members[index] = Member::new(archive.members[index].name.clone(), elf::write_object(cpu, &object)?)?;
+            archive.members[index] =
+                Member::new(archive.members[index].name.clone(), elf::write_object(cpu, &object)?)?;
         }
         return write(output, archive.write()?);
     }
@@ -86,7 +92,9 @@ fn copy(run: &mut Run, arguments: &[Argument], input: &str, output: &str) -> Out
         Some(_) => return Err(Failure::input("of the image formats, only `binary` can be read")),
     };
     let program = match file {
-        File::Object(object) if format.is_none() => return write(output, elf::write_object(cpu, &edit_object(object, arguments)?)?),
+        File::Object(object) if format.is_none() => {
+            return write(output, elf::write_object(cpu, &edit_object(object, arguments)?)?);
+        }
         File::Object(object) => at_address_zero(cpu, edit_object(object, arguments)?)?,
         File::Program(program) => program,
     };
@@ -119,7 +127,17 @@ fn count_units(cpu: &Cpu, kind: SectionKind, name: &str, bytes: &[u8]) -> Outcom
 pub fn raw_program(cpu: &Cpu, name: &str, bytes: Vec<u8>, address: u64) -> Outcome<Program> {
     let (kind, memory) = (SectionKind::Code, cpu.code);
     let size = count_units(cpu, kind, name, &bytes)?;
-    let section = PlacedSection { name: ".data".into(), kind, memory, address: 0, load_address: 0, alignment: 1, size, bytes, lines: Vec::new() };
+    let section = PlacedSection {
+        name: ".data".into(),
+        kind,
+        memory,
+        address: 0,
+        load_address: 0,
+        alignment: 1,
+        size,
+        bytes,
+        lines: Vec::new(),
+    };
     let mut program = Program { sections: vec![section], ..Program::default() };
     shift(&mut program, address).map(|()| program)
 }
@@ -128,9 +146,21 @@ pub fn raw_program(cpu: &Cpu, name: &str, bytes: Vec<u8>, address: u64) -> Outco
 fn raw_object(cpu: &Cpu, name: &str, bytes: Vec<u8>) -> Outcome<Object> {
     let (kind, mut object) = (SectionKind::Data, Object { name: name.into(), ..Object::default() });
     let size = count_units(cpu, kind, name, &bytes)?;
-    let section = object.sections.push(Section { name: ".data".into(), kind, alignment: 1, size, bytes, relocations: Vec::new(), lines: Vec::new() });
+    let section = object.sections.push(Section {
+        name: ".data".into(),
+        kind,
+        alignment: 1,
+        size,
+        bytes,
+        relocations: Vec::new(),
+        lines: Vec::new(),
+    });
     let stem = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    for (suffix, location) in [("start", Location::In(section, 0)), ("end", Location::In(section, size)), ("size", Location::Absolute(size as i64))] {
+    for (suffix, location) in [
+        ("start", Location::In(section, 0)),
+        ("end", Location::In(section, size)),
+        ("size", Location::Absolute(size as i64)),
+    ] {
         let name = format!("_binary_{stem}_{suffix}");
         object.symbols.push(Symbol { name, binding: Binding::Global, kind: SymbolKind::Unknown, location, size: 0 });
     }
@@ -146,9 +176,22 @@ fn at_address_zero(cpu: &Cpu, object: Object) -> Outcome<Program> {
         }
         let memory = kind.memory(cpu);
         if !relocations.is_empty() || program.sections.iter().any(|other| other.memory == memory) {
-            return Err(Failure::input(format!("`{}` has to be linked before it becomes an image: `{name}` needs addresses", object.name)));
+            return Err(Failure::input(format!(
+                "`{}` has to be linked before it becomes an image: `{name}` needs addresses",
+                object.name
+            )));
         }
-        program.sections.push(PlacedSection { name, kind, memory, address: 0, load_address: 0, alignment, size, bytes, lines });
+        program.sections.push(PlacedSection {
+            name,
+            kind,
+            memory,
+            address: 0,
+            load_address: 0,
+            alignment,
+            size,
+            bytes,
+            lines,
+        });
     }
     Ok(program)
 }
@@ -160,7 +203,9 @@ fn is_kept(section: &str, arguments: &[Argument]) -> bool {
 }
 
 fn rename(name: &mut String, kind: &mut SectionKind, arguments: &[Argument]) {
-    if let Some(new) = values(arguments, "rename-section").find_map(|value| value.strip_prefix(&**name)?.strip_prefix('=')) {
+    if let Some(new) =
+        values(arguments, "rename-section").find_map(|value| value.strip_prefix(&**name)?.strip_prefix('='))
+    {
         let words: Vec<&str> = new.split(',').collect();
         let kinds = [("code", SectionKind::Code), ("readonly", SectionKind::ReadOnly)];
         let asked = kinds.into_iter().find(|(flag, _)| words[1..].contains(flag) && *kind != SectionKind::Zeroed);
@@ -187,10 +232,13 @@ fn shift(program: &mut Program, distance: u64) -> Outcome {
     for section in program.sections.iter_mut().filter(|section| section.kind != SectionKind::Unloaded) {
         for address in [&mut section.address, &mut section.load_address] {
             *address = address.wrapping_add(distance);
-            address.checked_add(section.size).ok_or_else(|| Failure::input(format!("`{}` would run past the end of memory", section.name)))?;
+            address
+                .checked_add(section.size)
+                .ok_or_else(|| Failure::input(format!("`{}` would run past the end of memory", section.name)))?;
         }
     }
-    let addresses = program.symbols.iter_mut().filter(|symbol| symbol.section.is_some()).map(|symbol| &mut symbol.address);
+    let addresses =
+        program.symbols.iter_mut().filter(|symbol| symbol.section.is_some()).map(|symbol| &mut symbol.address);
     addresses.chain([&mut program.entry]).for_each(|address| *address = address.wrapping_add(distance));
     Ok(())
 }

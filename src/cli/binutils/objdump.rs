@@ -77,7 +77,9 @@ fn dump(cpu: &Cpu, listed: &Listed, arguments: &[Argument]) -> String {
     {
         dump.relocations(object, is_chosen);
     }
-    for section in view.sections.iter().filter(|section| flag("s") && is_chosen(section.name) && !section.bytes.is_empty()) {
+    for section in
+        view.sections.iter().filter(|section| flag("s") && is_chosen(section.name) && !section.bytes.is_empty())
+    {
         dump.contents(section);
     }
     if disassembles {
@@ -127,12 +129,18 @@ impl Dump<'_> {
             File::Program(Program { entry, .. }) => ("EXEC_P", *entry),
         };
         let (cpu, width) = (self.cpu, self.width);
-        self.line(format_args!("architecture: {}, flags {:#010x}:\n{kind}\nstart address 0x{entry:0width$x}", cpu.name, cpu.elf.flags));
+        self.line(format_args!(
+            "architecture: {}, flags {:#010x}:\n{kind}\nstart address 0x{entry:0width$x}",
+            cpu.name, cpu.elf.flags
+        ));
     }
 
     fn section_headers(&mut self, view: &View, bytes: &[u8], is_chosen: impl Fn(&str) -> bool) {
         let width = self.width;
-        self.line(format_args!("Sections:\nIdx Name          Size      {:width$}  {:width$}  File off  Algn", "VMA", "LMA"));
+        self.line(format_args!(
+            "Sections:\nIdx Name          Size      {:width$}  {:width$}  File off  Algn",
+            "VMA", "LMA"
+        ));
         let mut offsets = elf::section_offsets(bytes).into_iter();
         for (index, section) in view.sections.iter().enumerate() {
             let SectionView { name, size, address, load_address, .. } = *section;
@@ -146,8 +154,12 @@ impl Dump<'_> {
                 SectionKind::Unloaded => format!("CONTENTS{relocations}, READONLY"),
             };
             if is_chosen(name) {
-                let (place, power) = (format!("{address:0width$x}  {load_address:0width$x}"), section.alignment.trailing_zeros());
-                self.line(format_args!("{index:3} {name:13} {size:08x}  {place}  {offset:08x}  2**{power}\n{:18}{flags}", ""));
+                let (place, power) =
+                    (format!("{address:0width$x}  {load_address:0width$x}"), section.alignment.trailing_zeros());
+                self.line(format_args!(
+                    "{index:3} {name:13} {size:08x}  {place}  {offset:08x}  2**{power}\n{:18}{flags}",
+                    ""
+                ));
             }
         }
     }
@@ -178,8 +190,13 @@ impl Dump<'_> {
 
     fn relocations(&mut self, object: &Object, is_chosen: impl Fn(&str) -> bool) {
         let width = self.width;
-        for section in object.sections.values().filter(|section| is_chosen(&section.name) && !section.relocations.is_empty()) {
-            self.line(format_args!("RELOCATION RECORDS FOR [{}]:\n{:width$} TYPE              VALUE", section.name, "OFFSET"));
+        for section in
+            object.sections.values().filter(|section| is_chosen(&section.name) && !section.relocations.is_empty())
+        {
+            self.line(format_args!(
+                "RELOCATION RECORDS FOR [{}]:\n{:width$} TYPE              VALUE",
+                section.name, "OFFSET"
+            ));
             for (relocation, kind) in section.relocations.iter().zip(elf::relocation_names(self.cpu, section)) {
                 let addend = match relocation.addend {
                     0 => String::new(),
@@ -198,9 +215,12 @@ impl Dump<'_> {
         let width = format!("{:04x}", section.address.wrapping_add(section.size - 1)).len();
         let (units, group) = (BYTES_IN_LINE / unit, if unit == 1 { 4 } else { unit });
         for (index, bytes) in section.bytes.chunks(units * unit).enumerate() {
-            let groups: Vec<String> = bytes.chunks(group).map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect()).collect();
-            let text: String = bytes.iter().map(|&byte| if (b' '..=b'~').contains(&byte) { char::from(byte) } else { '.' }).collect();
-            let (address, columns) = (section.address.wrapping_add((index * units) as u64), units * unit / group * (2 * group + 1));
+            let groups: Vec<String> =
+                bytes.chunks(group).map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect()).collect();
+            let text: String =
+                bytes.iter().map(|&byte| if (b' '..=b'~').contains(&byte) { char::from(byte) } else { '.' }).collect();
+            let (address, columns) =
+                (section.address.wrapping_add((index * units) as u64), units * unit / group * (2 * group + 1));
             self.line(format_args!(" {address:0width$x} {:columns$} {text:BYTES_IN_LINE$}", groups.join(" ")));
         }
     }

@@ -53,7 +53,9 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
             ("o", _) | ("radix", "8") => radix = Radix::Octal,
             ("d", _) | ("radix", "10") => radix = Radix::Decimal,
             ("x", _) | ("radix", "16") => radix = Radix::Hexadecimal,
-            (name @ ("format" | "radix"), value) => return Err(Failure::usage(format!("`--{name}` cannot be `{value}`"))),
+            (name @ ("format" | "radix"), value) => {
+                return Err(Failure::usage(format!("`--{name}` cannot be `{value}`")));
+            }
             _ => {}
         }
     }
@@ -67,7 +69,13 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
             return format!("{}  {origin}:\n{}\n\n", listed.name, table(&view, radix));
         }
         let kinds = [&[SectionKind::Code, SectionKind::ReadOnly][..], &[SectionKind::Data], &[SectionKind::Zeroed]];
-        let of = |kinds: &[SectionKind]| view.sections.iter().filter(|section| kinds.contains(&section.kind)).map(|section| u128::from(section.size)).sum();
+        let of = |kinds: &[SectionKind]| {
+            view.sections
+                .iter()
+                .filter(|section| kinds.contains(&section.kind))
+                .map(|section| u128::from(section.size))
+                .sum()
+        };
         let sums = kinds.map(of);
         totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
         std::mem::take(&mut heading) + &row(sums, radix, &format!("{}{origin}", listed.name))
@@ -88,7 +96,11 @@ fn table(view: &View, radix: Radix) -> String {
     let total = radix.print(view.sections.iter().map(|section| u128::from(section.size)).sum());
     let sections = view.sections.iter();
     let mut rows = vec![["section", "size", "addr"].map(String::from)];
-    rows.extend(sections.map(|section| [section.name.into(), radix.print(section.size.into()), radix.print(section.address.into())]));
+    rows.extend(
+        sections.map(|section| {
+            [section.name.into(), radix.print(section.size.into()), radix.print(section.address.into())]
+        }),
+    );
     let [names, sizes, addresses] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     let (mut text, sizes) = (String::new(), sizes.max(total.len()));
     for [name, size, address] in rows {

@@ -53,16 +53,19 @@ impl View<'_> {
     }
 
     fn of_object(object: &Object) -> View<'_> {
-        let sections = object.sections.values().map(|Section { name, kind, alignment, size, bytes, relocations, .. }| SectionView {
-            name,
-            kind: *kind,
-            address: 0,
-            load_address: 0,
-            alignment: *alignment,
-            size: *size,
-            bytes,
-            has_relocations: !relocations.is_empty(),
-        });
+        let sections =
+            object.sections.values().map(|Section { name, kind, alignment, size, bytes, relocations, .. }| {
+                SectionView {
+                    name,
+                    kind: *kind,
+                    address: 0,
+                    load_address: 0,
+                    alignment: *alignment,
+                    size: *size,
+                    bytes,
+                    has_relocations: !relocations.is_empty(),
+                }
+            });
         let symbols = object.symbols.values().map(|&Symbol { ref name, binding, kind, location, size }| {
             let (home, value) = match location {
                 Location::Undefined => (Home::Undefined, 0),
