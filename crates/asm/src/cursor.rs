@@ -6,8 +6,8 @@ use isacc_source::{Diagnostic, FileId, Span};
 /// Where text came from.
 #[derive(Clone, Copy, Debug)]
 pub enum Origin {
-    /// The text stands at this offset of this file.
-    File(FileId, usize),
+    /// Offsets in the text are offsets in this file.
+    File(FileId),
     /// The text was made for this place, by a macro or a compiler.
     Made(Span),
 }
@@ -181,8 +181,8 @@ impl<'a> Cursor<'a> {
     /// From `start` to here, without trailing blanks.
     pub fn span_from(&self, start: usize) -> Span {
         match self.origin {
-            Origin::File(file, offset) => {
-                Span::new(file, offset + start, offset + start + self.text[start..self.position].trim_end().len())
+            Origin::File(file) => {
+                Span::new(file, start, start + self.text[start..self.position].trim_end().len())
             }
             Origin::Made(span) => span,
         }

@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
+use isacc_bits::signed;
 use isacc_cpu::{Cpu, Decoder, Instruction, OperandId, OperandKind};
 use isacc_object::{Binding, Location, Object, PlacedSection, Program, SectionKind, SymbolKind};
 use isacc_source::Span;
 use rustc_hash::FxHashSet;
 
 use crate::cursor::{Cursor, Origin};
+use crate::game::Names;
 use crate::grammar::Line;
 use crate::spell::{Speller, displaced, integer_directive, write_units};
 use crate::step::{Step, Verdict};
@@ -57,7 +59,7 @@ impl<'a> Labels<'a> {
         self.0[..self.0.partition_point(|label| label.address <= address)].last()
     }
 
-    fn next_address(&self, address: u64) -> u64 {
+    pub fn next_address(&self, address: u64) -> u64 {
         self.0.get(self.0.partition_point(|label| label.address <= address)).map_or(u64::MAX, |label| label.address)
     }
 
@@ -214,8 +216,24 @@ pub fn disassemble_program(cpu: &Cpu, program: &Program) -> String {
 pub struct Verifier<'a>(pub Unit<'a>);
 
 impl Verifier<'_> {
+    /// The instruction as a line that gives its units. A distance needs no relocation and no
+    /// relaxation, so it is tried before an address.
+    pub fn spell(&mut self, piece: &Piece, names: Option<&Names>) -> Option<String> {
+        let (cpu, instruction) = (self.0.cpu, piece.instruction.as_ref()?);
+        let distance = |id, value: i128| {
+            let distance = signed(value.wrapping_sub(piece.address.into()) as u128, cpu.code_memory().address);
+            is_relative(instruction, id).then(|| format!(".{distance:+}"))
+        };
+        let texts = [(cpu.print(instruction, distance), true), (cpu.print(instruction, |_, _| None), false)];
+        let gives = |(text, anywhere): &(String, bool)| {
+            let cursor = Cursor::new(text, Origin::Made(Span::NONE));
+            self.gives(Line { cursor, splices: &[], names }, piece, *anywhere)
+        };
+        texts.into_iter().find(gives).map(|(text, _)| text)
+    }
+
     /// With `anywhere`, the bits must also not depend on the address.
-    pub fn gives(&mut self, line: Line, piece: &Piece, anywhere: bool) -> bool {
+    fn gives(&mut self, line: Line, piece: &Piece, anywhere: bool) -> bool {
         let Ok(candidates) = self.0.select(line) else { return false };
         let (unit, here) = (&self.0, self.0.here());
         let [candidate] = &candidates[..] else { return false };
@@ -302,20 +320,10 @@ impl<'a> SourceWriter<'a> {
 
     fn line(&mut self, piece: &Piece, labels: &Labels) -> String {
         let Some(instruction) = &piece.instruction else { return data_directive(self.cpu, piece.units) };
-        let (cpu, name) = (self.cpu, target(instruction, labels));
         let remark = |text: String| format!("\t/* {} */", text.replace("*/", "* /"));
-        // A distance needs no relocation and no relaxation, so it is tried first.
-        let distance = |id, value: i128| {
-            let distance =
-                isacc_bits::signed(value.wrapping_sub(piece.address.into()) as u128, cpu.code_memory().address);
-            is_relative(instruction, id).then(|| displaced(".", distance))
-        };
-        let plain = cpu.print(instruction, |_, _| None);
-        for (text, anywhere) in [(&cpu.print(instruction, distance), true), (&plain, false)] {
-            if self.verifier.gives(Line::plain(Cursor::new(text, Origin::Made(Span::NONE))), piece, anywhere) {
-                return text.clone() + &name.map(remark).unwrap_or_default();
-            }
+        match self.verifier.spell(piece, None) {
+            Some(text) => text + &target(instruction, labels).map(remark).unwrap_or_default(),
+            None => data_directive(self.cpu, piece.units) + &remark(self.cpu.print(instruction, |_, _| None)),
         }
-        data_directive(cpu, piece.units) + &remark(plain)
     }
 }

@@ -14,7 +14,8 @@ use smallvec::SmallVec;
 
 use crate::cursor::{Cursor, is_name_start, is_word};
 use crate::expression::Expression;
-use crate::parse::{Parser, SPLICE, Splice, Spliced};
+use crate::game::Names;
+use crate::parse::{Parser, Splice};
 use crate::step::Operand;
 use crate::symbols::Symbols;
 
@@ -142,13 +143,13 @@ impl<'a> Grammar<'a> {
 pub struct Line<'a> {
     pub cursor: Cursor<'a>,
     pub splices: &'a [Splice],
-    /// The dialect has no expressions, and has read every value itself.
-    pub only_splices: bool,
+    /// Present for a line in the game's dialect, which has its own names and no expressions.
+    pub names: Option<&'a Names>,
 }
 
 impl<'a> Line<'a> {
     pub fn plain(cursor: Cursor<'a>) -> Line<'a> {
-        Line { cursor, splices: &[], only_splices: false }
+        Line { cursor, splices: &[], names: None }
     }
 }
 
@@ -299,21 +300,15 @@ impl<'a> Matcher<'a, '_> {
     fn register(&self, file: RegisterFileId, position: usize, next: Pattern) -> Option<(Operand, usize)> {
         let mut cursor = self.line.cursor.at(position);
         let start = cursor.start();
-        let number = if cursor.ahead(0) == SPLICE {
-            cursor.position += 1;
-            match Splice::find(self.line.splices, start)? {
-                Spliced::Register(name) => self.registers.number(name, file)?,
-                Spliced::Value(_) => return None,
-            }
+        let number = if let Some(register) = self.line.names.and_then(|names| names.register(&mut cursor)) {
+            self.registers.number(register, file)?
         } else {
             let word = cursor.take_while(|byte| byte != b'.' && is_word(byte));
             // Letters may be glued to a register, as in `r1h`.
-            let is_glued =
-                matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
+            let is_glued = matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
             let shortest = if is_glued { 1 } else { word.len() };
-            let (length, number) = (shortest..=word.len())
-                .rev()
-                .find_map(|length| Some((length, self.number(word.get(..length)?, file)?)))?;
+            let (length, number) =
+                (shortest..=word.len()).rev().find_map(|length| Some((length, self.number(word.get(..length)?, file)?)))?;
             cursor.position = start + length;
             number
         };
@@ -322,7 +317,7 @@ impl<'a> Matcher<'a, '_> {
 
     fn number(&self, name: &str, file: RegisterFileId) -> Option<u32> {
         let number = |name: &str| self.registers.number(name, file);
-        match self.lenient {
+        match self.lenient && self.line.names.is_none() {
             true => number(name).or_else(|| number(&name.to_lowercase())).or_else(|| number(&name.to_uppercase())),
             false => number(name),
         }
@@ -339,10 +334,10 @@ impl<'a> Matcher<'a, '_> {
             registers: (!takes_any_name).then_some(self.registers),
             leading_zero_is_octal: self.cpu.syntax.leading_zero_is_octal,
         };
-        if !parser.could_start(cursor) || self.line.only_splices && first != SPLICE {
-            return None;
-        }
-        let parsed = if self.line.only_splices { parser.term(&mut cursor) } else { parser.expression(&mut cursor) };
+        let parsed = match self.line.names {
+            Some(names) => names.value(&mut cursor, parser.symbols, parser.registers)?,
+            None => parser.could_start(cursor).then(|| parser.expression(&mut cursor))?,
+        };
         let value = match parsed {
             Ok(value) => value,
             Err(mistake) => {
@@ -357,10 +352,7 @@ impl<'a> Matcher<'a, '_> {
         if kind == OperandKind::Symbol && value.number().is_some() && !(self.lenient && is_name_start(first)) {
             return None;
         }
-        let span = match Splice::find(self.line.splices, start) {
-            Some(Spliced::Value(operand)) => operand.span,
-            _ => cursor.span_from(start),
-        };
+        let span = Splice::find(self.line.splices, start).map_or(cursor.span_from(start), |operand| operand.span);
         self.reading.expressions.push(start);
         Some((Operand { value, span }, cursor.position))
     }

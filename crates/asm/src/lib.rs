@@ -1,6 +1,6 @@
 //! The assembler and disassembler, for any described CPU.
 //!
-//! A reader (`gnu`, or `compiled` for a compiler's items) fills in a `unit`. Lines of
+//! A reader (`gnu`, `game`, or `compiled` for a compiler's items) fills in a `unit`. Lines of
 //! instructions go through `grammar` and `select`. Then `layout` sizes whatever depends on
 //! addresses, and `finish` turns what is left into bits and relocations.
 
@@ -9,8 +9,10 @@ mod cursor;
 mod disassemble;
 mod expression;
 mod finish;
+mod game;
 mod gnu;
 mod grammar;
+mod include;
 mod item;
 mod layout;
 mod listing;
@@ -31,10 +33,11 @@ use std::sync::Arc;
 
 use isacc_cpu::Cpu;
 use isacc_object::Object;
-use isacc_source::{Diagnostics, File, Sources, Span};
+use isacc_source::{Diagnostic, Diagnostics, File, Sources, Span};
 
 pub use disassemble::{disassemble_object, disassemble_program, program_as_source};
 use expression::Expression;
+pub use game::{export_spec, import_spec, program_for_game};
 use gnu::Reader;
 pub use item::{Argument, Item, Name, Reference};
 pub use listing::{object_listing, program_listing};
@@ -64,7 +67,17 @@ pub fn assemble(
             reader.unit.report(error);
         }
     }
-    files.iter().for_each(|file| reader.file(file));
+    for file in files {
+        let is_native = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asm"));
+        match options.dialect.as_deref().unwrap_or(if is_native { &cpu.syntax.dialect } else { "gnu" }) {
+            "gnu" => reader.file(file),
+            "turing_complete" | "turing-complete" => game::read(&mut reader.unit, sources, &options.include_paths, file),
+            other => {
+                let message = format!("there is no dialect `{other}`; there are `gnu` and `turing-complete`");
+                reader.unit.report(Diagnostic::error(Span::NONE, message));
+            }
+        }
+    }
     let name = files.first().map(|file| file.path.display().to_string());
     finish(reader, sources, name.unwrap_or_default(), diagnostics)
 }

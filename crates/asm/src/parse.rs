@@ -12,22 +12,23 @@ use crate::symbols::Symbols;
 const DEEPEST: u32 = 200;
 
 /// Stands in a line for a [`Splice`].
-pub const SPLICE: u8 = 1;
+const SPLICE: u8 = 1;
 
 /// An operand that was read elsewhere, and takes the place of the [`SPLICE`] at a position.
 pub struct Splice {
     pub position: usize,
-    pub content: Spliced,
-}
-
-pub enum Spliced {
-    Value(Operand),
-    Register(String),
+    pub operand: Operand,
 }
 
 impl Splice {
-    pub fn find(splices: &[Splice], position: usize) -> Option<&Spliced> {
-        splices.iter().find(|splice| splice.position == position).map(|splice| &splice.content)
+    pub fn find(splices: &[Splice], position: usize) -> Option<&Operand> {
+        splices.iter().find(|splice| splice.position == position).map(|splice| &splice.operand)
+    }
+
+    /// Adds an operand to the end of a line.
+    pub fn append(operand: Operand, text: &mut String, splices: &mut Vec<Splice>) {
+        splices.push(Splice { position: text.len(), operand });
+        text.push(SPLICE.into());
     }
 }
 
@@ -140,16 +141,11 @@ impl Parser<'_> {
         self.binary(cursor, 0, 0)
     }
 
-    /// One operand of an expression.
-    pub fn term(&mut self, cursor: &mut Cursor) -> Result<Expression, Diagnostic> {
-        self.primary(cursor, 0)
-    }
-
     /// A quick test, which spares the building of a diagnostic for each spelling that does not match.
     pub fn could_start(&self, mut cursor: Cursor) -> bool {
         match cursor.peek() {
             b'0'..=b'9' | b'+' | b'-' | b'~' | b'!' | b'(' | b'\'' | b'"' => true,
-            SPLICE => matches!(Splice::find(self.splices, cursor.position), Some(Spliced::Value(_))),
+            SPLICE => Splice::find(self.splices, cursor.position).is_some(),
             _ if self.operator(cursor).is_some() => true,
             first if is_name_start(first) => {
                 self.registers.is_none_or(|registers| !registers.contains(cursor.take_while(is_name)))
@@ -201,7 +197,7 @@ impl Parser<'_> {
                 let inner = self.binary(cursor, 0, depth + 1)?;
                 cursor.expect(")").map(|()| inner)
             }
-            SPLICE if let Some(Spliced::Value(operand)) = Splice::find(self.splices, start) => {
+            SPLICE if let Some(operand) = Splice::find(self.splices, start) => {
                 cursor.position += 1;
                 Ok(operand.value.clone())
             }

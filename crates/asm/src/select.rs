@@ -15,7 +15,7 @@ use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
 use crate::grammar::{Furthest, Line, Matcher, Pattern, Reading};
 use crate::mismatch;
-use crate::parse::{SPLICE, Splice, Spliced};
+use crate::parse::{Splice};
 use crate::section::Place;
 use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
 use crate::unit::Unit;
@@ -230,7 +230,7 @@ impl<'a> Search<'a, '_> {
         let line = Line {
             cursor: Cursor::new(text.text.trim_end(), Origin::Made(self.span)),
             splices: &text.splices,
-            only_splices: false,
+            names: None,
         };
         self.line(line, start.after(so_far.length)).map_err(|refusal| match refusal {
             Refusal::Mistake(mistake) if self.depth == 1 => {
@@ -318,9 +318,8 @@ impl Expansion {
                 let _ = write!(self.text, "{digits}");
             }
             Written::Value(Operand { value, span }) => {
-                let content = Spliced::Value(Operand { value: value.moved(&self.first_line), span: *span });
-                self.splices.push(Splice { position: self.text.len(), content });
-                self.text.push(SPLICE.into());
+                let operand = Operand { value: value.moved(&self.first_line), span: *span };
+                Splice::append(operand, &mut self.text, &mut self.splices);
             }
         }
     }

@@ -34,10 +34,14 @@ impl Speller {
         Speller { reserved, sigil: if cpu.syntax.comments.iter().any(|mark| mark == "@") { '%' } else { '@' } }
     }
 
+    pub fn is_reserved(&self, name: &str) -> bool {
+        self.reserved.contains(&name.to_ascii_lowercase())
+    }
+
     /// A symbol's name, in quotes if it could be read as anything else.
     pub fn name<'a>(&self, name: &'a str) -> Cow<'a, str> {
         let is_plain = name.bytes().next().is_some_and(is_name_start) && name.bytes().all(is_name);
-        if is_plain && !self.reserved.contains(&name.to_ascii_lowercase()) {
+        if is_plain && !self.is_reserved(name) {
             name.into()
         } else {
             format!("\"{name}\"").into()
@@ -61,11 +65,14 @@ pub fn integer_directive(length: u64) -> String {
     if length == 1 { ".byte".to_owned() } else { format!(".{length}byte") }
 }
 
+pub fn is_text(units: &[u64]) -> bool {
+    let letters = units.iter().filter(|unit| matches!(unit, 0x20..0x7F | 9 | 10)).count();
+    units.iter().all(|&unit| unit < 256) && 4 * letters >= 3 * units.len()
+}
+
 /// Units as lines of directives: strings where they look like text.
 pub fn write_units(units: &[u64], text: &mut String) {
-    let is_letter = |unit: &u64| matches!(unit, 0x20..0x7F | 9 | 10);
-    let is_text = units.iter().all(|&unit| unit < 256)
-        && 4 * units.iter().filter(|unit| is_letter(unit)).count() >= 3 * units.len();
+    let is_text = is_text(units);
     for row in units.chunks(if is_text { 64 } else { 16 }) {
         if is_text {
             let _ = writeln!(text, "\t.ascii \"{}\"", escaped(row.iter().map(|&unit| unit as u8)));

@@ -16,7 +16,7 @@ use crate::grammar::{Grammar, Line};
 use crate::section::{Draft, Fixup, Gap, GapKind, Place};
 use crate::step::{Operand, Problem, Step};
 use crate::symbols::{Definition, NameId, Symbols};
-use crate::value::Scope;
+use crate::value::{Base, Scope};
 
 /// The bytes that all sections may hold together, zeroed ones aside.
 const MOST_BYTES: u64 = 1 << 29;
@@ -252,6 +252,20 @@ impl<'a> Unit<'a> {
         let units = self.padding_units(self.current, count, fill, span)?;
         self.repeat(&[0], count % units.len() as u64, span)?;
         self.repeat(&units, count / units.len() as u64, span)
+    }
+
+    /// Fills up to an offset in the current section.
+    pub fn origin(&mut self, target: Operand, fill: u64) -> Outcome {
+        let (here, span) = (self.here(), target.span);
+        let offset = self.scope(here).value(&target.value).ok().and_then(|value| {
+            let is_known =
+                value.base() == Some(Base::Run(here.section, here.gaps)) || value.terms.is_empty() && here.gaps == 0;
+            is_known.then_some(value.constant)
+        });
+        match offset.and_then(|offset| u64::try_from(offset).ok()?.checked_sub(here.offset)) {
+            Some(count) => self.repeat(&[fill], count, span),
+            None => self.gap(GapKind::Origin { target, fill }, span),
+        }
     }
 
     /// The units that are repeated to pad a section.

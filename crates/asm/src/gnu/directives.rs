@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Leaving, Reader};
 use crate::cursor::{Cursor, Statements};
+use crate::include;
 use crate::unit::Outcome;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -170,7 +171,7 @@ impl Reader<'_> {
             }
             Directive::Origin => {
                 let (target, fill) = (self.operand(cursor)?, self.optional(cursor, Self::fill_unit)?);
-                self.origin(target, fill.unwrap_or(0))
+                self.unit.origin(target, fill.unwrap_or(0))
             }
             Directive::Standard(name) => self.standard_section(name, cursor),
             Directive::Section => self.section(cursor),
@@ -222,15 +223,8 @@ impl Reader<'_> {
     /// Reads a file's name, and then the file: beside the current one, as named, or in an include folder.
     pub(super) fn search<T>(&self, cursor: &mut Cursor, read: impl Fn(&Self, &Path) -> io::Result<T>) -> Outcome<T> {
         let (start, name) = (cursor.start(), cursor.text_string()?);
-        for folder in [&self.folder, &PathBuf::new()].into_iter().chain(self.include_paths) {
-            match read(self, &folder.join(&name)) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                outcome => {
-                    return outcome.map_err(|error| cursor.error(start, format!("cannot read `{name}`: {error}")));
-                }
-            }
-        }
-        Err(cursor.error(start, format!("cannot find `{name}`")))
+        let folders = [&self.folder, Path::new("")].into_iter().chain(self.include_paths.iter().map(PathBuf::as_path));
+        include::search(folders, &name, cursor.span_from(start), |path| read(self, path))
     }
 
     fn bind(&mut self, binding: Binding, cursor: &mut Cursor) -> Outcome {

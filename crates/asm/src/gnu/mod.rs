@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         self.markers.scan(file);
         let folder = file.path.parent().map(PathBuf::from).unwrap_or_default();
         let outer = std::mem::replace(&mut self.folder, folder);
-        self.text(&file.text, Origin::File(file.id, 0));
+        self.text(&file.text, Origin::File(file.id));
         self.folder = outer;
     }
 
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
             if let Err(error) = self.statement(cursor, &mut statements, &mut conditions) {
                 self.unit.report(match cursor.origin {
                     Origin::Made(_) => error.note(format!("in the line `{}`", shortened(cursor.rest().trim()))),
-                    Origin::File(..) => error,
+                    Origin::File(_) => error,
                 });
             }
             if self.is_stopped() {
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
     fn assignment(&mut self, name: &str, cursor: &mut Cursor, span: Span) -> Outcome {
         let operand = self.operand(cursor)?;
         if name == "." {
-            return self.origin(operand, 0);
+            return self.unit.origin(operand, 0);
         }
         let value = self.pinned(operand.value);
         self.unit.symbols.assign(name, value, span)

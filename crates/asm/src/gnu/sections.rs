@@ -5,10 +5,7 @@ use isacc_source::{Diagnostic, Span};
 
 use super::Reader;
 use crate::cursor::Cursor;
-use crate::section::GapKind;
-use crate::step::Operand;
 use crate::unit::Outcome;
-use crate::value::Base;
 
 const GREATEST_EXPONENT: u64 = 32;
 
@@ -91,18 +88,5 @@ impl Reader<'_> {
         let fill = self.optional(cursor, Self::fill_unit)?;
         let most = self.optional(cursor, Self::count)?.filter(|&most| most > 0);
         self.unit.align(alignment, fill, most.unwrap_or(alignment), span)
-    }
-
-    pub(super) fn origin(&mut self, target: Operand, fill: u64) -> Outcome {
-        let (here, span) = (self.unit.here(), target.span);
-        let offset = self.unit.scope(here).value(&target.value).ok().and_then(|value| {
-            let is_known =
-                value.base() == Some(Base::Run(here.section, here.gaps)) || value.terms.is_empty() && here.gaps == 0;
-            is_known.then_some(value.constant)
-        });
-        match offset.and_then(|offset| u64::try_from(offset).ok()?.checked_sub(here.offset)) {
-            Some(count) => self.unit.repeat(&[fill], count, span),
-            None => self.unit.gap(GapKind::Origin { target, fill }, span),
-        }
     }
 }

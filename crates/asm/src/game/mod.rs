@@ -1,0 +1,14 @@
+//! The game Turing Complete: its assembly dialect, read and written, and its `spec.isa` files.
+
+mod export;
+mod import;
+mod names;
+mod output;
+mod read;
+mod spec;
+
+pub use export::export_spec;
+pub use import::import_spec;
+pub use names::Names;
+pub use output::program_for_game;
+pub use read::read;
