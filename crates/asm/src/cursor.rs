@@ -181,9 +181,7 @@ impl<'a> Cursor<'a> {
     /// From `start` to here, without trailing blanks.
     pub fn span_from(&self, start: usize) -> Span {
         match self.origin {
-            Origin::File(file) => {
-                Span::new(file, start, start + self.text[start..self.position].trim_end().len())
-            }
+            Origin::File(file) => Span::new(file, start, start + self.text[start..self.position].trim_end().len()),
             Origin::Made(span) => span,
         }
     }

@@ -305,10 +305,12 @@ impl<'a> Matcher<'a, '_> {
         } else {
             let word = cursor.take_while(|byte| byte != b'.' && is_word(byte));
             // Letters may be glued to a register, as in `r1h`.
-            let is_glued = matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
+            let is_glued =
+                matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
             let shortest = if is_glued { 1 } else { word.len() };
-            let (length, number) =
-                (shortest..=word.len()).rev().find_map(|length| Some((length, self.number(word.get(..length)?, file)?)))?;
+            let (length, number) = (shortest..=word.len())
+                .rev()
+                .find_map(|length| Some((length, self.number(word.get(..length)?, file)?)))?;
             cursor.position = start + length;
             number
         };

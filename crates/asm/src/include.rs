@@ -8,11 +8,18 @@ use isacc_source::{Diagnostic, Span};
 use crate::unit::Outcome;
 
 /// Reads the file from the first folder that has it.
-pub fn search<'a, T>(folders: impl Iterator<Item = &'a Path>, name: &str, span: Span, read: impl Fn(&Path) -> io::Result<T>) -> Outcome<T> {
+pub fn search<'a, T>(
+    folders: impl Iterator<Item = &'a Path>,
+    name: &str,
+    span: Span,
+    read: impl Fn(&Path) -> io::Result<T>,
+) -> Outcome<T> {
     for folder in folders {
         match read(&folder.join(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            outcome => return outcome.map_err(|error| Diagnostic::error(span, format!("cannot read `{name}`: {error}"))),
+            outcome => {
+                return outcome.map_err(|error| Diagnostic::error(span, format!("cannot read `{name}`: {error}")));
+            }
         }
     }
     Err(Diagnostic::error(span, format!("cannot find `{name}`")))

@@ -71,7 +71,9 @@ pub fn assemble(
         let is_native = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asm"));
         match options.dialect.as_deref().unwrap_or(if is_native { &cpu.syntax.dialect } else { "gnu" }) {
             "gnu" => reader.file(file),
-            "turing_complete" | "turing-complete" => game::read(&mut reader.unit, sources, &options.include_paths, file),
+            "turing_complete" | "turing-complete" => {
+                game::read(&mut reader.unit, sources, &options.include_paths, file)
+            }
             other => {
                 let message = format!("there is no dialect `{other}`; there are `gnu` and `turing-complete`");
                 reader.unit.report(Diagnostic::error(Span::NONE, message));

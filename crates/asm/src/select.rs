@@ -15,7 +15,7 @@ use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
 use crate::grammar::{Furthest, Line, Matcher, Pattern, Reading};
 use crate::mismatch;
-use crate::parse::{Splice};
+use crate::parse::Splice;
 use crate::section::Place;
 use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
 use crate::unit::Unit;

@@ -41,11 +41,7 @@ impl Speller {
     /// A symbol's name, in quotes if it could be read as anything else.
     pub fn name<'a>(&self, name: &'a str) -> Cow<'a, str> {
         let is_plain = name.bytes().next().is_some_and(is_name_start) && name.bytes().all(is_name);
-        if is_plain && !self.is_reserved(name) {
-            name.into()
-        } else {
-            format!("\"{name}\"").into()
-        }
+        if is_plain && !self.is_reserved(name) { name.into() } else { format!("\"{name}\"").into() }
     }
 
     pub fn section(&self, name: &str, kind: SectionKind) -> String {

@@ -7,7 +7,9 @@
 use std::fmt::Write;
 
 use isacc_bits::{Endian, Width, mask, sign_bit};
-use isacc_cpu::{Arithmetic, Cpu, Field, Formula, OperandKind, Piece, RegisterFileId, Signedness, Spelling, SyntaxPiece};
+use isacc_cpu::{
+    Arithmetic, Cpu, Field, Formula, OperandKind, Piece, RegisterFileId, Signedness, Spelling, SyntaxPiece,
+};
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashSet;
 
@@ -44,7 +46,9 @@ pub fn export_spec(cpu: &Cpu, diagnostics: &mut Diagnostics) -> String {
     let mut text = format!("[settings]\nname = \"{}\"\nendianness = {order}\n\n[fields]\n", cpu.name);
     for (id, file) in &cpu.files {
         let _ = writeln!(text, "\n{}", field_name(cpu, id));
-        for (name, number) in file.members.iter().flat_map(|member| member.names.iter().map(|name| (name, member.number))) {
+        for (name, number) in
+            file.members.iter().flat_map(|member| member.names.iter().map(|name| (name, member.number)))
+        {
             let _ = writeln!(text, "{name} {number:0width$b}", width = file.bits.max(1) as usize);
         }
     }
@@ -58,7 +62,10 @@ pub fn export_spec(cpu: &Cpu, diagnostics: &mut Diagnostics) -> String {
         };
         let mut definitions = Vec::new();
         match spellings(cpu, pattern).filter(|_| !tests_registers(cpu, spelling)) {
-            Some(all) => all.into_iter().filter(|parts| seen.insert(parts.clone())).for_each(|parts| define(&mut unit, &parts, &mut definitions)),
+            Some(all) => all
+                .into_iter()
+                .filter(|parts| seen.insert(parts.clone()))
+                .for_each(|parts| define(&mut unit, &parts, &mut definitions)),
             None => definitions.push(Err("it has too many forms, or a condition on registers")),
         }
         for definition in definitions.iter().flatten() {
@@ -137,7 +144,16 @@ fn define(unit: &mut Unit, parts: &[Part], definitions: &mut Vec<Result<String, 
     let Some(samples) = samples else { return definitions.push(Err("it does not take every register and value")) };
     for (index, candidate) in samples[0].candidates.iter().enumerate() {
         let operands = vec![None; parts.len()];
-        let definition = Definition { cpu: unit.cpu, parts, samples: &samples, index, sizes: operands, computed: String::new(), asserts: String::new(), variables: 0 };
+        let definition = Definition {
+            cpu: unit.cpu,
+            parts,
+            samples: &samples,
+            index,
+            sizes: operands,
+            computed: String::new(),
+            asserts: String::new(),
+            variables: 0,
+        };
         definitions.push(definition.write(candidate));
     }
 }
@@ -167,7 +183,8 @@ impl Definition<'_> {
             return Err("the game has no literal pools");
         }
         for guard in candidate.guards.iter().filter(|guard| guard.is_condition) {
-            self.asserts += &format!("assert({} != 0)\n", self.expression(&guard.operand.value, guard.offset)?);
+            let condition = self.expression(&guard.operand.value, guard.offset)?;
+            let _ = writeln!(self.asserts, "assert({condition} != 0)");
         }
         let (mut bytes, mut offset) = (Vec::new(), 0);
         for (position, step) in candidate.steps.iter().enumerate() {
@@ -212,7 +229,9 @@ impl Definition<'_> {
 
     /// The bytes of an instruction in the order of their addresses, each from its highest bit.
     fn step(&mut self, position: usize, step: &Step, offset: u64) -> Result<Vec<Vec<Bit>>, Refusal> {
-        let fields: Vec<String> = (0..step.rule.encoding.fields.len()).map(|field| self.field(step, field, offset)).collect::<Result<_, _>>()?;
+        let fields: Vec<String> = (0..step.rule.encoding.fields.len())
+            .map(|field| self.field(step, field, offset))
+            .collect::<Result<_, _>>()?;
         let (memory, mut bytes) = (self.cpu.code_memory(), Vec::new());
         for word in &step.rule.encoding.words {
             let mut bits = Vec::new();
@@ -220,7 +239,10 @@ impl Definition<'_> {
                 let (source, low) = match piece {
                     Piece::Fixed { value, .. } => (Err(value), 0),
                     Piece::Register { operand, low, .. } => (self.register(position, operand.as_u32() as usize)?, low),
-                    Piece::Field { field, low, .. } => (fields[field].parse::<i128>().map_or(Ok(fields[field].clone()), |value| Err(value as u128)), low),
+                    Piece::Field { field, low, .. } => (
+                        fields[field].parse::<i128>().map_or(Ok(fields[field].clone()), |value| Err(value as u128)),
+                        low,
+                    ),
                     Piece::Ignored { .. } | Piece::Part { .. } => (Err(0), 0),
                 };
                 bits.extend((low..low + piece.width()).rev().map(|bit| match &source {
@@ -229,9 +251,12 @@ impl Definition<'_> {
                 }));
             }
             let padding = vec![Bit::Fixed(false); 8 * memory.bytes_per_unit() - memory.unit as usize];
-            let padded: Vec<Bit> = bits.chunks(memory.unit as usize).flat_map(|unit| [&padding, unit].concat()).collect();
+            let padded: Vec<Bit> =
+                bits.chunks(memory.unit as usize).flat_map(|unit| [&padding, unit].concat()).collect();
             let count = padded.len() / 8;
-            bytes.extend((0..count).map(|at| padded[8 * (count - 1 - self.cpu.endian.significance(at, count))..][..8].to_vec()));
+            bytes.extend(
+                (0..count).map(|at| padded[8 * (count - 1 - self.cpu.endian.significance(at, count))..][..8].to_vec()),
+            );
         }
         Ok(bytes)
     }
@@ -242,10 +267,16 @@ impl Definition<'_> {
             let step = sample.candidates.get(self.index)?.steps.get(position)?;
             step.operands.get(operand)?.value.number()
         };
-        let follows = |&part: &usize| self.samples.iter().all(|sample| sample.registers[part].is_some() && sample.registers[part] == number(sample));
+        let follows = |&part: &usize| {
+            self.samples
+                .iter()
+                .all(|sample| sample.registers[part].is_some() && sample.registers[part] == number(sample))
+        };
         match ((0..self.parts.len()).find(follows), number(&self.samples[0])) {
             (Some(part), _) => Ok(Ok(self.name(part))),
-            (None, Some(first)) if self.samples.iter().all(|sample| number(sample) == Some(first)) => Ok(Err(first as u128)),
+            (None, Some(first)) if self.samples.iter().all(|sample| number(sample) == Some(first)) => {
+                Ok(Err(first as u128))
+            }
             _ => Err("its bits depend on which registers it names"),
         }
     }
@@ -258,7 +289,8 @@ impl Definition<'_> {
             return Ok(number.to_string());
         }
         let mut name = self.expression(&value, offset)?;
-        let part = (0..self.parts.len()).find(|&part| self.name(part) == name && matches!(self.parts[part], Part::Value(_)));
+        let part =
+            (0..self.parts.len()).find(|&part| self.name(part) == name && matches!(self.parts[part], Part::Value(_)));
         match (part.filter(|&part| self.sizes[part].is_none()), size.signedness) {
             (Some(part), Signedness::Signed) => self.sizes[part] = Some(format!("S{}", size.width)),
             (Some(part), Signedness::Unsigned) => self.sizes[part] = Some(format!("U{}", size.width)),
@@ -267,7 +299,12 @@ impl Definition<'_> {
                 let _ = writeln!(self.computed, "%field{} = {name}", self.variables);
                 name = format!("%field{}", self.variables);
                 if size.width < 63 {
-                    let _ = writeln!(self.asserts, "assert({name} >= {} && {name} <= {}, \"Out of range\")", size.range().start(), size.range().end());
+                    let _ = writeln!(
+                        self.asserts,
+                        "assert({name} >= {} && {name} <= {}, \"Out of range\")",
+                        size.range().start(),
+                        size.range().end()
+                    );
                 }
             }
         }
@@ -291,7 +328,8 @@ impl Definition<'_> {
             Expression::Symbol(name, addend) => {
                 let part = self.samples[0].symbols.iter().position(|symbol| *symbol == Some(*name));
                 let part = part.ok_or("it names a symbol of its own")?;
-                let name = if self.parts[part] == Part::Value(true) { in_units(self.name(part)) } else { self.name(part) };
+                let name =
+                    if self.parts[part] == Part::Value(true) { in_units(self.name(part)) } else { self.name(part) };
                 return Ok(plus(name, *addend));
             }
             Expression::Compound(compound) => &compound.operation,
@@ -329,7 +367,9 @@ fn bit_line(bits: &[Bit]) -> String {
             words.push(format!("{name}[{high}:{}]", high + 1 - run.len() as Width));
         } else {
             let (head, tail) = run.split_at(((8 - position % 8) % 8).min(run.len()));
-            let digits = |byte: &[Bit]| byte.iter().map(|bit| if *bit == Bit::Fixed(true) { '1' } else { '0' }).collect::<String>();
+            let digits = |byte: &[Bit]| {
+                byte.iter().map(|bit| if *bit == Bit::Fixed(true) { '1' } else { '0' }).collect::<String>()
+            };
             words.extend([head].into_iter().chain(tail.chunks(8)).filter(|byte| !byte.is_empty()).map(digits));
         }
         position += run.len();

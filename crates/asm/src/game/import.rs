@@ -25,7 +25,8 @@ const WORD: usize = 64;
 /// The text of a description, or `None` after an error. A warning names each thing that is left out.
 pub fn import_spec(file: &File, diagnostics: &mut Diagnostics) -> Option<String> {
     let spec = spec::parse(file).map_err(|error| diagnostics.push(error)).ok()?;
-    let setting = |name| spec.settings.iter().find(|setting| setting.0 == name).map(|setting| setting.1.trim_matches('"'));
+    let setting =
+        |name| spec.settings.iter().find(|setting| setting.0 == name).map(|setting| setting.1.trim_matches('"'));
     let is_little = setting("endianness") == Some("little");
     let name = setting("name").filter(|name| name.starts_with(|first: char| first.is_ascii_alphabetic()));
     let mut header = format!(
@@ -88,14 +89,18 @@ fn quoted(text: &str) -> String {
 fn register_file<'a>(table: &Table<'a>, taken: &mut FxHashSet<&'a str>) -> Option<String> {
     let mut by_number = BTreeMap::<u64, Vec<&str>>::new();
     for &(name, bits) in &table.rows {
-        let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic()) && name.bytes().all(|byte| is_name_part(byte) && byte != b'.');
-        let number = u64::from_str_radix(bits, 2).ok().filter(|&number| number < MOST_REGISTERS && is_name && !taken.contains(name))?;
+        let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
+            && name.bytes().all(|byte| is_name_part(byte) && byte != b'.');
+        let number = u64::from_str_radix(bits, 2)
+            .ok()
+            .filter(|&number| number < MOST_REGISTERS && is_name && !taken.contains(name))?;
         by_number.entry(number).or_default().push(name);
     }
     let highest = *by_number.keys().last().filter(|_| table.name.to_lowercase().contains("reg"))?;
     taken.extend(table.rows.iter().map(|row| row.0));
     let names: Vec<&str> = (0..=highest).map(|number| by_number.get(&number).map_or("_", |names| names[0])).collect();
-    let aliases = by_number.values().flat_map(|names| names[1..].iter().map(|alias| format!("; alias {alias} = {}", names[0])));
+    let aliases =
+        by_number.values().flat_map(|names| names[1..].iter().map(|alias| format!("; alias {alias} = {}", names[0])));
     let (width, aliases) = (table.rows[0].1.len(), aliases.collect::<String>());
     Some(format!("registers {}: 32 = {} {{ bits {width}{aliases} }}\n", type_name(table.name), names.join(", ")))
 }
@@ -114,21 +119,26 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn operands(&self) -> impl Iterator<Item = &'a Operand<'a>> + use<'a> {
-        self.instruction.syntax.iter().filter_map(|element| if let Element::Operand(operand) = element { Some(operand) } else { None })
+        self.instruction
+            .syntax
+            .iter()
+            .filter_map(|element| if let Element::Operand(operand) = element { Some(operand) } else { None })
     }
 
     /// One instruction for each choice of a table, or of a value, for each operand.
     fn variants(&self) -> Outcome<String> {
         let mut choices: Vec<Vec<Option<&Table>>> = vec![Vec::new()];
         for operand in self.operands() {
-            let (values, tables): (Vec<&str>, Vec<&str>) = operand.kinds.iter().partition(|kind| matches!(**kind, "immediate" | "label"));
+            let (values, tables): (Vec<&str>, Vec<&str>) =
+                operand.kinds.iter().partition(|kind| matches!(**kind, "immediate" | "label"));
             let find = |name: &&str| {
                 let table = self.tables.iter().find(|table| table.name == *name && !table.rows.is_empty());
                 table.map(Some).ok_or_else(|| Diagnostic::error(self.span, format!("there is no field `{name}`")))
             };
             let mut own = tables.iter().map(find).collect::<Outcome<Vec<_>>>()?;
             own.extend(values.first().map(|_| None));
-            choices = choices.iter().flat_map(|head| own.iter().map(move |&last| [&head[..], &[last]].concat())).collect();
+            choices =
+                choices.iter().flat_map(|head| own.iter().map(move |&last| [&head[..], &[last]].concat())).collect();
             if choices.len() > MOST_VARIANTS {
                 return Err(Diagnostic::error(self.span, "its operands have too many kinds"));
             }
@@ -138,16 +148,34 @@ impl<'a> Writer<'a> {
 
     /// One more than the highest bit of a value that is placed.
     fn placed_width(&self, name: &str) -> Option<Width> {
-        self.instruction.bits.iter().filter_map(|bit| if let Bit::Of(owner, bit) = *bit && owner == name { Some(bit + 1) } else { None }).max()
+        self.instruction
+            .bits
+            .iter()
+            .filter_map(|bit| {
+                if let Bit::Of(owner, bit) = *bit
+                    && owner == name
+                {
+                    Some(bit + 1)
+                } else {
+                    None
+                }
+            })
+            .max()
     }
 
     fn variant(&self, choice: &[Option<&Table>]) -> Outcome<String> {
-        let table = |name: &str| self.operands().zip(choice).find(|(operand, _)| operand.name == name).and_then(|(_, table)| *table);
+        let table = |name: &str| {
+            self.operands().zip(choice).find(|(operand, _)| operand.name == name).and_then(|(_, table)| *table)
+        };
         let mut syntax = String::new();
         for element in &self.instruction.syntax {
             syntax += &match element {
                 Element::Text(text) => quoted(text),
-                Element::Operand(operand) => format!("{{{}_: {}}}", operand.name, table(operand.name).map_or_else(|| self.value_type(operand), |table| type_name(table.name))),
+                Element::Operand(operand) => format!(
+                    "{{{}_: {}}}",
+                    operand.name,
+                    table(operand.name).map_or_else(|| self.value_type(operand), |table| type_name(table.name))
+                ),
             };
         }
         let mut text = String::new();
@@ -163,7 +191,11 @@ impl<'a> Writer<'a> {
         for (index, (name, _)) in self.instruction.computed.iter().enumerate() {
             if let Some(width) = self.placed_width(name) {
                 let formula = self.formula(index)?;
-                let _ = write!(text, " where {name}_: {}{width} = {formula}", if formula.contains("pc") || formula.contains("next") { 's' } else { 'i' });
+                let _ = write!(
+                    text,
+                    " where {name}_: {}{width} = {formula}",
+                    if formula.contains("pc") || formula.contains("next") { 's' } else { 'i' }
+                );
             }
         }
         Ok(text + "\n")
@@ -188,12 +220,15 @@ impl<'a> Writer<'a> {
     }
 
     fn operations(&self, cursor: &mut Cursor, level: usize, index: usize, terms: &mut u32) -> Outcome<String> {
-        let Some(signs) = [["+", "-", "^", "^"], ["*", "/", "<<", ">>"]].get(level).copied() else { return self.term(cursor, index, terms) };
+        let Some(signs) = [["+", "-", "^", "^"], ["*", "/", "<<", ">>"]].get(level).copied() else {
+            return self.term(cursor, index, terms);
+        };
         let mut left = self.operations(cursor, level + 1, index, terms)?;
         while let Some(sign) = signs.iter().find(|sign| cursor.eat(sign)) {
             let right = self.operations(cursor, level + 1, index, terms)?;
             // Bits that a shift drops could not be decoded, so they must be zero.
-            left = if *sign == ">>" { format!("({left} / (1 << {right}))") } else { format!("({left} {sign} {right})") };
+            left =
+                if *sign == ">>" { format!("({left} / (1 << {right}))") } else { format!("({left} {sign} {right})") };
         }
         Ok(left)
     }
@@ -232,9 +267,16 @@ fn pieces<'a>(bits: &[Bit], table: &impl Fn(&str) -> Option<&'a Table<'a>>) -> S
         _ => false,
     };
     let piece = |run: &[Bit]| match run[0] {
-        Bit::Fixed(_) => run.iter().fold("0b".to_owned(), |digits, &bit| digits + if bit == Bit::Fixed(true) { "1" } else { "0" }),
+        Bit::Fixed(_) => {
+            run.iter().fold("0b".to_owned(), |digits, &bit| digits + if bit == Bit::Fixed(true) { "1" } else { "0" })
+        }
         Bit::Ignored => format!("_:{}", run.len()),
-        Bit::Of(name, high) if high as usize + 1 == run.len() && table(name).is_some_and(|table| table.rows[0].1.len() == run.len()) => format!("{name}_"),
+        Bit::Of(name, high)
+            if high as usize + 1 == run.len()
+                && table(name).is_some_and(|table| table.rows[0].1.len() == run.len()) =>
+        {
+            format!("{name}_")
+        }
         Bit::Of(name, high) => format!("{name}_[{high}:{}]", high + 1 - run.len() as Width),
     };
     bits.chunk_by(continues).map(piece).collect::<Vec<_>>().join(" ")

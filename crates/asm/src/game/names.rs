@@ -38,7 +38,12 @@ impl Names {
     }
 
     /// Reads a number, a constant, a label or a relative address; `None` if none starts here.
-    pub fn value(&self, cursor: &mut Cursor, symbols: &mut Symbols, registers: Option<&RegisterNames>) -> Option<Outcome<Expression>> {
+    pub fn value(
+        &self,
+        cursor: &mut Cursor,
+        symbols: &mut Symbols,
+        registers: Option<&RegisterNames>,
+    ) -> Option<Outcome<Expression>> {
         let start = cursor.start();
         if cursor.eat(".") {
             return Some(signed_number(cursor).map(|distance| Expression::Here.plus(distance)));

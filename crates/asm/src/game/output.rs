@@ -37,8 +37,10 @@ pub fn program_for_game(cpu: &Cpu, sources: &Sources, program: &Program) -> Resu
     }
     let labels = Labels::of_program(program, |section| program.sections[section].memory == cpu.code);
     let splitter = Splitter::new(cpu);
-    let units: Vec<Vec<u64>> = sections.iter().map(|section| cpu.units_from_bytes(cpu.code, &section.bytes).collect()).collect();
-    let pieces: Vec<Vec<Piece>> = sections.iter().zip(&units).map(|(section, units)| split(&splitter, section, units, &labels)).collect();
+    let units: Vec<Vec<u64>> =
+        sections.iter().map(|section| cpu.units_from_bytes(cpu.code, &section.bytes).collect()).collect();
+    let pieces: Vec<Vec<Piece>> =
+        sections.iter().zip(&units).map(|(section, units)| split(&splitter, section, units, &labels)).collect();
     let mut writer = Writer {
         cpu,
         sources,
@@ -54,7 +56,12 @@ pub fn program_for_game(cpu: &Cpu, sources: &Sources, program: &Program) -> Resu
 }
 
 /// Splits a section into instructions, and runs of data that end only at labels.
-fn split<'a>(splitter: &'a Splitter, section: &PlacedSection, mut units: &'a [u64], labels: &'a Labels) -> Vec<Piece<'a>> {
+fn split<'a>(
+    splitter: &'a Splitter,
+    section: &PlacedSection,
+    mut units: &'a [u64],
+    labels: &'a Labels,
+) -> Vec<Piece<'a>> {
     let mut address = section.load_address;
     if section.kind == SectionKind::Code && section.address == address {
         let mut pieces: Vec<Piece> = splitter.split(units, address, labels).collect();
@@ -87,12 +94,15 @@ fn address_operands(instruction: &Instruction) -> impl Iterator<Item = u64> {
 /// A name that the dialect accepts, for each piece that has a symbol or that an instruction aims at.
 fn name_targets(cpu: &Cpu, pieces: &[Vec<Piece>], labels: &Labels) -> BTreeMap<u64, String> {
     let pieces = || pieces.iter().flatten();
-    let aimed_at: FxHashSet<u64> = pieces().filter_map(|piece| piece.instruction.as_ref()).flat_map(address_operands).collect();
+    let aimed_at: FxHashSet<u64> =
+        pieces().filter_map(|piece| piece.instruction.as_ref()).flat_map(address_operands).collect();
     let (speller, mut taken, mut names) = (Speller::new(cpu), FxHashSet::default(), BTreeMap::new());
     for address in pieces().map(|piece| piece.address) {
         let wanted = match labels.at(address).last() {
             Some(label) => label.name.to_owned(),
-            None if aimed_at.contains(&address) => format!("{}.{address:x}", labels.before(address).map_or("at", |label| label.name)),
+            None if aimed_at.contains(&address) => {
+                format!("{}.{address:x}", labels.before(address).map_or("at", |label| label.name))
+            }
             None => continue,
         };
         let mut name: String = wanted.bytes().map(|byte| if is_name_part(byte) { byte.into() } else { '_' }).collect();
@@ -131,12 +141,14 @@ impl Writer<'_> {
                 let gap = if self.labels.at(piece.address).is_empty() { "" } else { "\n" };
                 let _ = writeln!(self.text, "{gap}{name}:");
             }
-            let reached = std::iter::from_fn(|| stretches.next_if(|next| section.load_address + next.offset <= piece.address));
+            let reached =
+                std::iter::from_fn(|| stretches.next_if(|next| section.load_address + next.offset <= piece.address));
             if let Some((id, number)) = reached.last().and_then(|stretch| stretch.line)
                 && let Some(file) = self.sources.file(id)
             {
                 let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-                let _ = writeln!(self.text, "    ; {}:{number}: {}", one_line(&name), one_line(file.line(number).trim()));
+                let _ =
+                    writeln!(self.text, "    ; {}:{number}: {}", one_line(&name), one_line(file.line(number).trim()));
             }
             match self.instruction(piece) {
                 Some(line) => self.text.extend(["    ", &line, "\n"]),
@@ -161,14 +173,20 @@ impl Writer<'_> {
         if instruction.rule.operands.keys().any(|id| label(id, instruction.arguments[id.index()]).is_some()) {
             // With several spellings to choose from, a label might not give the one that is here.
             let labelled = self.cpu.print(instruction, label);
-            let line = Line { cursor: Cursor::new(&labelled, Origin::Made(Span::NONE)), splices: &[], names: Some(&self.names) };
+            let line = Line {
+                cursor: Cursor::new(&labelled, Origin::Made(Span::NONE)),
+                splices: &[],
+                names: Some(&self.names),
+            };
             if self.verifier.0.select(line).is_ok_and(|candidates| candidates.len() == 1) {
                 return Some(labelled);
             }
         }
         let values = instruction.rule.operands.values().zip(&instruction.arguments);
         let mut values = values.filter(|(operand, _)| !matches!(operand.kind, OperandKind::Register(_)));
-        let named = values.find_map(|(_, &value)| self.labels.at(value as u64).last().filter(|label| label.kind != SymbolKind::Unknown && value > 0));
+        let named = values.find_map(|(_, &value)| {
+            self.labels.at(value as u64).last().filter(|label| label.kind != SymbolKind::Unknown && value > 0)
+        });
         Some(named.map_or(numeric.clone(), |label| format!("{numeric:27} ; = {}", one_line(label.name))))
     }
 

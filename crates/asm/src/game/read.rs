@@ -46,7 +46,8 @@ struct Declared {
 pub fn read(unit: &mut Unit, sources: &Sources, include_paths: &[PathBuf], file: &File) {
     unit.current = unit.section(".text", SectionKind::Code);
     let (open, prefixes, private) = Default::default();
-    Reader { unit, sources, include_paths, open, prefixes, private, inclusions: 0, included_bytes: 0 }.file(file, String::new());
+    Reader { unit, sources, include_paths, open, prefixes, private, inclusions: 0, included_bytes: 0 }
+        .file(file, String::new());
 }
 
 impl Reader<'_, '_> {
@@ -66,7 +67,9 @@ impl Reader<'_, '_> {
                     }
                 }
             }
-            Err(start) => self.unit.report(Diagnostic::error(Span::new(file.id, start, start + 2), "this comment has no end")),
+            Err(start) => {
+                self.unit.report(Diagnostic::error(Span::new(file.id, start, start + 2), "this comment has no end"))
+            }
         }
         self.open.pop();
         self.check_uses(&declared.names);
@@ -80,9 +83,15 @@ impl Reader<'_, '_> {
             let entry = &self.unit.symbols[label];
             let name = &entry.name[names.prefix.len()..];
             let message = match entry.is_defined() {
-                true if self.private.contains(&label) => format!("`{name}` is private to its file; write `pub` before it"),
-                false if names.constants.contains_key(name) => format!("constant `{name}` is used before it is declared"),
-                false if !names.prefix.is_empty() => format!("`{name}` is not defined in this file or in those that it includes"),
+                true if self.private.contains(&label) => {
+                    format!("`{name}` is private to its file; write `pub` before it")
+                }
+                false if names.constants.contains_key(name) => {
+                    format!("constant `{name}` is used before it is declared")
+                }
+                false if !names.prefix.is_empty() => {
+                    format!("`{name}` is not defined in this file or in those that it includes")
+                }
                 _ => continue,
             };
             self.unit.report(Diagnostic::error(span, message));
@@ -108,7 +117,9 @@ impl Reader<'_, '_> {
                 (Some("const"), _) => self.constant(is_public, &mut cursor, &mut declared.names)?,
                 _ if is_public => return Err(Diagnostic::error(rest, "only a label or a `const` can be `pub`")),
                 (Some("include"), _) => self.include(&mut cursor, &mut declared.names)?,
-                (Some(word), _) if let Some(Ok(width)) = word.strip_prefix('U').map(str::parse) => self.integer(width, &mut cursor, start)?,
+                (Some(word), _) if let Some(Ok(width)) = word.strip_prefix('U').map(str::parse) => {
+                    self.integer(width, &mut cursor, start)?
+                }
                 (None, b'"' | b'\'' | b'`') => {
                     let bytes = cursor.quoted()?;
                     self.unit.bytes(&bytes, 1, cursor.span_from(start))?;
@@ -119,7 +130,11 @@ impl Reader<'_, '_> {
                     self.unit.mark_line(Span::NONE);
                     self.unit.origin(Operand { value, span: cursor.span_from(start) }, 0)?;
                 }
-                _ => return self.unit.instruction(Line { cursor: before, splices: &[], names: Some(&declared.names) }, rest),
+                _ => {
+                    return self
+                        .unit
+                        .instruction(Line { cursor: before, splices: &[], names: Some(&declared.names) }, rest);
+                }
             }
         }
         Ok(())
@@ -172,7 +187,10 @@ impl Reader<'_, '_> {
         let alias = match *cursor {
             _ if path.is_empty() => return Err(cursor.expected("a path, without quotes")),
             _ if cursor.at_end() => path.rsplit('/').next().unwrap_or(&path),
-            before => (name(cursor) == Some("as")).then(|| name(cursor)).flatten().ok_or_else(|| before.expected("`as` and a name"))?,
+            before => (name(cursor) == Some("as"))
+                .then(|| name(cursor))
+                .flatten()
+                .ok_or_else(|| before.expected("`as` and a name"))?,
         };
         cursor.expect_end()?;
         let file = self.find(&format!("{path}.asm"), span)?;
@@ -182,11 +200,13 @@ impl Reader<'_, '_> {
         }
         if self.open.len() > DEEPEST || self.inclusions > MOST_INCLUSIONS || self.included_bytes > MOST_INCLUDED_BYTES {
             let mebibytes = MOST_INCLUDED_BYTES >> 20;
-            let message = format!("includes may nest {DEEPEST} deep, number {MOST_INCLUSIONS} and bring in {mebibytes} MiB");
+            let message =
+                format!("includes may nest {DEEPEST} deep, number {MOST_INCLUSIONS} and bring in {mebibytes} MiB");
             return Err(self.unit.give_up(Diagnostic::error(span, message)));
         }
         // A second copy under one name has labels of its own, which nothing outside it can name.
-        let copies = self.prefixes.entry(format!("{}{alias}", names.prefix)).and_modify(|count| *count += 1).or_insert(1);
+        let copies =
+            self.prefixes.entry(format!("{}{alias}", names.prefix)).and_modify(|count| *count += 1).or_insert(1);
         let copy = if *copies == 1 { String::new() } else { format!("${copies}") };
         let inner = self.file(&file, format!("{}{alias}{copy}.", names.prefix));
         let public = inner.constants.into_iter().filter(|(_, (_, is_public))| *is_public);

@@ -74,7 +74,9 @@ pub fn parse(file: &File) -> Outcome<Spec<'_>> {
     }
     match section {
         "instructions" => Ok(spec),
-        _ => Err(Diagnostic::error(Span::new(file.id, 0, 0), "this file does not end with an `[instructions]` section")),
+        _ => {
+            Err(Diagnostic::error(Span::new(file.id, 0, 0), "this file does not end with an `[instructions]` section"))
+        }
     }
 }
 
@@ -118,7 +120,8 @@ pub fn identifier<'a>(cursor: &mut Cursor<'a>) -> &'a str {
 }
 
 fn instruction<'a>(first: Cursor<'a>, lines: &[Cursor<'a>]) -> Outcome<Instruction<'a>> {
-    let mut instruction = Instruction { syntax: syntax(first)?, computed: Vec::new(), bits: Vec::new(), description: "" };
+    let mut instruction =
+        Instruction { syntax: syntax(first)?, computed: Vec::new(), bits: Vec::new(), description: "" };
     for &line in lines {
         let (mut cursor, whole) = (line, line.at(line.text.len()));
         if !instruction.bits.is_empty() {
@@ -126,7 +129,9 @@ fn instruction<'a>(first: Cursor<'a>, lines: &[Cursor<'a>]) -> Outcome<Instructi
             break;
         }
         match (cursor.eat("%"), identifier(&mut cursor)) {
-            (false, word @ ("assert" | "when")) => return Err(whole.error(line.position, format!("`{word}` is not supported"))),
+            (false, word @ ("assert" | "when")) => {
+                return Err(whole.error(line.position, format!("`{word}` is not supported")));
+            }
             (true, name) if cursor.eat("=") => instruction.computed.push((name, cursor)),
             _ => instruction.bits = bits(line, &instruction)?,
         }
@@ -154,7 +159,10 @@ fn operand<'a>(cursor: &mut Cursor<'a>) -> Outcome<Operand<'a>> {
     let (start, name, mut size) = (cursor.position, identifier(cursor), None);
     if cursor.eat(":") {
         let (before, written) = (*cursor, identifier(cursor));
-        let width = written.strip_prefix(['S', 'U']).and_then(|width| width.parse().ok()).filter(|width| (1..=64).contains(width));
+        let width = written
+            .strip_prefix(['S', 'U'])
+            .and_then(|width| width.parse().ok())
+            .filter(|width| (1..=64).contains(width));
         size = Some((written.starts_with('S'), width.ok_or_else(|| before.expected("a size from `U1` to `S64`"))?));
     }
     if cursor.eat("[") {
@@ -166,14 +174,18 @@ fn operand<'a>(cursor: &mut Cursor<'a>) -> Outcome<Operand<'a>> {
 }
 
 fn bits<'a>(mut cursor: Cursor<'a>, instruction: &Instruction<'a>) -> Outcome<Vec<Bit<'a>>> {
-    let operands = instruction.syntax.iter().filter_map(|element| if let Element::Operand(operand) = element { Some(operand.name) } else { None });
+    let operands = instruction
+        .syntax
+        .iter()
+        .filter_map(|element| if let Element::Operand(operand) = element { Some(operand.name) } else { None });
     let names: Vec<&str> = operands.chain(instruction.computed.iter().map(|computed| computed.0)).collect();
     // Letters are numbered afterwards, from the right.
     let (mut bits, mut letters) = (Vec::new(), Vec::new());
     while !cursor.at_end() {
         let (before, first) = (cursor, cursor.peek());
         if cursor.eat("#x") {
-            let digits = cursor.take_while(|byte| byte.is_ascii_hexdigit()).chars().filter_map(|digit| digit.to_digit(16));
+            let digits =
+                cursor.take_while(|byte| byte.is_ascii_hexdigit()).chars().filter_map(|digit| digit.to_digit(16));
             bits.extend(digits.flat_map(|digit| (0..4).rev().map(move |bit| Bit::Fixed(digit >> bit & 1 == 1))));
             continue;
         }
