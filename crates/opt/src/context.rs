@@ -118,6 +118,8 @@ impl<'a> Context<'a> {
             Node::Compare(_, left, _) => costs.condition_value.unwrap_or(by_branch) * self.words(function.width(left)),
             Node::Select(..) => costs.select.unwrap_or(by_branch) * self.words(width),
             Node::Resize(_, input) if function.width(input) == 1 || function.width(input) > width => 0,
+            // The inverse of a comparison is another comparison.
+            Node::Unary(..) if width == 1 => 0,
             Node::Unary(..) | Node::Resize(..) => costs.add * self.words(width),
             Node::Constant(_) => 0,
             Node::Other => costs.call + costs.multiply,

@@ -5,12 +5,16 @@
 mod analysis;
 mod context;
 mod edit;
+mod loops;
 mod lower;
+mod memory;
 mod pipeline;
 mod program;
 mod scalar;
 
 use isacc_ir::{Costs, Function, Level, Module, SymbolId};
+
+pub use program::library::simplify_library_calls;
 
 /// Is shown a function after a pass changed it, with the name of that pass. It may be called from
 /// several threads, and the module's own copies of the functions being worked on are empty.
@@ -22,7 +26,7 @@ pub struct Options {
     /// Runs the verifier after every pass, and panics with the name of one that breaks a rule.
     pub verify: bool,
     pub dump: Option<Observer>,
-    /// Whether functions with the names of the C library's do what the standard says.
+    /// Whether undefined functions with the names of the C library's do what the standard says.
     pub builtins: bool,
 }
 

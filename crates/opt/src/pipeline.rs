@@ -4,22 +4,34 @@
 //! finished, so the result does not depend on the number of threads.
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::{Definition, Function, Level, Linkage, Module, Operation, Signature, SymbolId};
+use isacc_ir::{Definition, Function, Level, Linkage, Module, Operation, Signature, SymbolId, verify_function};
 use rayon::prelude::*;
 
 use crate::Options;
 use crate::analysis::effects::Effects;
 use crate::context::{Context, Facts};
 use crate::edit::copy::compact;
+use crate::loops::{counting, hoist, increments, induction, keep_in_registers, reassociate, rotate, unroll};
 use crate::lower::{arithmetic, switch};
+use crate::memory::{dead_stores, forward, promote, split, waits};
 use crate::program::inline::{Appetite, Inliner, Profile};
 use crate::program::references::{self, CallGraph};
-use crate::program::variables;
-use crate::scalar::{control, dead_code, promote, propagate, simplify, split};
+use crate::program::{arguments, library, variables};
+use crate::scalar::{
+    control, correlate, dead_code, duplicate_tails, flatten, narrow, propagate, range_checks, share, simplify, sink,
+    tail_calls, thread, widen,
+};
+
+/// How many levels of nested loops get their induction variables reduced.
+const LOOP_LEVELS: u32 = 4;
 
 /// Runs passes in order, and tells whether any of them changed the function.
 macro_rules! run {
-    ($body:ident: $($pass:ident),+) => { [$($body.run(stringify!($pass), $pass::run)),+].contains(&true) };
+    ($body:ident: $($pass:ident $(:: $entry:ident)?),+) => {
+        $body.run_all(&[$((concat!(stringify!($pass) $(, "::", stringify!($entry))?), run!(@ $pass $($entry)?))),+])
+    };
+    (@ $pass:ident) => { $pass::run };
+    (@ $pass:ident $entry:ident) => { $pass::$entry };
 }
 
 pub fn run(module: &mut Module, options: &Options) {
@@ -29,16 +41,16 @@ pub fn run(module: &mut Module, options: &Options) {
     program.each_function(enter_ssa);
     if options.level == Level::None {
         program.inline(Appetite::Forced, enter_ssa);
-        program.each_function(|body| _ = run!(body: switch, arithmetic));
+        program.each_function(lower_plainly);
     } else {
-        program.facts = variables::analyze(program.module, options);
-        program.inline(Appetite::at(options.level), |body| {
-            enter_ssa(body);
-            run!(body: propagate, simplify, dead_code, control);
-        });
-        program.each_function(|body| _ = run!(body: switch, arithmetic, simplify, dead_code, control));
+        // The second round sees the calls that became direct, and the callers that went away.
+        for appetite in [Appetite::at(options.level), Appetite::Shrinking] {
+            program.survey();
+            program.inline(appetite, prepare_for_callers);
+        }
+        program.each_function(finish);
     }
-    program.finish();
+    program.remove_inline_only();
 }
 
 /// The least that makes frames small.
@@ -51,6 +63,71 @@ fn enter_ssa(body: &mut Body) {
     run!(body: simplify, dead_code, control);
 }
 
+/// What the back end relies on.
+fn lower_plainly(body: &mut Body) {
+    run!(body: switch, arithmetic);
+}
+
+fn tidy(body: &mut Body) {
+    run!(body: simplify, dead_code, control);
+}
+
+/// Makes a function as small as it gets, for the inliner to judge.
+fn prepare_for_callers(body: &mut Body) {
+    enter_ssa(body);
+    if body.sets_jump {
+        return;
+    }
+    // A pointer that was kept in a slot may have been all that pinned another.
+    if run!(body: tail_calls::to_loop, waits, forward, propagate) {
+        tidy(body);
+        run!(body: split, promote);
+    }
+    if run!(body: correlate, thread, dead_stores) {
+        tidy(body);
+    }
+}
+
+fn finish(body: &mut Body) {
+    if body.sets_jump {
+        return lower_plainly(body);
+    }
+    run!(body: waits, forward, widen, share::heads, simplify, dead_code, range_checks, control, flatten, control);
+    let has_loops = body.context.flow(&body.function).has_cycle();
+    if has_loops {
+        run!(body: rotate, simplify, control, forward, reassociate, hoist, keep_in_registers, promote);
+        tidy(body);
+        // Unrolling an inner loop may make its indices constant, and the outer loop innermost.
+        for _ in 0..2 {
+            if run!(body: unroll::completely) {
+                tidy(body);
+                run!(body: split, promote, forward, simplify, hoist);
+            }
+        }
+    }
+    run!(body: control, forward, propagate, correlate, thread, dead_stores, narrow);
+    tidy(body);
+    if has_loops {
+        if run!(body: unroll::partly) {
+            tidy(body);
+        }
+        for height in 0..LOOP_LEVELS {
+            if body.run("induction", |function, context| induction::at_height(function, context, height)) {
+                run!(body: simplify, dead_code, reassociate, hoist);
+            }
+        }
+        run!(body: counting::remove_idle, control, thread::around_loops);
+    }
+    run!(body: switch, arithmetic);
+    tidy(body);
+    match body.options.level {
+        Level::Size => run!(body: share::tails, control),
+        Level::Speed => run!(body: duplicate_tails) && run!(body: simplify, control),
+        Level::None | Level::Basic => false,
+    };
+    run!(body: sink, increments, dead_code, control, tail_calls::mark);
+}
+
 /// A function on its way through the passes.
 struct Body<'a> {
     function: Function,
@@ -59,9 +136,20 @@ struct Body<'a> {
     sets_jump: bool,
 }
 
+type Pass = fn(&mut Function, &Context) -> bool;
+
 impl Body<'_> {
+    fn run_all(&mut self, passes: &[(&str, Pass)]) -> bool {
+        passes.iter().fold(false, |changed, &(name, pass)| self.run(name, pass) | changed)
+    }
+
     fn run(&mut self, name: &str, pass: impl FnOnce(&mut Function, &Context) -> bool) -> bool {
         let changed = pass(&mut self.function, &self.context);
+        if self.options.verify
+            && let Err(fault) = verify_function(self.context.module, name, &self.function)
+        {
+            panic!("the pass `{name}` broke `{}`: {fault:#?}", self.context.module.symbols[self.context.symbol].name);
+        }
         if let Some(dump) = self.options.dump.as_ref().filter(|_| changed) {
             dump(name, self.context.module, self.context.symbol, &self.function);
         }
@@ -104,6 +192,15 @@ impl Program<'_> {
         self.in_parallel(&ids, work);
     }
 
+    /// Draws what conclusions it can from all uses of each symbol.
+    fn survey(&mut self) {
+        arguments::run(self.module);
+        self.facts = variables::analyze(self.module, self.options);
+        if self.options.builtins {
+            library::summarize(self.module, &mut self.facts);
+        }
+    }
+
     /// Goes up the call graph: inlines, cleans up, and summarizes each function for its callers.
     fn inline(&mut self, appetite: Appetite, clean_up: fn(&mut Body)) {
         let graph = CallGraph::new(self.module);
@@ -127,7 +224,7 @@ impl Program<'_> {
         references::remove_unreachable(self.module);
     }
 
-    fn finish(self) {
+    fn remove_inline_only(self) {
         for symbol in self.module.symbols.values_mut().filter(|symbol| symbol.linkage == Linkage::InlineOnly) {
             (symbol.linkage, symbol.definition) = (Linkage::External, Definition::Declared);
         }

@@ -202,6 +202,14 @@ impl<'a> Aliases<'a> {
         self.operand_location(function, value, 0)
     }
 
+    /// All of a slot, given its address.
+    pub fn whole_slot(&self, function: &Function, address: Value) -> Option<Location> {
+        let (&Operation::Slot(slot), Some(_)) = (function.operation(address), self.objects[address]) else {
+            return None;
+        };
+        Some(self.location(function, address, Some(function.slots[slot].size), Space::default()))
+    }
+
     pub fn reads(&self, function: &Function, value: Value) -> Touch {
         let at = |index| self.operand_location(function, value, index).map_or(Touch::EVERYTHING, Touch::At);
         match function.operation(value) {

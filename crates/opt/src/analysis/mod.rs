@@ -8,3 +8,4 @@ pub mod known_bits;
 pub mod node;
 pub mod ranges;
 pub mod slots;
+pub mod writes;

@@ -147,14 +147,16 @@ pub trait Inspect {
             Operation::Copy(_) | Operation::Fill(_) | Operation::Assembly(_) => 4,
             _ => 1,
         };
-        let data = &self.function().blocks[block];
-        let terminator = match &data.terminator {
+        self.function().blocks[block].instructions.iter().map(size).sum::<usize>() + self.terminator_size(block)
+    }
+
+    fn terminator_size(&self, block: Block) -> usize {
+        match &self.function().blocks[block].terminator {
             Terminator::Jump(_) | Terminator::Unreachable | Terminator::Return(_) => 0,
             Terminator::Branch { .. } | Terminator::Indirect { .. } => 1,
             Terminator::Switch { cases, .. } => 2 + cases.len(),
             Terminator::Table { .. } => 4,
-        };
-        data.instructions.iter().map(size).sum::<usize>() + terminator
+        }
     }
 }
 

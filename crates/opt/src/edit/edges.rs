@@ -1,10 +1,12 @@
 //! Changing the edges between blocks while keeping phis in step.
 
-use isacc_ir::{Block, BlockData, Function, Operation, Terminator, Type, Value};
+use isacc_bits::{Resize, Width};
+use isacc_ir::{Block, BlockData, Function, Instruction, Operation, Terminator, Type, Value};
 use isacc_source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::builder::{Build, Builder};
 use crate::analysis::flow::Flow;
 use crate::analysis::node::Inspect;
 
@@ -29,6 +31,21 @@ pub fn set_entries(function: &mut Function, phi: Value, entries: impl IntoIterat
     let (blocks, operands) = entries.into_iter().unzip();
     function.values[phi].operation = Operation::Phi(blocks);
     function.values[phi].operands = operands;
+}
+
+/// A phi of another width with the same entries, which [`fit_entries`] must then convert.
+pub fn copy_phi(builder: &mut Builder, phi: Value, width: Width) -> Value {
+    let Instruction { operation, operands, .. } = builder.function.values[phi].clone();
+    builder.emit(operation, &operands, Type::Int(width))
+}
+
+/// Converts each operand of a phi to its width, at the end of the block that it comes from.
+pub fn fit_entries(function: &mut Function, phi: Value, extension: Resize) {
+    let width = function.width(phi);
+    for (index, (from, value)) in function.entries(phi).enumerate().collect::<Vec<_>>() {
+        function.values[phi].operands[index] =
+            Builder::append(function, from, |builder| builder.resize(extension, value, width));
+    }
 }
 
 /// Replaces the entries of every phi in a block by what `change` makes of each.

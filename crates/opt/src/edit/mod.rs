@@ -2,5 +2,6 @@
 
 pub mod builder;
 pub mod copy;
+pub mod duplicate;
 pub mod edges;
 pub mod ssa;

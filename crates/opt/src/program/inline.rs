@@ -5,7 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use isacc_ir::{
     Access, Block, BlockData, Function, Inlining, Level, Linkage, Module, Operation, Parameter, Signature, Slot,
-    SlotId, SymbolId, Terminator, Type, Value,
+    SlotId, SymbolId, TemplatePiece, Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -46,7 +46,7 @@ impl Profile {
         let is_tied_to_its_frame = attributes.naked || attributes.interrupt || function.signature.named.is_some();
         let is_refused = attributes.inlining == Inlining::Never || module.symbols[id].linkage == Linkage::Weak;
         let calls_itself = function.values.keys().any(|value| function.callee(value) == Some(id));
-        let cannot_move = !function.labels.is_empty() || holds(function, |operation| *operation == Operation::SetJump);
+        let cannot_move = !function.labels.is_empty() || holds(function, is_unique);
         (!is_tied_to_its_frame && !is_refused && !calls_itself && !cannot_move).then(|| Profile {
             size: size(function),
             frame: function.slots.values().fold(0, |sum, slot| sum.saturating_add(slot.size)),
@@ -54,6 +54,19 @@ impl Profile {
                 matches!(operation, Operation::Allocate(_) | Operation::SetStackPointer)
             }),
         })
+    }
+}
+
+/// Whether an instruction must stay in its own function: assembly that defines a named label does.
+fn is_unique(operation: &Operation) -> bool {
+    let names_label = |piece: &TemplatePiece| {
+        let TemplatePiece::Text(text) = piece else { return false };
+        let labels = text.split(['\n', ';']).filter_map(|line| Some(line.split_once(':')?.0.trim()));
+        labels.filter(|label| !label.contains(' ')).any(|label| label.contains(|c: char| !c.is_ascii_digit()))
+    };
+    match operation {
+        Operation::Assembly(assembly) => assembly.template.iter().any(names_label),
+        other => *other == Operation::SetJump,
     }
 }
 

@@ -1,5 +1,7 @@
 //! Passes that look at several functions at once.
 
+pub mod arguments;
 pub mod inline;
+pub mod library;
 pub mod references;
 pub mod variables;

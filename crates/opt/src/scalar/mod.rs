@@ -1,8 +1,16 @@
-//! Passes over one function that need no loops.
+//! Passes over one function that need neither loops nor alias analysis.
 
 pub mod control;
+pub mod correlate;
 pub mod dead_code;
-pub mod promote;
+pub mod duplicate_tails;
+pub mod flatten;
+pub mod narrow;
 pub mod propagate;
+pub mod range_checks;
+pub mod share;
 pub mod simplify;
-pub mod split;
+pub mod sink;
+pub mod tail_calls;
+pub mod thread;
+pub mod widen;

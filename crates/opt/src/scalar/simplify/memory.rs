@@ -14,6 +14,12 @@ const ADDRESS_DEPTH: u32 = 4;
 impl Simplifier<'_> {
     pub(super) fn access(&mut self, value: Value) -> Outcome {
         self.expose_offset(value);
+        // A fixed address is a device, whether or not the program says so.
+        if self.bits(self.operands(value)[0]).is_some()
+            && let Operation::Load(access) | Operation::Store(access) = &mut self.function.values[value].operation
+        {
+            access.volatile = true;
+        }
         let operands = self.operands(value);
         match *self.operation(value) {
             ref operation if is_volatile(operation) => Outcome::Keep,

@@ -1,0 +1,186 @@
+//! Recognizes loops that count: a variable moves by a constant until the latch finds it at a bound.
+//! Such a loop is certain to end, so it is also removed here if it does nothing else.
+
+use cranelift_entity::SecondaryMap;
+use isacc_bits::{Binary, Comparison, Width, mask, signed};
+use isacc_ir::{Block, Function, Terminator, Value};
+
+use super::{Shape, canonicalize, shapes};
+use crate::analysis::interval::{Interval, WIDEST_TRACKED};
+use crate::analysis::node::{Inspect, Node};
+use crate::analysis::ranges::Ranges;
+use crate::context::Context;
+use crate::edit::builder::{Build, Builder};
+use crate::edit::edges::align_phis;
+
+/// A phi of a loop's header that grows by the same amount in each round.
+#[derive(Clone, Copy)]
+pub struct Induction {
+    pub phi: Value,
+    pub start: Value,
+    pub step: Value,
+    pub next: Value,
+}
+
+impl Induction {
+    pub fn all(function: &Function, shape: &Shape, homes: &SecondaryMap<Value, Option<Block>>) -> Vec<Induction> {
+        let recognize = |phi| {
+            let (start, next) = (function.incoming(phi, shape.preheader)?, function.incoming(phi, shape.latch)?);
+            let Node::Binary(Binary::Add, left, right) = function.node(next) else { return None };
+            let step = [(left, right), (right, left)].into_iter().find(|pair| pair.0 == phi)?.1;
+            homes[step].is_none_or(|home| !shape.contains(home)).then_some(Induction { phi, start, step, next })
+        };
+        function.phis(shape.header).filter_map(recognize).collect()
+    }
+
+    pub fn stride(&self, function: &Function) -> Option<i128> {
+        function.bits(self.step).map(|bits| signed(bits, function.width(self.step))).filter(|&stride| stride != 0)
+    }
+}
+
+/// The test at a loop's latch.
+#[derive(Clone, Copy)]
+pub struct Count {
+    pub counter: Induction,
+    pub stride: i128,
+    pub width: Width,
+    pub condition: Value,
+    /// The loop goes on while the counter stands in this comparison to the bound.
+    comparison: Comparison,
+    bound: Value,
+    /// The counter is tested before its step, not after.
+    lags: bool,
+    pub exit: Block,
+}
+
+impl Count {
+    pub fn of(function: &Function, shape: &Shape, homes: &SecondaryMap<Value, Option<Block>>) -> Option<Count> {
+        let (condition, then, otherwise) = function.branch(shape.latch)?;
+        let Node::Compare(comparison, left, right) = function.node(condition) else { return None };
+        let (comparison, exit) =
+            if then == shape.header { (comparison, otherwise) } else { (comparison.inverted(), then) };
+        let sides = [(comparison, left, right), (comparison.swapped(), right, left)];
+        let counters = Induction::all(function, shape, homes).into_iter();
+        counters.flat_map(|counter| sides.map(|side| (counter, side))).find_map(
+            |(counter, (comparison, tested, bound))| {
+                let (stride, width) = (counter.stride(function)?, function.width(tested));
+                let heads_for_bound = comparison == Comparison::NotEqual
+                    || comparison.apply(u128::from(stride < 0), u128::from(stride > 0), 8);
+                let is_fixed = homes[bound].is_none_or(|home| !shape.contains(home));
+                ([counter.phi, counter.next].contains(&tested)
+                    && heads_for_bound
+                    && is_fixed
+                    && width <= WIDEST_TRACKED
+                    && !shape.contains(exit))
+                .then_some(Count {
+                    counter,
+                    stride,
+                    width,
+                    condition,
+                    comparison,
+                    bound,
+                    lags: tested == counter.phi,
+                    exit,
+                })
+            },
+        )
+    }
+
+    fn is_inclusive(&self) -> bool {
+        self.comparison.apply(0, 0, 8)
+    }
+
+    /// How often the body runs, if that is constant.
+    pub fn rounds(&self, function: &Function) -> Option<u128> {
+        let (start, bound) = (function.bits(self.counter.start), function.bits(self.bound));
+        let (lag, size) = (u128::from(self.lags), self.stride.unsigned_abs());
+        if self.comparison == Comparison::NotEqual {
+            let split = |value| function.with_constant(value, Binary::Add).unwrap_or((value, 0));
+            let ((first, from), (second, to)) = (split(self.counter.start), split(self.bound));
+            let (from, to) = start.zip(bound).or((first == second).then_some((from, to)))?;
+            let distance =
+                if self.stride > 0 { to.wrapping_sub(from) } else { from.wrapping_sub(to) } & mask(self.width);
+            return Some(distance / size + lag).filter(|&rounds| rounds > 0 && distance.is_multiple_of(size));
+        }
+        let read = |bits| Interval::exactly(bits, self.width).bounds(self.comparison.is_signed()).0;
+        let (start, bound) = (read(start?), read(bound?));
+        let distance = u128::try_from((bound - start) * self.stride.signum() + i128::from(self.is_inclusive())).ok()?;
+        let steps = distance.div_ceil(size);
+        let (lowest, highest) = Interval::full(self.width).bounds(self.comparison.is_signed());
+        Some(steps + lag)
+            .filter(|&rounds| rounds > 0 && (lowest..=highest).contains(&(start + steps as i128 * self.stride)))
+    }
+
+    /// Whether the counter starts short of the bound and cannot jump or wrap past it, so that
+    /// [`Count::last`] is right.
+    pub fn is_exact(&self, function: &Function, shape: &Shape, ranges: &Ranges) -> bool {
+        let size = self.stride.unsigned_abs();
+        if self.rounds(function).is_some() || self.comparison == Comparison::NotEqual {
+            return self.rounds(function).is_some() || size == 1;
+        }
+        let is_signed = self.comparison.is_signed();
+        let ((low, high), all) = (
+            ranges.at(function, self.bound, shape.preheader).bounds(is_signed),
+            Interval::full(self.width).bounds(is_signed),
+        );
+        let room = if self.stride > 0 { all.1 - high } else { low - all.0 };
+        size.is_power_of_two()
+            && room >= size as i128 - i128::from(!self.is_inclusive())
+            && ranges.decide(function, self.comparison, (self.counter.start, self.bound), shape.preheader.into())
+                == Some(true)
+    }
+
+    /// Whether the counter may go all the way round, so that the distance reads as zero.
+    pub fn may_lap(&self, function: &Function) -> bool {
+        self.rounds(function).map_or(self.lags || self.comparison == Comparison::NotEqual, |rounds| {
+            rounds * self.stride.unsigned_abs() > mask(self.width)
+        })
+    }
+
+    /// The value of the counter after the last step.
+    pub fn last(&self, builder: &mut Builder) -> Value {
+        let (start, stride) = (self.counter.start, self.stride);
+        if let Some(rounds) = self.rounds(builder.function) {
+            return builder.apply(Binary::Add, start, rounds.wrapping_mul(stride as u128));
+        }
+        let mut end =
+            builder.apply(Binary::Add, self.bound, (stride.signum() * i128::from(self.is_inclusive())) as u128);
+        if stride.abs() > 1 {
+            let distance = builder.binary(Binary::Subtract, end, start);
+            let rounded = builder.apply(Binary::Add, distance, (stride - 1).max(0) as u128);
+            let whole = builder.apply(Binary::And, rounded, stride.unsigned_abs().wrapping_neg());
+            end = builder.binary(Binary::Add, start, whole);
+        }
+        builder.apply(Binary::Add, end, if self.lags { stride as u128 } else { 0 })
+    }
+
+    /// The most rounds that the loop can run.
+    pub fn most_rounds(&self, function: &Function, ranges: &Ranges) -> u128 {
+        let Interval { signed, unsigned } = ranges.anywhere(function, self.counter.phi);
+        let span = (signed.1 - signed.0).min(unsigned.1 - unsigned.0) as u128;
+        self.rounds(function).unwrap_or(span / self.stride.unsigned_abs() + 1)
+    }
+}
+
+/// Removes the counting loops that have no effect and leave no value behind.
+pub fn remove_idle(function: &mut Function, context: &Context) -> bool {
+    let Some(flow) = canonicalize(function, context) else { return false };
+    let (homes, uses) = (flow.homes(function), flow.use_counts(function));
+    let mut changed = false;
+    for shape in shapes(function, &flow) {
+        let Some(count) = Count::of(function, &shape, &homes).filter(|_| shape.blocks.len() == 1) else { continue };
+        let Induction { phi, next, .. } = count.counter;
+        let always_ends = count.rounds(function).is_some() || count.stride.abs() == 1 && !count.is_inclusive();
+        if always_ends
+            && function.blocks[shape.header].instructions.len() == 3
+            && uses[phi] + uses[next] + uses[count.condition] == 4
+        {
+            function.blocks[shape.latch].terminator = Terminator::Jump(count.exit);
+            changed = true;
+        }
+    }
+    if changed {
+        align_phis(function, &context.flow(function));
+    }
+    changed
+}

@@ -1,0 +1,128 @@
+//! Moves instructions down to the paths that need them, and gives each branch and memory access
+//! its own comparison or address, which the back end then folds into it.
+
+use cranelift_entity::SecondaryMap;
+use isacc_bits::Binary;
+use isacc_ir::{Block, Function, Operation, Value};
+
+use crate::analysis::alias::must_run;
+use crate::analysis::flow::Flow;
+use crate::analysis::node::{Inspect, Node};
+use crate::context::Context;
+use crate::edit::builder::{Outcome, phis_first, rewrite};
+
+/// How far up the dominator tree, from its uses, a place for an instruction is looked for.
+const REACH: usize = 64;
+
+pub fn run(function: &mut Function, context: &Context) -> bool {
+    let flow = context.flow(function);
+    localize(function, context, &flow) | sink(function, &flow)
+}
+
+/// Whether a value is a base plus an offset that an access adds for free.
+pub fn is_free_address(function: &Function, context: &Context, value: Value) -> bool {
+    function.with_constant(value, Binary::Add).is_some()
+        && context.costs.offsets.contains(&function.base_and_offset(value).1)
+}
+
+/// How often each value is used other than as the address of a load or store.
+pub fn uses_beyond_addressing(function: &Function, flow: &Flow) -> SecondaryMap<Value, u32> {
+    let mut uses = flow.use_counts(function);
+    for (_, value) in flow.instructions(function) {
+        if let Operation::Load(_) | Operation::Store(_) = function.operation(value) {
+            uses[function.operands(value)[0]] -= 1;
+        }
+    }
+    uses
+}
+
+fn localize(function: &mut Function, context: &Context, flow: &Flow) -> bool {
+    let (homes, other_uses) = (flow.homes(function), uses_beyond_addressing(function, flow));
+    let mut changed = false;
+    rewrite(function, flow.order(), |builder, block, value| {
+        if let (Operation::Load(_) | Operation::Store(_), &[address, ..]) =
+            (builder.operation(value), builder.operands(value))
+            && homes[address] != Some(block)
+            && other_uses[address] == 0
+            && is_free_address(builder.function, context, address)
+        {
+            let copy = builder.function.values.push(builder.function.values[address].clone());
+            builder.made.push(copy);
+            builder.function.values[value].operands[0] = copy;
+            changed = true;
+        }
+        Outcome::Keep
+    });
+    for &block in flow.order() {
+        if let Some((condition, ..)) = function.branch(block)
+            && let Node::Compare(_, left, _) = function.node(condition)
+            && function.blocks[block].instructions.last() != Some(&condition)
+            && context.words(function.width(left)) == 1
+        {
+            let copy = function.values.push(function.values[condition].clone());
+            function.blocks[block].instructions.push(copy);
+            function.blocks[block].terminator.operands_mut()[0] = copy;
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn sink(function: &mut Function, flow: &Flow) -> bool {
+    // The nearest block that dominates the uses seen so far.
+    let mut needed: SecondaryMap<Value, Option<Block>> = SecondaryMap::with_capacity(function.values.len());
+    let note = |needed: &mut SecondaryMap<_, Option<Block>>, function: &Function, value: Value, block: Block| {
+        if !function.operation(value).floats() {
+            needed[value] = Some(needed[value].map_or(block, |other| flow.dominators().common(other, block)));
+        }
+    };
+    for (from, operand) in
+        flow.order().iter().flat_map(|&block| function.phis(block)).flat_map(|phi| function.entries(phi))
+    {
+        note(&mut needed, function, operand, from);
+    }
+    let mut arrivals: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
+    for &block in flow.order().iter().rev() {
+        function.blocks[block]
+            .terminator
+            .operands()
+            .iter()
+            .for_each(|&operand| note(&mut needed, function, operand, block));
+        let (mut kept, mut memory_changes) = (Vec::new(), false);
+        for &value in function.blocks[block].instructions.iter().rev() {
+            let operation = function.operation(value);
+            memory_changes |= must_run(operation);
+            let place = match (operation, needed[value]) {
+                (Operation::Load(_), Some(user)) if !memory_changes => {
+                    places(flow, block, user).find(|&place| flow.predecessors(place) == [block])
+                }
+                (_, Some(user)) if operation.is_pure() => places(flow, block, user).next(),
+                (_, None) if operation.is_pure() => continue,
+                _ => None,
+            };
+            place.map_or(&mut kept, |place| &mut arrivals[place]).push(value);
+            for &operand in function.operands(value).iter().filter(|_| !function.is_phi(value)) {
+                note(&mut needed, function, operand, place.unwrap_or(block));
+            }
+        }
+        kept.reverse();
+        function.blocks[block].instructions = kept;
+    }
+    let mut changed = false;
+    for (block, values) in arrivals.iter().filter(|(_, values)| !values.is_empty()) {
+        function.blocks[block].instructions.splice(0..0, values.iter().rev().copied());
+        phis_first(function, block);
+        changed = true;
+    }
+    changed
+}
+
+/// The blocks between `home` and `user`, lowest first, that start a way out of a branch and are in no further loop.
+fn places(flow: &Flow, home: Block, user: Block) -> impl Iterator<Item = Block> {
+    let below = std::iter::successors(Some(user), |&block| flow.dominators().parent[block])
+        .take_while(move |&block| block != home);
+    below.take(REACH).filter(move |&block| {
+        let is_conditional = matches!(flow.predecessors(block), &[from] if flow.successors(from).len() > 1);
+        is_conditional && flow.loops().innermost[block].is_none_or(|id| flow.loops().contains(id, home))
+    })
+}
