@@ -7,6 +7,7 @@ use isacc_lang_c::{Standard, Warnings};
 use isacc_link::Script;
 
 /// The default is that of `isacc build`: hosted `gnu17` at `-O2`, for the board `sim`.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// How hard to optimize, and toward what.
@@ -91,7 +92,7 @@ impl CompileOptions {
 }
 
 /// How a program is put together. Each field has the meaning of the GNU flag that it names.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LinkOptions {
     /// `-T`; without one, the board says where things go.
@@ -106,6 +107,8 @@ pub struct LinkOptions {
     pub drops_unused: Option<bool>,
     /// `-Map`: fills [`Linked::map`](crate::Linked::map).
     pub makes_map: bool,
+    /// Compiles each source to an object of its own, as `-c` would, instead of optimizing them together.
+    pub compiles_separately: bool,
     /// `-nostartfiles`
     pub no_start_up: bool,
     /// `-nodefaultlibs`: leaves out the C library, but not the helpers that compiled code calls.

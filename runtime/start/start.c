@@ -5,6 +5,7 @@
 extern _Noreturn void exit(int);
 extern void *memcpy(void *, const void *, size_t);
 extern void *memset(void *, int, size_t);
+extern void __store_data(void);
 
 extern char __data_load[], __data_start[], __data_end[], __bss_start[], __bss_end[];
 extern void (*__init_array_start[])(void), (*__init_array_end[])(void);
@@ -23,7 +24,10 @@ void __start(void)
 #ifdef __ISACC_CLEAR_BSS__
     memset(__bss_start, 0, (size_t)__bss_end - (size_t)__bss_start);
 #endif
-#if defined __ISACC_COPY_DATA__ || defined __ISACC_CLEAR_BSS__
+#ifdef __ISACC_STORE_DATA__
+    __store_data();
+#endif
+#if defined __ISACC_COPY_DATA__ || defined __ISACC_CLEAR_BSS__ || defined __ISACC_STORE_DATA__
     /* The linker's symbols overlap the program's variables, which the optimizer cannot see. */
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 #endif

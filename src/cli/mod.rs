@@ -6,6 +6,7 @@
 mod assemble;
 mod binutils;
 mod build;
+mod cc;
 mod describe;
 mod emulate;
 mod files;
@@ -31,6 +32,9 @@ enum Command {
     Targets { name: Option<String> },
     /// Checks a description, and reports what the compiler derived from it
     Check(TargetChoice),
+    /// The C compiler, with GCC's flags
+    #[command(disable_help_flag = true)]
+    Cc(AsTyped),
     /// The assembler, with GNU's flags
     #[command(disable_help_flag = true)]
     As(AsTyped),
@@ -98,6 +102,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Build(arguments) => build::run(session, &arguments),
         Command::Targets { name } => describe::targets(session, name.as_deref()),
         Command::Check(choice) => describe::check(session, choice.target.as_deref()),
+        Command::Cc(typed) => cc::run(session, typed.words),
         Command::As(typed) => assemble::run(session, typed.words),
         Command::Ld(typed) => binutils::ld::TOOL.run(session, typed.words),
         Command::Ar(typed) => binutils::ar::TOOL.run(session, typed.words),

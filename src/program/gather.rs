@@ -3,7 +3,7 @@
 //! The walk goes in waves: it stops at undefined names, their files are parsed all at once, and
 //! it goes on from their definitions. So a file is parsed only if something live needs it.
 
-use isacc_codegen::{Library, is_helper};
+use isacc_codegen::Library;
 use isacc_ir::{Definition, Linkage, Linker, Module, Symbol, SymbolId};
 use isacc_source::{Diagnostics, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,10 +12,22 @@ use super::outside::Outside;
 use super::printf;
 use super::runtime::Runtime;
 use crate::compile::optimize;
+use crate::embedded;
 use crate::toolchain::reported;
+
+/// Where the back end's `_start` goes on to.
+const START: &str = "__start";
 
 fn is_defined(symbol: &Symbol) -> bool {
     !matches!(symbol.definition, Definition::Declared) && symbol.linkage != Linkage::InlineOnly
+}
+
+/// Whether generated code may call a function by this name, and as the ABI says, where the IR does not.
+fn is_helper(symbol: &Symbol) -> bool {
+    let is_library_detail = |file: &str| file.starts_with("runtime/libc/") || file.starts_with("runtime/start/");
+    let is_private =
+        symbol.name.starts_with("__") && embedded::runtime_file(&symbol.name).is_some_and(is_library_detail);
+    symbol.is_code && (symbol.name == START || isacc_codegen::is_helper(&symbol.name) && !is_private)
 }
 
 struct Gathering<'a> {
@@ -101,42 +113,51 @@ impl<'a> Gathering<'a> {
                 (symbol.definition, symbol.used) = (Definition::Declared, false);
             } else if is_defined(symbol) && symbol.linkage != Linkage::Internal && !stays(symbol) {
                 symbol.linkage = Linkage::Internal;
-                // The back end calls a helper by its name, and as the ABI says.
-                symbol.used |= symbol.is_code && is_helper(&symbol.name);
+                symbol.used |= is_helper(symbol);
             }
         }
         Some(module)
     }
 }
 
-/// The whole program as IR, and whether it needs the back end's start-up code.
-pub(super) fn program(
+/// The user's modules as one, asking for no more of the library than they have to.
+fn own_code(
     runtime: &Runtime,
     outside: &Outside,
     mut modules: Vec<Module>,
     diagnostics: &mut Diagnostics,
-) -> Option<(Module, bool)> {
+) -> Option<Module> {
+    let symbols = modules.iter_mut().flat_map(|module| module.symbols.values_mut());
+    symbols.for_each(|symbol| symbol.used |= outside.words.contains(&symbol.name));
+    let mut module = reported(Module::link(runtime.target.layout.clone(), modules), diagnostics)?;
     if !runtime.options.link.no_library {
-        printf::choose_smallest(&mut modules, outside);
+        printf::choose_smallest(&mut module, outside);
     }
+    Some(module)
+}
+
+/// The whole program as IR, and whether it needs the back end's start-up code.
+pub(super) fn program(
+    runtime: &Runtime,
+    outside: &Outside,
+    modules: Vec<Module>,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Module, bool)> {
     let is_taken = |name: &str| outside.defines(name);
     let mut gathering = Gathering::new(runtime, &is_taken);
-    for mut module in modules {
-        module.symbols.values_mut().for_each(|symbol| symbol.used |= outside.words.contains(&symbol.name));
-        gathering.linker.add(module);
-    }
+    gathering.linker.add(own_code(runtime, outside, modules, diagnostics)?);
     let is_compiled = |name: &str| gathering.linker.find(name).is_some_and(|id| is_defined(gathering.symbol(id)));
     let starts = outside.needs_start_up(is_compiled);
     let is_named = |symbol: &Symbol| outside.mentions(&symbol.name) || symbol.section.is_some();
     let is_root = |symbol: &Symbol| {
         let is_exported = symbol.linkage != Linkage::Internal && is_defined(symbol);
-        symbol.used || is_exported && (is_named(symbol) || symbol.is_code && is_helper(&symbol.name))
+        symbol.used || is_exported && (is_named(symbol) || is_helper(symbol))
     };
     let roots =
         gathering.linker.module().symbols.iter().filter(|(_, symbol)| is_root(symbol)).map(|(id, _)| id).collect();
     gathering.reach(roots, diagnostics)?;
 
-    let mut names = Vec::from_iter(outside.words.iter().cloned().chain(starts.then(|| "__start".into())));
+    let mut names = Vec::from_iter(outside.words.iter().cloned().chain(starts.then(|| START.into())));
     let mut asked = FxHashSet::default();
     // What the runtime needs may be in an archive, whose member then needs more of the runtime.
     loop {

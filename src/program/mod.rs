@@ -9,19 +9,20 @@ mod gather;
 mod outside;
 mod printf;
 mod runtime;
+mod stores;
 
 use std::ops::Range;
 
 use isacc_asm::Item;
 use isacc_codegen::{Extents, Target};
 use isacc_ir::{Level, Module};
-use isacc_link::{Failure, Linked};
+use isacc_link::{DataSource, Failure, Linked};
 use isacc_object::Object;
 use isacc_source::Diagnostics;
 
 use crate::compile::{generation, optimize};
 use crate::toolchain::{each, error, reported};
-use crate::{Input, Options, Toolchain};
+use crate::{Input, Language, Options, Toolchain};
 use outside::Outside;
 use runtime::Runtime;
 
@@ -41,6 +42,11 @@ struct Compiled<'a> {
     module: Module,
     level: Level,
     runtime: Runtime<'a>,
+}
+
+/// Whether a source is optimized with the others, and not made into an object of its own.
+fn is_in_module(language: Language, options: &Options) -> bool {
+    !language.is_assembly() && !options.link.compiles_separately
 }
 
 impl Toolchain<'_> {
@@ -63,7 +69,8 @@ impl Toolchain<'_> {
 
     /// Joins the inputs into one object that can be linked again. It has nothing of the runtime.
     pub fn link_partially(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Object> {
-        let is_compiled = |input: &Input| matches!(input, Input::Source(_, language) if !language.is_assembly());
+        let is_compiled =
+            |input: &Input| matches!(input, Input::Source(_, language) if is_in_module(*language, options));
         if inputs.iter().any(is_compiled) {
             return reported(Err(error("a partial link takes objects; compile the sources first")), diagnostics);
         }
@@ -71,8 +78,8 @@ impl Toolchain<'_> {
         reported(isacc_link::link_partially(&self.cpu, &outside.link_inputs(None), &outside.link), diagnostics)
     }
 
-    /// The linker's options for these. They make no use of the runtime.
-    pub fn link_options<'a>(
+    /// The linker's own options, as these set them.
+    fn link_options<'a>(
         &'a self,
         options: &'a Options,
         diagnostics: &mut Diagnostics,
@@ -110,7 +117,7 @@ impl Toolchain<'_> {
 
     fn translate_all(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {
         let files = Vec::from_iter(inputs.iter().filter_map(|input| match input {
-            Input::Source(file, language) if !language.is_assembly() => Some((file, *language)),
+            Input::Source(file, language) if is_in_module(*language, options) => Some((file, *language)),
             _ => None,
         }));
         if files.is_empty() {
@@ -133,6 +140,9 @@ impl<'a> Plan<'a> {
         let (mut module, starts) =
             toolchain.stage("runtime", || gather::program(&runtime, &self.outside, modules, diagnostics))?;
         toolchain.stage("optimize", || optimize(target, &mut module, level, self.options));
+        if isacc_link::start_up(toolchain.cpu(), self.outside.link.board).data == DataSource::Stores {
+            stores::replace_data(&mut module);
+        }
         if starts {
             isacc_codegen::start_up(target, &mut module);
         }

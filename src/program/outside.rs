@@ -41,7 +41,7 @@ fn is_name_character(character: char) -> bool {
 }
 
 impl<'a> Outside<'a> {
-    /// Assembles the inputs that are assembly.
+    /// Makes objects of the sources that are not in the module.
     pub fn new(
         toolchain: &'a Toolchain,
         inputs: &'a [Input],
@@ -51,7 +51,7 @@ impl<'a> Outside<'a> {
         let (mut parts, mut first_compiled, mut failed) = (Vec::new(), None, false);
         for input in inputs {
             match input {
-                Input::Source(file, language) if language.is_assembly() => {
+                Input::Source(file, language) if !super::is_in_module(*language, options) => {
                     let object = toolchain.compile(file, *language, options, diagnostics);
                     failed |= object.is_none();
                     parts.extend(object.map(|object| Part::Object(Cow::Owned(object))));

@@ -21,16 +21,15 @@ fn format_index(symbol: &Symbol) -> Option<usize> {
     FAMILY.iter().find(|(name, _)| *name == symbol.name && symbol.linkage != Linkage::Internal).map(|&(_, index)| index)
 }
 
-pub(super) fn choose_smallest(modules: &mut [Module], outside: &Outside) {
+pub(super) fn choose_smallest(module: &mut Module, outside: &Outside) {
     let is_shared = |name: &str| outside.mentions(name) || outside.mentions(&format!("v{name}"));
-    let suffix = match modules.iter().map(need_of_module).max() {
+    let suffix = match need_of_module(module) {
         _ if FAMILY.iter().any(|(name, _)| is_shared(name)) => return,
-        Some(Need::Int) => "int",
-        Some(Need::Long) => "long",
-        Some(Need::Everything) | None => return,
+        Need::Int => "int",
+        Need::Long => "long",
+        Need::Everything => return,
     };
-    let symbols = modules.iter_mut().flat_map(|module| module.symbols.values_mut());
-    for symbol in symbols.filter(|symbol| format_index(symbol).is_some()) {
+    for symbol in module.symbols.values_mut().filter(|symbol| format_index(symbol).is_some()) {
         symbol.name = format!("__{}_{suffix}", symbol.name);
     }
 }
@@ -77,11 +76,7 @@ fn need_of_function(module: &Module, function: &Function) -> Need {
     };
     let mut returned = function.blocks.values().flat_map(|block| block.terminator.operands());
     let escapes = returned.any(|value| format_of(value).is_some());
-    function.values.values().map(need_of).max().filter(|_| !escapes).unwrap_or(if escapes {
-        Need::Everything
-    } else {
-        Need::Int
-    })
+    function.values.values().map(need_of).fold(if escapes { Need::Everything } else { Need::Int }, Need::max)
 }
 
 fn need_of_format(units: &[u32]) -> Need {

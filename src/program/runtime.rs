@@ -28,6 +28,7 @@ fn facts(plan: &Plan, modules: &[Module]) -> impl Iterator<Item = &'static str> 
     let start_up = isacc_link::start_up(plan.toolchain.cpu(), outside.link.board);
     let facts = [
         ("__ISACC_COPY_DATA__", start_up.data == DataSource::Copy),
+        ("__ISACC_STORE_DATA__", start_up.data == DataSource::Stores),
         ("__ISACC_CLEAR_BSS__", start_up.clears_bss),
         ("__ISACC_MAIN_TAKES_ARGUMENTS__", main.is_none_or(|main| !main.signature.parameters.is_empty())),
         ("__ISACC_CONSTRUCTORS__", has_constructors || outside.has_constructors),
