@@ -94,6 +94,7 @@ impl Archive {
         }
         let mut table = Vec::new();
         if !long_names.is_empty() {
+            long_names.extend((long_names.len() % 2 == 1).then_some('\n'));
             append_member(&mut table, "//", "", long_names.as_bytes());
         }
         let mut file = MAGIC.to_vec();

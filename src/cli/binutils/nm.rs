@@ -44,6 +44,7 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
         _ => format!("{value:0width$x}"),
     };
     let has_headings = values(arguments, OPERAND).count() > 1;
+    let mut last_archive = String::new();
     run.list_files(cpu, arguments, |listed| {
         let view = View::new(cpu, &listed.file);
         let (mut text, prefix) = match listed.archive {
@@ -52,6 +53,10 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
             archive if archive.is_some() || has_headings => (format!("\n{}:\n", listed.name), String::new()),
             _ => Default::default(),
         };
+        if let Some(archive) = listed.archive.filter(|&archive| has_headings && archive != last_archive) {
+            text.insert_str(0, &format!("\n{archive}:\n"));
+            archive.clone_into(&mut last_archive);
+        }
         for symbol in chosen(&view, arguments) {
             let (name, letter) = (symbol.name, letter(&view, symbol));
             let size = if symbol.size > 0 && (flag("S") || flag("P")) { number(symbol.size) } else { String::new() };

@@ -124,7 +124,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
     }
 
     fn section_offsets(&self) -> Result<Vec<(String, u64)>, Fault> {
-        let headers = self.sections.enumerate();
+        let headers = self.sections.enumerate().filter(|(index, _)| index.0 > 0);
         headers.map(|(index, header)| Ok((self.section_name(index)?, header.sh_offset(self.endian).into()))).collect()
     }
 

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(sum C)
+add_library(sum STATIC sum.c)
+add_executable(program main.c)
+target_link_libraries(program sum)
