@@ -1,5 +1,6 @@
 //! Tests of the whole product, through the command and through the library.
 
+mod binutils;
 mod cc;
 mod commands;
 mod programs;
