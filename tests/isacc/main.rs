@@ -4,6 +4,7 @@ mod binutils;
 mod cc;
 mod commands;
 mod programs;
+mod runtime;
 #[path = "../../bench/suite/runner.rs"]
 mod runner;
 mod whole_program;
