@@ -146,7 +146,8 @@ impl<'a> Decoder<'a> {
     }
 }
 
-fn pack(units: impl Iterator<Item = u64>, unit: Width) -> u128 {
+/// As many units as fit in 128 bits, the first lowest.
+pub(crate) fn pack(units: impl Iterator<Item = u64>, unit: Width) -> u128 {
     units.zip((0..WIDEST).step_by(unit as usize)).fold(0, |bits, (unit, shift)| bits | u128::from(unit) << shift)
 }
 
@@ -263,7 +264,7 @@ impl Gathered {
 
 impl Cpu {
     /// Reads the operands of a flat rule whose fixed bits match.
-    fn arguments(&self, rule: &Rule, mut units: &[u64], pc: i128) -> Option<SmallVec<[i128; 4]>> {
+    pub(crate) fn arguments(&self, rule: &Rule, mut units: &[u64], pc: i128) -> Option<SmallVec<[i128; 4]>> {
         let mut registers: SmallVec<[Gathered; 4]> = smallvec![Gathered::default(); rule.operands.len()];
         let mut fields: SmallVec<[Gathered; 4]> = smallvec![Gathered::default(); rule.encoding.fields.len()];
         for word in &rule.encoding.words {

@@ -81,6 +81,18 @@ impl Cpu {
             .map(|picks| picks.iter().map(|pick| self.forms[pick.form].alternatives[pick.index]).collect())
     }
 
+    /// One list of choices for a rule. `index` picks among so many alternatives.
+    pub fn choose(&self, rule: RuleId, index: &mut dyn FnMut(usize) -> usize) -> Vec<RuleId> {
+        let mut choices = Vec::new();
+        for (_, form) in self.rules[rule].forms() {
+            let alternatives = &self.forms[form].alternatives;
+            let alternative = alternatives[index(alternatives.len())];
+            choices.push(alternative);
+            choices.extend(self.choose(alternative, index));
+        }
+        choices
+    }
+
     fn pick_the_rest(&self, rule: RuleId, picks: &mut Vec<Pick>, position: &mut usize) {
         for (_, form) in self.rules[rule].forms() {
             if *position == picks.len() {

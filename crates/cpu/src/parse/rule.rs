@@ -93,13 +93,14 @@ impl Parser<'_> {
 
     fn operand_kind(&mut self, is_pseudo: bool) -> Result<OperandKind> {
         let span = self.peek().span;
-        if let Some(meaning @ (Meaning::File(_) | Meaning::Form(_))) = self.find(&self.peek().text, &Scope::default()) {
+        let declared = match self.find(&self.peek().text, &Scope::default()) {
+            Some(Meaning::File(file)) => self.check_nameable(file, span).map(|()| Some(OperandKind::Register(file)))?,
+            Some(Meaning::Form(form)) => Some(OperandKind::Form(form)),
+            _ => None,
+        };
+        if let Some(kind) = declared {
             self.advance();
-            return match meaning {
-                Meaning::File(file) => self.check_nameable(file, span).map(|()| OperandKind::Register(file)),
-                Meaning::Form(form) => Ok(OperandKind::Form(form)),
-                other => other.is_not("", span, "a type"),
-            };
+            return Ok(kind);
         }
         if let Some(size) = self.size()? {
             let size = self.size_of(&size, &Scope::default(), Signedness::Either, 64)?;
