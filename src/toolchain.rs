@@ -115,8 +115,9 @@ impl<'a> Toolchain<'a> {
         reported(Machine::new(&self.cpu, self.board(board, diagnostics)?), diagnostics)
     }
 
-    /// Checks the boards and tests the derived back end. The text says how each operation is done.
+    /// Checks the instructions and boards, and tests the derived back end. The text says how each operation is done.
     pub fn check(&self, diagnostics: &mut Diagnostics) -> String {
+        diagnostics.append(isacc_cpu::lint(&self.cpu));
         for board in &self.cpu.boards {
             diagnostics.append(isacc_emu::check_board(&self.cpu, board));
         }

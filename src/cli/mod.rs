@@ -15,6 +15,7 @@ mod session;
 mod words;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::{Args, Parser};
 
@@ -30,6 +31,8 @@ enum Command {
     Build(build::Arguments),
     /// Lists the built-in targets, or prints the description of one
     Targets { name: Option<String> },
+    /// Writes NAME.cpu, a small commented CPU that already runs C
+    New { name: PathBuf },
     /// Checks a description, and reports what the compiler derived from it
     Check(TargetChoice),
     /// The C compiler, with GCC's flags
@@ -101,6 +104,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Run(arguments) => return run::run(session, &arguments),
         Command::Build(arguments) => build::run(session, &arguments),
         Command::Targets { name } => describe::targets(session, name.as_deref()),
+        Command::New { name } => describe::new(&name),
         Command::Check(choice) => describe::check(session, choice.target.as_deref()),
         Command::Cc(typed) => cc::run(session, typed.words),
         Command::As(typed) => assemble::run(session, typed.words),

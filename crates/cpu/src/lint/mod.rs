@@ -33,7 +33,9 @@ pub fn lint(cpu: &Cpu) -> Diagnostics {
     found.extend(cpu.abi.iter().flat_map(|abi| conventions(cpu, abi)));
     // A loop makes many rules at one place, and the first mistake there says enough.
     found.sort_by_key(|diagnostic| diagnostic.span);
-    found.dedup_by(|later, earlier| later.span == earlier.span && cpu.abi.as_ref().is_none_or(|abi| abi.span != later.span));
+    found.dedup_by(|later, earlier| {
+        later.span == earlier.span && cpu.abi.as_ref().is_none_or(|abi| abi.span != later.span)
+    });
     Diagnostics(found)
 }
 
@@ -74,7 +76,11 @@ fn placed_twice(rule: &Rule) -> Option<Diagnostic> {
         };
         let seen = &mut placed[operand.as_u32() as usize];
         let twice = std::mem::replace(seen, *seen | bits) & bits;
-        let what = if matches!(piece, Piece::Part { .. }) { "a part".into() } else { format!("bit {}", twice.trailing_zeros()) };
+        let what = if matches!(piece, Piece::Part { .. }) {
+            "a part".into()
+        } else {
+            format!("bit {}", twice.trailing_zeros())
+        };
         (twice != 0).then(|| {
             Diagnostic::warning(rule.span, format!("{what} of `{}` is placed twice", rule.operands[operand].name))
                 .note("if this is another instruction with one operand repeated, make it a `pseudo`")

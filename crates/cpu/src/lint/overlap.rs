@@ -34,7 +34,9 @@ impl Pattern {
     fn new(cpu: &Cpu, rule: &Rule) -> Pattern {
         let bits = |of_piece: fn(Piece) -> u128| {
             let units = rule.encoding.words.iter().flat_map(|word| {
-                let bits = word.iter().fold(0, |bits: u128, &piece| bits.unbounded_shl(piece.width()) | of_piece(piece) & mask(piece.width()));
+                let bits = word.iter().fold(0, |bits: u128, &piece| {
+                    bits.unbounded_shl(piece.width()) | of_piece(piece) & mask(piece.width())
+                });
                 cpu.split_units(cpu.code, bits, word_width(word))
             });
             pack(units, cpu.code_memory().unit)
@@ -71,7 +73,8 @@ pub fn check(cpu: &Cpu, samples: &[Sample]) -> Vec<Diagnostic> {
         let others = groups.iter().filter(|other| group.shared.can_pass_for(other.shared));
         let others = others.flat_map(|other| &other.members);
         found.extend(group.members.iter().find_map(|&(rule, own)| {
-            let mut rivals = others.clone().filter(|(other, pattern)| !Arc::ptr_eq(rule, other) && own.can_pass_for(*pattern));
+            let mut rivals =
+                others.clone().filter(|(other, pattern)| !Arc::ptr_eq(rule, other) && own.can_pass_for(*pattern));
             rivals.find_map(|&(_, pattern)| search.witness(rule, own, pattern))
         }));
     }

@@ -73,7 +73,9 @@ struct Earlier<'a>(FxHashMap<String, Vec<Way<'a>>>);
 impl<'a> Earlier<'a> {
     /// Adds the ways of one item, and warns if earlier ones hide them all.
     fn add(&mut self, cpu: &Cpu, ways: Vec<Way<'a>>) -> Option<Diagnostic> {
-        let hider = |way: &Way| self.0.get(&way.outline())?.iter().take(MOST_RIVALS).find(|rival| rival.hides(*way, cpu)).copied();
+        let hider = |way: &Way| {
+            self.0.get(&way.outline())?.iter().take(MOST_RIVALS).find(|rival| rival.hides(*way, cpu)).copied()
+        };
         let hiders: Option<Vec<Way>> = ways.iter().map(hider).collect();
         let warning = hiders.and_then(|hiders| Some((*ways.first()?, *hiders.first()?))).map(|(way, hider)| {
             let problem = format!("the assembler never chooses `{}`", cpu.print_syntax(way.syntax, way.operands));
@@ -119,13 +121,20 @@ fn unreadable(cpu: &Cpu, way: Way) -> Option<Diagnostic> {
         SyntaxPiece::Operand(id) => !matches!(way.operands[*id].kind, OperandKind::Register(_) | OperandKind::Form(_)),
         SyntaxPiece::Text(_) => false,
     };
-    let holds = |marker: &&String| way.syntax.iter().any(|piece| matches!(piece, SyntaxPiece::Text(text) if text.contains(*marker)));
+    let holds = |marker: &&String| {
+        way.syntax.iter().any(|piece| matches!(piece, SyntaxPiece::Text(text) if text.contains(*marker)))
+    };
     if let Some(marker) = cpu.syntax.comments.iter().chain(&cpu.syntax.separator).find(holds) {
-        let problem = Diagnostic::error(way.span, format!("this can never be written, because `{marker}` ends a statement"));
+        let problem =
+            Diagnostic::error(way.span, format!("this can never be written, because `{marker}` ends a statement"));
         return Some(problem.note("choose other markers with `syntax { comment \"…\" }`"));
     }
-    let visible = way.syntax.iter().filter(|piece| !matches!(piece, SyntaxPiece::Text(text) if matches!(text.trim(), "" | "+" | "-")));
-    let is_ambiguous = visible.clone().zip(visible.skip(1)).any(|(first, second)| is_number(first) && is_number(second));
+    let visible = way
+        .syntax
+        .iter()
+        .filter(|piece| !matches!(piece, SyntaxPiece::Text(text) if matches!(text.trim(), "" | "+" | "-")));
+    let is_ambiguous =
+        visible.clone().zip(visible.skip(1)).any(|(first, second)| is_number(first) && is_number(second));
     is_ambiguous.then(|| Diagnostic::warning(way.span, "two numbers in a row are ambiguous: `1 -2` is one expression"))
 }
 
@@ -152,9 +161,13 @@ impl Mnemonics {
             let Some(LinePiece::Text(text)) = line.first() else { return None };
             let word = text.split_whitespace().next()?.to_lowercase();
             let is_unfinished = line.len() > 1 && word.len() == text.len();
-            let has_stem = (0..=word.len()).any(|length| word.get(..length).is_some_and(|stem| self.stems.contains(stem)));
-            let is_known = is_unfinished || has_stem || self.whole.contains(&word) || word.starts_with('.') || word.ends_with(':');
-            let problem = || Diagnostic::warning(pseudo.span, format!("this expands to `{word}`, but there is no such instruction"));
+            let has_stem =
+                (0..=word.len()).any(|length| word.get(..length).is_some_and(|stem| self.stems.contains(stem)));
+            let is_known =
+                is_unfinished || has_stem || self.whole.contains(&word) || word.starts_with('.') || word.ends_with(':');
+            let problem = || {
+                Diagnostic::warning(pseudo.span, format!("this expands to `{word}`, but there is no such instruction"))
+            };
             (!is_known).then(|| problem().suggest(&word, self.whole.iter().map(String::as_str)))
         })
     }

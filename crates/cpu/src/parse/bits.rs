@@ -268,7 +268,7 @@ impl Parser<'_> {
                     OperandKind::Address => {
                         Size { signedness: Signedness::Unsigned, width: self.cpu.code_memory().address }
                     }
-                    _ => Size { signedness: Signedness::Either, width: 64 },
+                    _ => Size { signedness: Signedness::Unsigned, width: 64 },
                 };
                 let field = layout.field(Field { operand, formula: Formula::Operand(operand), size }, span)?;
                 layout.open.extend((!matches!(kind, OperandKind::Sized(_))).then_some(field));
@@ -395,6 +395,7 @@ impl Parser<'_> {
                             problem.note("the operand must appear once, under `+ - * / << ^ ~` only; use `/` for `>>`")
                         );
                     }
+                    Some((index, _)) if operand.kind == OperandKind::Number && layout.open.contains(&index) => continue,
                     Some((index, field)) => {
                         let placed = layout.encoding.placed_bits(index);
                         (mask(field.size.width) & !mask(placed.trailing_zeros() % WIDEST), placed)

@@ -149,7 +149,9 @@ impl Parser<'_> {
             Some(Meaning::File(_)) if width.is_some() => return error(term.span, "a register file takes one number"),
             Some(Meaning::File(file)) => {
                 self.check_nameable(file, term.span)?;
-                let number = self.value(index, scope)?.settle(self.cpu.word)?;
+                let number = self.value(index, scope)?;
+                let width = number.width().unwrap_or(number.least_width().max(self.cpu.word));
+                let number = number.fit(width)?;
                 let member = |number: u128| self.cpu.files[file].numbered(number.try_into().ok()?);
                 let place = match number.as_constant() {
                     None => Place::Element(file, Box::new(number)),

@@ -51,7 +51,7 @@ mod limit {
     /// Terms in one rule, once its functions and forms are expanded.
     pub const RULE_WORK: usize = 50_000;
     /// Tokens and terms in the whole description, once expanded.
-    pub const WORK: usize = 10_000_000;
+    pub const WORK: usize = 5_000_000;
     pub const ERRORS: usize = 20;
 }
 

@@ -175,7 +175,9 @@ impl Parser<'_> {
             return error(name.span, "a form needs at least one alternative");
         }
         if values.iter().any(Option::is_some) {
-            let width = declared.or(values.iter().flatten().find_map(Value::width)).unwrap_or(self.cpu.word);
+            let is_truth = values.iter().flatten().all(|value| matches!(value.as_number(), Some(0 | 1)));
+            let plain = if is_truth { 1 } else { self.cpu.word };
+            let width = declared.or(values.iter().flatten().find_map(Value::width)).unwrap_or(plain);
             shape.value = Some(width);
             form.alternatives.iter().zip(values).try_for_each(|(&rule, value)| self.set_value(rule, value, width))?;
         }

@@ -293,8 +293,11 @@ impl<'a> Parser<'a> {
                 row.push(self.cell()?);
             }
             if row.len() != variables.len() {
-                let problem =
-                    format!("this row has {} values, but the loop has {} variables", row.len(), variables.len());
+                let problem = format!(
+                    "each row needs a value for each of the {} variables, but this has {}",
+                    variables.len(),
+                    row.len()
+                );
                 return Err(Diagnostic::error(self.since(start), problem)
                     .note("commas separate rows, and a value of several tokens goes between backquotes"));
             }
