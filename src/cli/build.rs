@@ -8,7 +8,8 @@ use clap::{Args, ValueEnum};
 use isacc::cpu::Cpu;
 use isacc::link::{Format, ImageOptions};
 use isacc::object::{Program, elf};
-use isacc::{Input, Level, Linked, Options, Standard, Toolchain};
+use isacc::source::Sources;
+use isacc::{Input, Level, Linked, Options, Standard, Toolchain, asm};
 
 use super::TargetChoice;
 use super::files::{self, Outputs};
@@ -122,9 +123,9 @@ pub struct Arguments {
     /// Where the result goes; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// An ELF program, or a memory image
+    /// An ELF program, a memory image, or source for the assembler of Turing Complete
     #[arg(long, default_value = "elf", value_parser = formats())]
-    format: ::std::option::Option<Format>,
+    format: Product,
     /// Writes a stage of the compiler instead of a program
     #[arg(long, conflicts_with = "format")]
     emit: Option<Emit>,
@@ -137,12 +138,25 @@ pub struct Arguments {
     /// Writes a map of where everything went
     #[arg(long, value_name = "FILE", conflicts_with = "emit")]
     map: Option<PathBuf>,
+    /// Writes each source line beside its address and contents
+    #[arg(long, value_name = "FILE", conflicts_with = "emit")]
+    listing: Option<PathBuf>,
 }
 
-/// `elf` is the format that is no image.
-fn formats() -> impl TypedValueParser<Value = Option<Format>> {
-    PossibleValuesParser::new(["elf"].into_iter().chain(Format::NAMES.map(|(name, _)| name)))
-        .map(|name| Format::named(&name))
+#[derive(Clone, Copy, PartialEq)]
+enum Product {
+    Elf,
+    Image(Format),
+    GameSource,
+}
+
+fn formats() -> impl TypedValueParser<Value = Product> {
+    let names = ["elf"].into_iter().chain(Format::NAMES.map(|(name, _)| name)).chain(["turing-complete"]);
+    PossibleValuesParser::new(names).map(|name| match Format::named(&name) {
+        Some(format) => Product::Image(format),
+        None if name == "elf" => Product::Elf,
+        None => Product::GameSource,
+    })
 }
 
 /// `rom.hex` with the suffix `.data` is `rom.data.hex`.
@@ -163,7 +177,7 @@ pub fn add_images(outputs: &mut Outputs, path: &Path, cpu: &Cpu, program: &Progr
 
 pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     let Arguments { shared, output, format, emit, .. } = arguments;
-    if format.is_none() && (arguments.width.is_some() || arguments.lanes) {
+    if !matches!(format, Product::Image(_)) && (arguments.width.is_some() || arguments.lanes) {
         return Err(Failure::usage("--width and --lanes need the --format of an image"));
     }
     files::check_distinct(output, shared.inputs.iter().map(PathBuf::as_path))?;
@@ -171,7 +185,7 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     let (mut options, inputs) = (shared.options(session)?, shared.read(session, &toolchain)?);
     options.link.makes_map = arguments.map.is_some();
     let is_assembly = |input: &Input| matches!(input, Input::Source(_, language) if language.is_assembly());
-    options.link.no_start_up = format.is_some() && inputs.iter().all(is_assembly);
+    options.link.no_start_up = *format != Product::Elf && inputs.iter().all(is_assembly);
     match emit {
         Some(Emit::Ir) => {
             files::write(output, session.attempt(|said| toolchain.build_ir(&inputs, &options, said))?.to_string())?
@@ -180,7 +194,8 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
             files::write(output, session.attempt(|said| toolchain.build_assembly(&inputs, &options, said))?)?
         }
         None => {
-            write_program(&toolchain, &session.attempt(|said| toolchain.build(&inputs, &options, said))?, arguments)?
+            let linked = session.attempt(|said| toolchain.build(&inputs, &options, said))?;
+            write_program(&toolchain, session.sources, &linked, arguments)?
         }
     }
     if shared.time {
@@ -189,11 +204,12 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     Ok(())
 }
 
-fn write_program(toolchain: &Toolchain, linked: &Linked, arguments: &Arguments) -> Outcome {
+fn write_program(toolchain: &Toolchain, sources: &Sources, linked: &Linked, arguments: &Arguments) -> Outcome {
     let (cpu, mut outputs) = (toolchain.cpu(), Outputs::default());
     match arguments.format {
-        None => outputs.add_executable(&arguments.output, elf::write_program(cpu, &linked.program)?)?,
-        Some(format) => {
+        Product::GameSource => outputs.add(&arguments.output, asm::program_for_game(cpu, sources, &linked.program)?)?,
+        Product::Elf => outputs.add_executable(&arguments.output, elf::write_program(cpu, &linked.program)?)?,
+        Product::Image(format) => {
             let (board, width, lanes) = (cpu.board(&arguments.shared.board), arguments.width, arguments.lanes);
             let options = ImageOptions { board, width, lanes, ..ImageOptions::new(format) };
             add_images(&mut outputs, &arguments.output, cpu, &linked.program, &options)?;
@@ -201,6 +217,9 @@ fn write_program(toolchain: &Toolchain, linked: &Linked, arguments: &Arguments) 
     }
     if let (Some(path), Some(map)) = (&arguments.map, &linked.map) {
         outputs.add(path, map)?;
+    }
+    if let Some(path) = &arguments.listing {
+        outputs.add(path, asm::program_listing(cpu, sources, &linked.program))?;
     }
     outputs.commit()
 }

@@ -12,6 +12,7 @@ mod emulate;
 mod files;
 mod run;
 mod session;
+mod spec;
 mod words;
 
 use std::ffi::OsString;
@@ -38,6 +39,9 @@ enum Command {
     /// The C compiler, with GCC's flags
     #[command(disable_help_flag = true)]
     Cc(AsTyped),
+    /// Converts between descriptions and the spec.isa files of Turing Complete
+    #[command(subcommand)]
+    Spec(spec::Command),
     /// The assembler, with GNU's flags
     #[command(disable_help_flag = true)]
     As(AsTyped),
@@ -107,6 +111,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::New { name } => describe::new(&name),
         Command::Check(choice) => describe::check(session, choice.target.as_deref()),
         Command::Cc(typed) => cc::run(session, typed.words),
+        Command::Spec(command) => spec::run(session, &command),
         Command::As(typed) => assemble::run(session, typed.words),
         Command::Ld(typed) => binutils::ld::TOOL.run(session, typed.words),
         Command::Ar(typed) => binutils::ar::TOOL.run(session, typed.words),

@@ -199,7 +199,9 @@ impl<'a> Cursor<'a> {
         }
         match &cursor.text[start..cursor.position] {
             "" => cursor.error(start, format!("expected {what}, but the line ends")),
-            found => cursor.error(start, format!("expected {what}, found `{}`", found.escape_debug())),
+            found => {
+                cursor.error(start, format!("expected {what}, found `{}`", found.replace(char::is_control, "\u{fffd}")))
+            }
         }
     }
 }

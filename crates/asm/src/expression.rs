@@ -35,7 +35,7 @@ pub enum Operation {
 
 impl Expression {
     /// Whoever builds expressions from input checks this, so that walking one needs little stack.
-    pub const LARGEST: u32 = 1000;
+    pub const LARGEST: u32 = 400;
 
     pub fn number(&self) -> Option<i128> {
         match *self {

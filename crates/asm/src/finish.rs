@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_bits::Width;
-use isacc_cpu::{Instruction, OperandId, Patch, Units};
+use isacc_cpu::{Instruction, OperandId, Patch, Rule, Statement, Units};
 use isacc_object::{Binding, Location, Object, Relocation, Section, SectionId, Symbol, SymbolId, SymbolKind};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -68,6 +68,11 @@ struct Writer<'a, 'b> {
 
 fn blocked(span: Span) -> impl Fn(Obstacle) -> Diagnostic {
     move |obstacle| Problem::Obstacle(obstacle, span).diagnostic()
+}
+
+fn jumps(rule: &Rule) -> bool {
+    let mut statements = rule.effect.iter().flat_map(|effect| &effect.statements);
+    statements.any(|statement| matches!(statement, Statement::Assign(isacc_cpu::Place::Pc, _)))
 }
 
 impl<'a, 'b> Writer<'a, 'b> {
@@ -189,11 +194,11 @@ impl<'a, 'b> Writer<'a, 'b> {
         Section {
             name: draft.name.to_string(),
             kind: draft.kind,
-            alignment: draft.alignment.max(draft.natural_alignment),
+            alignment: draft.alignment.max(draft.natural_alignment.unwrap_or(1)),
             size: draft.size,
             bytes,
             lines: draft.lines.iter().map(|&(place, span)| (draft.offset(place), span)).collect(),
-            relocations: self.patches.merge(memory, std::mem::take(&mut self.relocations)),
+            relocations: std::mem::take(&mut self.relocations),
         }
     }
 
@@ -241,6 +246,10 @@ impl<'a, 'b> Writer<'a, 'b> {
             let relocatable = scope.relocatable(&operand.value).map_err(blocked(operand.span))?;
             let patch = self.patches.of_operand(&step.rule, id, &relocatable.formula);
             self.relocate(place, &relocatable, patch, operand.span)?;
+            // Where two halves can be paired instead, other linkers take a joined relocation for a call.
+            if jumps(&step.rule) || self.unit.cpu.elf.relocations.iter().all(|named| named.paired.is_none()) {
+                self.patches.merge_last(self.unit.sections[place.section].memory, &mut self.relocations);
+            }
         }
         Ok(known)
     }

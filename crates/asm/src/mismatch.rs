@@ -19,10 +19,10 @@ pub fn explain(unit: &mut Unit, line: Line, furthest: Furthest) -> Diagnostic {
         let error = cursor.error(start, format!("unknown instruction `{mnemonic}`"));
         return error.suggest(&mnemonic.to_lowercase(), known.iter().map(String::as_str));
     }
-    let mut error = match furthest.mistake {
-        Some(mistake) => *mistake,
-        None => cursor.at(furthest.position).expected(&either(cpu, &furthest.wanted)),
-    };
+    if let Some(mistake) = furthest.mistake {
+        return *mistake;
+    }
+    let mut error = cursor.at(furthest.position).expected(&either(cpu, &furthest.wanted));
     let spellings = unit.grammar.spellings(mnemonic);
     let mut forms: Vec<String> = Vec::new();
     for pattern in spellings.iter().map(|&spelling| Pattern::of(cpu, spelling)) {

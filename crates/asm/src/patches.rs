@@ -33,15 +33,16 @@ impl<'a> Patches<'a> {
         self.data.entry((width, formula.clone())).or_insert_with(|| Arc::new(Patch::of_data(width, formula))).clone()
     }
 
-    pub fn merge(&mut self, memory: MemoryId, mut relocations: Vec<Relocation>) -> Vec<Relocation> {
-        relocations.dedup_by(|second, first| {
-            let is_continued = (first.symbol, first.addend) == (second.symbol, second.addend)
-                && !(first.paired || second.paired)
-                && first.offset + first.patch.length(self.cpu, memory) == second.offset;
-            let joined = is_continued.then(|| self.join(memory, &first.patch, &second.patch)).flatten();
-            joined.map(|patch| first.patch = patch).is_some()
-        });
-        relocations
+    /// Joins the last two relocations, if a named one does the work of both.
+    pub fn merge_last(&mut self, memory: MemoryId, relocations: &mut Vec<Relocation>) {
+        if let [.., first, second] = &mut relocations[..]
+            && (first.symbol, first.addend, first.paired) == (second.symbol, second.addend, false)
+            && first.offset + first.patch.length(self.cpu, memory) == second.offset
+            && let Some(patch) = self.join(memory, &first.patch, &second.patch)
+        {
+            first.patch = patch;
+            relocations.pop();
+        }
     }
 
     fn join(&mut self, memory: MemoryId, first: &Arc<Patch>, second: &Arc<Patch>) -> Option<Arc<Patch>> {

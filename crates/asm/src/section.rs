@@ -31,7 +31,7 @@ pub struct Draft {
     pub memory: MemoryId,
     pub alignment: u64,
     /// The alignment that its instructions need, which pads nothing.
-    pub natural_alignment: u64,
+    pub natural_alignment: Option<u64>,
     /// The units of fixed content.
     pub size: u64,
     /// Empty in a zeroed section.

@@ -95,7 +95,6 @@ impl<'a> Search<'a, '_> {
                     Ok(true) => return Some(Ok(kept)),
                     Ok(false) if !kept.is_empty() => first_reading = Some(expressions),
                     Ok(false) => {}
-                    Err(Refusal::Misfit(Problem::Condition(_))) if refusal.is_some() => {}
                     Err(other) => refusal = Some(other),
                 }
             }
@@ -119,7 +118,7 @@ impl<'a> Search<'a, '_> {
                 let steps = smallvec![Step { rule, operands: reading.operands }];
                 self.keep(Candidate { steps, length, ..Candidate::default() }, place, kept)
             }
-            Spelling::Pseudo(id) if self.undecided.contains(&id) => Err(Refusal::Misfit(Problem::Condition(self.span))),
+            Spelling::Pseudo(id) if self.undecided.contains(&id) => Ok(false),
             Spelling::Pseudo(id) => {
                 let outer = self.undecided.len();
                 if reading.operands.iter().any(|operand| operand.value.number().is_none()) {
@@ -135,6 +134,10 @@ impl<'a> Search<'a, '_> {
     }
 
     fn keep(&self, candidate: Candidate, place: Place, kept: &mut Candidates) -> Result<bool, Refusal> {
+        // A pool word takes its room before layout, so it is no fallback for a form that may yet fit.
+        if !candidate.literals.is_empty() && !kept.is_empty() {
+            return Ok(false);
+        }
         let is_sure = match candidate.verdict(self.unit, place) {
             Verdict::Misfit(problem) => return Err(Refusal::Misfit(problem)),
             Verdict::Fits => candidate.guards.is_empty(),

@@ -104,7 +104,7 @@ impl<'a> Unit<'a> {
             kind,
             memory: kind.memory(self.cpu),
             alignment: 1,
-            natural_alignment: 1,
+            natural_alignment: None,
             size: 0,
             bytes: Vec::new(),
             gaps: Vec::new(),
@@ -313,9 +313,9 @@ impl<'a> Unit<'a> {
             return Err(Diagnostic::error(span, message));
         }
         // The largest power of two that divides every length keeps all instructions aligned.
-        let (divisor, is_first) = (1 << self.cpu.length(rule).max(1).trailing_zeros(), self.here().offset == 0);
-        let section = self.draft();
-        section.natural_alignment = if is_first { divisor } else { section.natural_alignment.min(divisor) };
+        let divisor = 1 << self.cpu.length(rule).max(1).trailing_zeros();
+        let natural = &mut self.draft().natural_alignment;
+        *natural = Some(natural.map_or(divisor, |known| known.min(divisor)));
         Ok(())
     }
 

@@ -18,7 +18,7 @@ use crate::symbols::{Definition, NameId, Symbols};
 
 /// The work and the depth allowed to one evaluation, which end circular definitions.
 const MOST_STEPS: u32 = 100_000;
-const DEEPEST: u32 = 1500;
+const DEEPEST: u32 = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {

@@ -77,12 +77,14 @@ pub fn lay_out(resolved: &Resolved, options: &Options) -> Result<Layout, Diagnos
     let mut groups = group(resolved, options);
     let compiled = cpu.abi.is_some() && groups.iter().any(|group| group.name == ".init");
     let mut placer = Placer { resolved, board, layout: Layout::default(), residents: BTreeMap::new() };
-    placer.layout.free = free_space(cpu, options, compiled);
     placer.layout.areas = board.regions.iter().map(|region| area(cpu, region)).collect();
 
     let mut take = |test: &dyn Fn(&Group) -> bool| groups.extract_if(.., |group| test(group)).collect::<Vec<_>>();
     let mut code = take(&|group| group.kind == SectionKind::Code);
     put_entry_first(resolved, options, &mut code);
+    let by_hand = code.first().and_then(|group| group.pieces.first()).filter(|_| !compiled);
+    let opened = opened(cpu, board, by_hand.map_or(0, |&first| resolved.pieces[first].size));
+    placer.layout.free = free_space(cpu, &Options { board: &opened, ..options.clone() }, compiled);
     for group in code {
         placer.place(group, Need::Code)?;
     }
@@ -109,6 +111,18 @@ fn area(cpu: &Cpu, region: &Region) -> Area {
     let kind = if region.writable { "RAM" } else { "ROM" };
     let memory = &cpu.memories[region.range.memory].name;
     Area { name: if cpu.code == cpu.data { kind.into() } else { format!("{kind} in {memory}") }, range: region.range }
+}
+
+/// The board without what it reserves within `length` units after the reset address. Assembly that
+/// starts by itself has to lie there, and leaves its own room.
+fn opened(cpu: &Cpu, board: &Board, length: u64) -> Board {
+    let (mut board, end) = (board.clone(), board.reset.saturating_add(length));
+    for range in board.reserved.iter_mut().filter(|range| range.memory == cpu.code && range.start > board.reset) {
+        let covered = end.saturating_sub(range.start).min(range.size);
+        (range.start, range.size) = (range.start + covered, range.size - covered);
+    }
+    board.reserved.retain(|range| range.size > 0);
+    board
 }
 
 /// The gaps in the order in which they are filled: from the reset address on, and ROM before RAM.

@@ -1,0 +1,2 @@
+	.word 0x11
+	.incbin "four.txt", 1, 2

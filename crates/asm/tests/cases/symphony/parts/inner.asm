@@ -1,0 +1,2 @@
+pub deep: jmp loop
+loop: jmp loop
