@@ -19,8 +19,10 @@ pub enum Change {
 #[derive(Default)]
 pub struct Journal {
     pub changes: Vec<Change>,
-    /// It read a device or a counter, and so might go differently another time.
-    pub saw_outside: bool,
+    /// The registers that it read, with their values. In a delay slot, also those read since the jump.
+    reads: Vec<(RegisterId, u64)>,
+    /// It stored, or read a device or a counter; in a delay slot, at any time since the jump.
+    reached_out: bool,
     /// Addresses of decoded instructions that it changed.
     pub patched: Vec<u64>,
     /// The reason for a trap that came from the bus.
@@ -28,15 +30,17 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn clear(&mut self) {
+    pub fn begin(&mut self, is_in_delay_slot: bool) {
         self.changes.clear();
-        self.saw_outside = false;
+        if !is_in_delay_slot {
+            self.reads.clear();
+            self.reached_out = false;
+        }
     }
 
-    /// Whether running the same instruction again would do just the same.
-    pub fn is_idle(&self) -> bool {
-        !self.saw_outside
-            && self.changes.iter().all(|change| matches!(change, Change::Register { old, new, .. } if old == new))
+    /// Whether running the same code again would do just the same, and so change nothing.
+    pub fn is_idle(&self, slots: &Slots) -> bool {
+        !self.reached_out && self.reads.iter().all(|&(register, value)| slots.register(register) == value)
     }
 }
 
@@ -71,7 +75,9 @@ impl Bus<'_> {
 
 impl State for Bus<'_> {
     fn register(&mut self, register: RegisterId) -> u128 {
-        self.slots.register(register).into()
+        let value = self.slots.register(register);
+        self.journal.reads.push((register, value));
+        value.into()
     }
 
     fn set_register(&mut self, register: RegisterId, value: u128) {
@@ -97,13 +103,14 @@ impl State for Bus<'_> {
         let Some(port) = self.devices.port_at(memory, addresses[0]) else {
             return addresses.iter().map(|&address| self.load(memory, address)).collect();
         };
-        self.journal.saw_outside = true;
+        self.journal.reached_out = true;
         let word = self.devices.load(port, self.counts.cycles, self.host);
         Ok(self.cpu.split_units(memory, word.into(), self.width(memory, addresses)).collect())
     }
 
     fn store_units(&mut self, memory: MemoryId, addresses: &[u64], units: &[u64]) -> Result<(), Trap> {
         let (address, value) = (addresses[0], self.cpu.join_units(memory, units));
+        self.journal.reached_out = true;
         self.journal.changes.push(Change::Store { memory, address, value, width: self.width(memory, addresses) });
         match self.devices.port_at(memory, address) {
             Some(port) => {
@@ -114,7 +121,7 @@ impl State for Bus<'_> {
     }
 
     fn counter(&mut self, counter: Counter) -> u64 {
-        self.journal.saw_outside = true;
+        self.journal.reached_out = true;
         match counter {
             Counter::Cycles => self.counts.cycles,
             Counter::Instructions => self.counts.instructions,

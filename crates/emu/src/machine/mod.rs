@@ -10,7 +10,7 @@ use isacc_source::{Diagnostic, Diagnostics, Span};
 
 use crate::devices::Devices;
 use crate::fetch::Fetcher;
-use crate::memory::Memories;
+use crate::memory::{Memories, Stored};
 use crate::micro::Slots;
 use crate::report::Symbols;
 use crate::state::Journal;
@@ -206,7 +206,9 @@ impl<'a> Machine<'a> {
                 for (address, unit) in
                     (address..).zip(self.cpu.split_units(self.cpu.data, value.into(), register.width))
                 {
-                    self.memories.set_unit(self.cpu.data, address, unit);
+                    if self.memories.set_unit(self.cpu.data, address, unit) == Stored::OverCode {
+                        self.forget_code();
+                    }
                 }
             }
         }

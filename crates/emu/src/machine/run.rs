@@ -13,7 +13,7 @@ use crate::{Counts, Fault, Host, Stop, Stream};
 pub struct Jump {
     target: u64,
     slots_left: u32,
-    /// The counts before the jump, if it goes to itself and nothing has happened since.
+    /// The counts before the jump, if it goes to itself.
     idle_since: Option<Counts>,
 }
 
@@ -85,7 +85,7 @@ impl Machine<'_> {
         let was_enabled = self.is_enabled(host);
         let fetched = self.fetcher.fetch(&mut self.memories, self.pc).map_err(Stop::Fault)?;
         let (cpu, before) = (self.cpu, self.counts);
-        self.journal.clear();
+        self.journal.begin(!self.jumps.is_empty());
         let outcome = execute(cpu, &fetched.instruction, fetched.address, &mut self.bus(host));
         let stop = self.conclude(outcome);
         if let Some(Stop::Fault(fault)) = stop {
@@ -95,7 +95,7 @@ impl Machine<'_> {
         self.trace(host, |machine| machine.trace_line(fetched.address, Some(&fetched.instruction)))?;
         stop.map_or(Ok(()), Err)?;
         if let Some(idle_since) = self.move_on(&fetched, outcome, before)? {
-            if !(was_enabled && self.devices.may_interrupt()) {
+            if !((was_enabled || self.is_enabled(host)) && self.devices.may_interrupt()) {
                 return Err(Stop::Spin);
             }
             self.idle(idle_since, limit);
@@ -120,7 +120,7 @@ impl Machine<'_> {
         self.journal.stop.take().or(fault.map(Stop::Fault)).or(outcome.halt.then_some(Stop::Halt))
     }
 
-    /// Finds the next instruction. If that completes a jump to itself, gives the counts from before it.
+    /// Finds the next instruction. If that completes an idle jump to itself, gives the counts from before it.
     fn move_on(&mut self, fetched: &Fetched, outcome: Outcome, before: Counts) -> Result<Option<Counts>, Stop> {
         self.pc = fetched.next;
         self.jumps.iter_mut().for_each(|jump| jump.slots_left -= 1);
@@ -128,10 +128,8 @@ impl Machine<'_> {
             let idle_since = (target == fetched.address && self.jumps.is_empty()).then_some(before);
             self.jumps.push(Jump { target, slots_left: fetched.instruction.rule.delay, idle_since });
         }
-        let is_idle = self.journal.is_idle();
         let mut idle_since = None;
         self.jumps.retain_mut(|jump| {
-            jump.idle_since = jump.idle_since.filter(|_| is_idle);
             if jump.slots_left == 0 {
                 (self.pc, idle_since) = (jump.target, jump.idle_since);
             }
@@ -140,7 +138,7 @@ impl Machine<'_> {
         if outcome.skip {
             self.pc = self.fetcher.fetch(&mut self.memories, self.pc).map_err(Stop::Fault)?.next;
         }
-        Ok(idle_since.filter(|_| !outcome.skip && self.jumps.is_empty()))
+        Ok(idle_since.filter(|_| !outcome.skip && self.jumps.is_empty() && self.journal.is_idle(&self.slots)))
     }
 
     /// Repeats an idle loop, without running it, for as many whole turns as come before the next event.
@@ -166,7 +164,7 @@ impl Machine<'_> {
         self.devices.acknowledge();
         let (cpu, pc) = (self.cpu, self.pc);
         if self.is_tracing {
-            self.journal.clear();
+            self.journal.begin(false);
         }
         let outcome = execute_effect(cpu, &interrupts.entry, pc, &mut self.bus(host));
         self.conclude(outcome).map_or(Ok(()), Err)?;

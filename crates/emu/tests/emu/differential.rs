@@ -32,13 +32,15 @@ fn argument(cpu: &Cpu, kind: OperandKind, address: u64, rng: &mut Rng) -> i128 {
     }
 }
 
-fn random_code(cpu: &Cpu, rules: &[Arc<Rule>], rng: &mut Rng) -> Vec<u64> {
+/// Fills code memory, and notes where the instructions start.
+fn random_code(cpu: &Cpu, rules: &[Arc<Rule>], starts: &mut Vec<u64>, rng: &mut Rng) -> Vec<u64> {
     // Each program leans on a few instructions, so that some have long runs without a jump or a fault.
     let chosen: Vec<_> = (0..rng.usize(3..24)).map(|_| &rules[rng.usize(..rules.len())]).collect();
     let (mut units, size) = (Vec::new(), cpu.code_memory().size as usize);
     while units.len() < size {
         let rule = if rng.u8(..16) == 0 { &rules[rng.usize(..rules.len())] } else { chosen[rng.usize(..chosen.len())] };
         let address = units.len() as u64;
+        starts.push(address);
         let arguments = rule.operands.values().map(|operand| argument(cpu, operand.kind, address, rng)).collect();
         units.extend(cpu.encode(&Instruction { rule: rule.clone(), arguments }, address).unwrap_or_default());
     }
@@ -50,7 +52,7 @@ fn shrink(cpu: &mut Cpu) -> Board {
     let mut board = Board { regions: Vec::new(), devices: Vec::new(), ..cpu.boards[0].clone() };
     for (memory, description) in cpu.memories.iter_mut() {
         description.size = description.size.min(SIZE);
-        let (size, cut) = (description.size as u64, description.size as u64 / 4);
+        let (size, cut) = (description.size as u64, description.size as u64 * 3 / 8);
         let ranges = [Range { memory, start: 0, size: cut }, Range { memory, start: cut, size: size - cut }];
         board.regions.extend(ranges.map(|range| Region { range, writable: true, blank: false }));
     }
@@ -71,12 +73,14 @@ fn is_read(cpu: &Cpu, register: RegisterId) -> bool {
 }
 
 fn compare(mut cpu: Cpu, programs: u64) {
-    let board = shrink(&mut cpu);
+    let mut board = shrink(&mut cpu);
     let rules: Vec<_> = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule)).collect();
     let mut total = 0;
     for seed in 0..programs {
         if seed == programs / 2 {
-            // Random addresses are mostly misaligned, which would keep every program short.
+            // Misaligned accesses and stores into code keep programs short, so the rest are spared some.
+            board.regions[0].writable = false;
+            board.unmapped_is_zero = true;
             cpu.memories.values_mut().for_each(|memory| memory.aligned = false);
         }
         total += compare_one(&cpu, &board, &rules, seed);
@@ -88,10 +92,15 @@ fn compare(mut cpu: Cpu, programs: u64) {
 fn compare_one(cpu: &Cpu, board: &Board, rules: &[Arc<Rule>], seed: u64) -> u64 {
     let rng = &mut Rng::with_seed(seed);
     let mut machines = [0, 1].map(|_| Machine::new(cpu, board).unwrap());
+    let mut starts = Vec::new();
     for (id, memory) in cpu.memories.iter() {
         let mut bytes = Vec::new();
         let noise = |rng: &mut Rng| (0..memory.size).map(|_| number(rng)).collect();
-        cpu.units_to_bytes(id, &if id == cpu.code { random_code(cpu, rules, rng) } else { noise(rng) }, &mut bytes);
+        cpu.units_to_bytes(
+            id,
+            &if id == cpu.code { random_code(cpu, rules, &mut starts, rng) } else { noise(rng) },
+            &mut bytes,
+        );
         machines.iter_mut().for_each(|machine| machine.load_image(id, 0, &bytes).unwrap());
     }
     let [fast, plain] = &mut machines;
@@ -101,7 +110,7 @@ fn compare_one(cpu: &Cpu, board: &Board, rules: &[Arc<Rule>], seed: u64) -> u64 
         if plain.counts().instructions > 4000 {
             break;
         }
-        let start = rng.u64(..32) * 4;
+        let start = starts[rng.usize(..starts.len() / 3)];
         for (register, value) in cpu.registers.keys().map(|register| (register, number(rng))) {
             fast.set_register(register, value);
             plain.set_register(register, value);
