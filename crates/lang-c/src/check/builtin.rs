@@ -6,7 +6,7 @@ use isacc_source::Span;
 use super::atomic::Atomic;
 use super::{Checked, Checker, Destination, Operator};
 use crate::tree::{BinaryOperation, Expression, Form, Intrinsic, UnaryOperation};
-use crate::types::{Qualifiers, Type};
+use crate::types::{Kind, Qualifiers, Type};
 use crate::warnings::Warning;
 
 #[derive(Clone, Copy)]
@@ -16,6 +16,7 @@ pub enum Builtin {
     AssumeAligned,
     Bits(Bits, Type),
     Classify(Class),
+    ClassifyType,
     Compare(FloatComparison),
     ConstantP,
     Expect,
@@ -70,6 +71,7 @@ impl Builtin {
             "bswap16" => SwapBytes(16),
             "bswap32" => SwapBytes(32),
             "bswap64" => SwapBytes(64),
+            "classify_type" => ClassifyType,
             "constant_p" => ConstantP,
             "expect" => Expect,
             "fpclassify" => FloatClass,
@@ -193,6 +195,17 @@ impl Checker<'_> {
                 self.with_float(value, |checker, value| checker.classify(class, value, span))?
             }
             (Compare(_) | LessOrGreater, &[left, right]) => self.compare_quietly(builtin, left, right, span)?,
+            (ClassifyType, &[operand]) => {
+                let value = self.value(operand)?;
+                // GCC's numbers.
+                let class = match self.types.kind(self.type_of(value)) {
+                    Kind::Pointer(_) => 5,
+                    Kind::Float(_) => 8,
+                    Kind::Record(id) => 12 + u128::from(self.types.records[id].is_union),
+                    kind => (kind != Kind::Void).into(),
+                };
+                self.constant(Type::INT, class, span)
+            }
             (ConstantP, &[value]) => {
                 let is_number = self.evaluator(false).value(value).is_some_and(|constant| constant.base.is_none());
                 self.constant(Type::INT, (is_number || matches!(self.tree[value].form, Form::String(_))).into(), span)

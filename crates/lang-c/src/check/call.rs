@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Binding, Checked, Checker, Declaration, Destination};
 use crate::attributes::{Attributes, Flag};
 use crate::tree::{Expression, Form, Storage};
-use crate::types::{Prototype, Type};
+use crate::types::{Prototype, Rank, Type};
 use crate::warnings::Warning;
 
 impl Checker<'_> {
@@ -85,6 +85,10 @@ impl Checker<'_> {
         if self.type_of(value).is_void() {
             return self.wrong_type(value, "an argument must have a value");
         }
-        Ok(self.convert(value, self.types.promoted_argument(self.promoted_type(value))))
+        // A wide bit-field, or a result in its width, is passed as the standard type that a format can name.
+        let promoted = self.promoted_type(value);
+        let odd = self.types.integer(promoted).filter(|integer| integer.rank == Rank::Field);
+        let passed = odd.and_then(|integer| self.types.integer_at_least(integer.width, integer.signed));
+        Ok(self.convert(value, passed.unwrap_or(self.types.promoted_argument(promoted))))
     }
 }

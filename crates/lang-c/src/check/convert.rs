@@ -67,16 +67,21 @@ impl Checker<'_> {
         Ok(self.promote(value))
     }
 
-    pub fn promoted_type(&self, value: Expression) -> Type {
+    /// As in GCC, a bit-field wider than `int` is computed with in exactly its own width.
+    pub fn promoted_type(&mut self, value: Expression) -> Type {
         let (of, int) = (self.type_of(value), self.types.layout.int);
         match self.bit_field(value) {
             Some(bits) if bits.width <= int => Type::INT.with_sign(bits.width < int || self.types.is_signed(of)),
+            Some(bits) if bits.width < self.types.width(of) => {
+                self.types.intern_integer(Rank::Field, self.types.is_signed(of), bits.width)
+            }
             _ => self.types.promoted(of),
         }
     }
 
     pub fn promote(&mut self, value: Expression) -> Expression {
-        self.convert(value, self.promoted_type(value))
+        let promoted = self.promoted_type(value);
+        self.convert(value, promoted)
     }
 
     /// Converts between scalars, or to `void`, without any check.
@@ -97,9 +102,14 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn common_type(&mut self, left: Expression, right: Expression) -> Type {
+        let (first, second) = (self.promoted_type(left), self.promoted_type(right));
+        self.types.common(first, second)
+    }
+
     /// The usual arithmetic conversions.
     pub fn balance(&mut self, left: Expression, right: Expression) -> (Expression, Expression, Type) {
-        let common = self.types.common(self.promoted_type(left), self.promoted_type(right));
+        let common = self.common_type(left, right);
         (self.convert(left, common), self.convert(right, common), common)
     }
 

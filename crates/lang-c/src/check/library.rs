@@ -8,7 +8,7 @@ use isacc_preprocess::Name;
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
-use super::{Checked, Checker};
+use super::{Checked, Checker, Operator};
 use crate::attributes::{Flag, Format};
 use crate::tree::{Definition, EntityId, Expression, Form, Intrinsic, Storage, UnaryOperation};
 use crate::types::{Prototype, Qualifiers, Type};
@@ -186,6 +186,12 @@ impl Checker<'_> {
             }
             ("fabs" | "fabsf" | "fabsl", &[value]) if self.types.is_float(result) && self.type_of(value) == result => {
                 Some(self.add(Form::Unary(UnaryOperation::Float(FloatUnary::Absolute), value), result, span))
+            }
+            ("abs" | "labs" | "llabs", &[value]) if self.types.is_signed(result) && self.type_of(value) == result => {
+                let ((first, again), zero) = (self.temporary(value), self.constant(result, 0, span));
+                let is_negative = self.arithmetic(Operator::Less, first, zero, span).ok()?;
+                let negated = self.sign(true, again, span).ok()?;
+                self.conditional(is_negative, Some(negated), again, span).ok()
             }
             ("strlen", &[text]) => {
                 let length = self.literal_text(text)?.len();

@@ -93,7 +93,7 @@ impl Checker<'_> {
                 "`!` applies only to the left side of this comparison",
             );
         }
-        let common = self.types.common(self.promoted_type(left), self.promoted_type(right));
+        let common = self.common_type(left, right);
         let Some(common) = self.types.integer(common) else { return };
         for (value, other, is_truth) in [(left, right, left_is_truth), (right, left, right_is_truth)] {
             let own = self.types.arithmetic_integer(self.type_of(value));

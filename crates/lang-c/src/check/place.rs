@@ -226,7 +226,8 @@ impl Checker<'_> {
             return self.wrong_type(target, "this operator needs a number or a pointer");
         }
         let old = self.add(Form::Old, of, self.span_of(target));
-        let old = if self.bit_field(target).is_some() { self.convert(old, self.promoted_type(target)) } else { old };
+        let promoted = if self.bit_field(target).is_some() { self.promoted_type(target) } else { of };
+        let old = self.convert(old, promoted);
         let stand_in = match self.tree[operand] {
             Node { form: Form::Constant(_), .. } => operand,
             Node { of, span, .. } => self.add(Form::Operand, of, span),

@@ -212,14 +212,14 @@ impl Builder<'_, '_> {
         self.ordered(place, |builder| builder.store_unordered(place, value));
     }
 
-    fn register_name(&self, register: Name) -> Box<String> {
-        Box::new(self.unit.names.text(register).trim_start_matches('%').into())
+    fn register_name(&self, register: Name) -> String {
+        self.unit.names.text(register).trim_start_matches('%').into()
     }
 
     pub fn load_unordered(&mut self, place: Place) -> Value {
         let of = self.types.lowered(place.of);
         match (place.register, place.bits) {
-            (Some(register), _) => self.emit(Operation::ReadRegister(self.register_name(register)), &[], of),
+            (Some(register), _) => self.emit(Operation::ReadRegister(self.register_name(register).into()), &[], of),
             (None, None) => self.emit(Operation::Load(place.access()), &[place.address], of),
             (None, Some(bits)) => {
                 let container =
@@ -250,7 +250,7 @@ impl Builder<'_, '_> {
 
     pub fn store_unordered(&mut self, place: Place, mut value: Value) {
         if let Some(register) = place.register {
-            self.perform(Operation::WriteRegister(self.register_name(register)), &[value]);
+            self.perform(Operation::WriteRegister(self.register_name(register).into()), &[value]);
             return;
         }
         if let Some(BitField { container, shift, width }) = place.bits {

@@ -47,7 +47,8 @@ impl Parser<'_, '_> {
         if self.at(Word::OpenParenthesis) {
             let text = self.check.text(name);
             if let Some(builtin) = text.starts_with("__").then(|| Builtin::named(text)).flatten() {
-                let arguments = self.unevaluated(matches!(builtin, Builtin::ConstantP), Self::arguments)?;
+                let arguments =
+                    self.unevaluated(matches!(builtin, Builtin::ConstantP | Builtin::ClassifyType), Self::arguments)?;
                 return self.check.builtin(builtin, &arguments, self.since(span));
             }
             if self.check.ordinary.find(name).is_none() {

@@ -99,6 +99,8 @@ impl Type {
 /// Orders integer types of one width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Rank {
+    /// What a bit-field that is wider than `int` is promoted to.
+    Field,
     /// `_BitInt`, which is never promoted.
     Precise,
     Bool,

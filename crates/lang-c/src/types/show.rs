@@ -19,6 +19,7 @@ impl Integer {
             Rank::Int => format!("{sign}int"),
             Rank::Long => format!("{sign}long"),
             Rank::LongLong => format!("{sign}long long"),
+            Rank::Field => format!("{sign}long long : {}", self.width),
             Rank::Precise => format!("{sign}_BitInt({})", self.width),
         }
     }

@@ -30,7 +30,7 @@ int main(void)
 
     char text[4];
     CHECK(__builtin_memset(text, 'x', 4) == text && __builtin_memcpy(text, "ab", 2) && text[1] == 'b' && text[2] == 'x');
-    CHECK(__builtin_strlen("abc") == 3);
+    CHECK(__builtin_strlen("abc") == 3 && __builtin_labs(-(long)twelve) == 12 && __builtin_classify_type(1.f) == 8);
 
     _Atomic long counter = 1;
     _Atomic(struct { int a, b; }) both = {1, 2};

@@ -24,6 +24,9 @@ int main(void)
     b.d <<= 30;
     CHECK(b.d == -5 * (1LL << 30) && b.e && b.after == 2);
 
+    struct { unsigned long long wide : 40; } top = {1ULL << 39};
+    CHECK(top.wide << 1 == 0 && top.wide * 2ULL == 1ULL << 40);
+
     struct { char pad; struct tight t; } holder = {0, {1, 100000, {3, 4}, 100, 20000}};
     holder.t.s[holder.t.c] += 1;
     CHECK(holder.t.l == 100000 && holder.t.s[1] == 5 && holder.t.x == 100 && holder.t.y == 20000);
