@@ -17,7 +17,8 @@ macro_rules! words {
 }
 
 words! {
-    OpenParenthesis = "(", CloseParenthesis = ")", OpenBracket = "[", CloseBracket = "]", OpenBrace = "{", CloseBrace = "}",
+    OpenParenthesis = "(", CloseParenthesis = ")", OpenBracket = "[", CloseBracket = "]",
+    OpenBrace = "{", CloseBrace = "}",
     Semicolon = ";", Comma = ",", Colon = ":", Question = "?", Dot = ".", Arrow = "->", Ellipsis = "...",
     Increment = "++", Decrement = "--", Tilde = "~", Exclamation = "!",
     Star = "*", Slash = "/", Percent = "%", Plus = "+", Minus = "-", ShiftLeft = "<<", ShiftRight = ">>",
@@ -26,7 +27,8 @@ words! {
     Assign = "=", StarAssign = "*=", SlashAssign = "/=", PercentAssign = "%=", PlusAssign = "+=", MinusAssign = "-=",
     ShiftLeftAssign = "<<=", ShiftRightAssign = ">>=", AmpersandAssign = "&=", CaretAssign = "^=", BarAssign = "|=",
 
-    Void = "void", Bool = "_Bool", Char = "char", Short = "short", Int = "int", Long = "long", Float = "float", Double = "double",
+    Void = "void", Bool = "_Bool", Char = "char", Short = "short", Int = "int", Long = "long",
+    Float = "float", Double = "double",
     Signed = "signed" | "__signed" | "__signed__", Unsigned = "unsigned", BitInt = "_BitInt", Int128 = "__int128",
     Complex = "_Complex" | "__complex" | "__complex__" | "_Imaginary",
     Struct = "struct", Union = "union", Enum = "enum",
@@ -37,9 +39,11 @@ words! {
     ThreadLocal = "_Thread_local" | "__thread", Inline = "inline" | "__inline" | "__inline__", NoReturn = "_Noreturn",
     AlignAs = "_Alignas", Attribute = "__attribute__" | "__attribute",
 
-    If = "if", Else = "else", While = "while", Do = "do", For = "for", Switch = "switch", Case = "case", Default = "default",
+    If = "if", Else = "else", While = "while", Do = "do", For = "for",
+    Switch = "switch", Case = "case", Default = "default",
     Break = "break", Continue = "continue", Goto = "goto", Return = "return",
-    Asm = "asm" | "__asm" | "__asm__", Label = "__label__", StaticAssert = "_Static_assert", Extension = "__extension__",
+    Asm = "asm" | "__asm" | "__asm__", Label = "__label__",
+    StaticAssert = "_Static_assert", Extension = "__extension__",
 
     Sizeof = "sizeof", AlignOf = "_Alignof" | "__alignof" | "__alignof__", Generic = "_Generic",
     ComplexPart = "__real__" | "__imag__" | "__real" | "__imag",
