@@ -213,8 +213,9 @@ pub fn describe(cpu: &Cpu, program: &Program) -> String {
         }
         text.push('\n');
     }
+    let mask = if elf::is_wide(cpu) { u64::MAX } else { u32::MAX.into() };
     let globals = program.symbols.iter().filter(|symbol| symbol.binding != Binding::Local);
-    let mut symbols: Vec<_> = globals.map(|symbol| (symbol.address as u32, &symbol.name)).collect();
+    let mut symbols: Vec<_> = globals.map(|symbol| (symbol.address & mask, &symbol.name)).collect();
     symbols.sort();
     symbols.iter().for_each(|(address, name)| writeln!(text, "{address:8x} {name}").unwrap());
     text

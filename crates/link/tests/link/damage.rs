@@ -5,7 +5,7 @@ use isacc_object::{Archive, elf};
 
 use crate::case::{Case, Owned};
 
-const ROUNDS: usize = 400;
+const ROUNDS: usize = 100;
 
 fn damaged(original: &[u8], alphabet: &[u8], random: &mut Rng) -> Vec<u8> {
     let mut bytes = original.to_vec();

@@ -182,3 +182,20 @@ fn read_word(pieces: SplitAsciiWhitespace, fields: usize) -> Option<Vec<Piece>> 
     };
     pieces.map(piece).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Objects that users keep hold such lines, so this test must never be changed to suit the code.
+    #[test]
+    fn version_one_keeps_its_meaning() {
+        let line = "254 paired; field s6 value pc 1 + - -2 exact/ sext8; word _:12 0@2:4; word 0@0:2 _:14";
+        let Unnamed { number, paired, patch: Patch(encoding) } = read_relocation(line).unwrap();
+        assert_eq!((number, paired), (254, true));
+        assert_eq!(encoding.fields[0].size, Size { signedness: Signedness::Signed, width: 6 });
+        assert_eq!([15, 16, -389].map(|value| encoding.fields[0].formula.at(value, 10)), [Some(-2), None, Some(-56)]);
+        let [high, low] = [(2, 4), (0, 2)].map(|(low, width)| Piece::Field { field: 0, low, width });
+        assert_eq!(encoding.words, [[Piece::Ignored { width: 12 }, high], [low, Piece::Ignored { width: 14 }]]);
+    }
+}
