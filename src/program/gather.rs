@@ -4,7 +4,7 @@
 //! it goes on from their definitions. So a file is parsed only if something live needs it.
 
 use isacc_codegen::Library;
-use isacc_ir::{Definition, Linkage, Linker, Module, Symbol, SymbolId};
+use isacc_ir::{Definition, Level, Linkage, Linker, Module, Symbol, SymbolId};
 use isacc_source::{Diagnostics, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,8 +12,8 @@ use super::outside::Outside;
 use super::printf;
 use super::runtime::Runtime;
 use crate::compile::optimize;
-use crate::embedded;
 use crate::toolchain::reported;
+use crate::{Options, embedded};
 
 /// Where the back end's `_start` goes on to.
 const START: &str = "__start";
@@ -130,7 +130,15 @@ fn own_code(
     let symbols = modules.iter_mut().flat_map(|module| module.symbols.values_mut());
     symbols.for_each(|symbol| symbol.used |= outside.words.contains(&symbol.name));
     let mut module = reported(Module::link(runtime.target.layout.clone(), modules), diagnostics)?;
-    if !runtime.options.link.no_library {
+    let Options { level, compile, link, .. } = runtime.options;
+    let is_standard = !compile.no_builtins && !compile.freestanding && !link.no_library;
+    if is_standard
+        && *level != Level::None
+        && !["printf", "puts", "putchar", "strlen"].iter().any(|name| outside.defines(name))
+    {
+        isacc_opt::simplify_library_calls(&mut module);
+    }
+    if !link.no_library {
         printf::choose_smallest(&mut module, outside);
     }
     Some(module)
@@ -226,5 +234,42 @@ fn append(program: &mut Module, helpers: Module) {
         symbol.definition.remap_symbols(|mentioned| places[&mentioned]);
         let place = &mut program.symbols[places[&id]];
         *place = Symbol { name: std::mem::take(&mut place.name), ..symbol };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use isacc_ir::interpreter::{Interpreter, Limits};
+    use isacc_source::MemoryLoader;
+
+    use super::*;
+    use crate::{Input, Language, Toolchain};
+
+    #[test]
+    fn late_helpers_join_the_program_and_respect_its_own() {
+        let (sources, options) = (crate::sources(MemoryLoader::default()), Options::default());
+        let diagnostics = &mut Diagnostics::default();
+        let toolchain = Toolchain::new(&sources, "riscv32", diagnostics).unwrap();
+        let file = sources.add("a.c", "int __mulsi3(int a, int b) { return 7; } int main(void) { return 0; }");
+        let inputs = [Input::Source(file, Language::C)];
+        let plan = toolchain.plan(&inputs, &options, diagnostics).unwrap();
+        let compiled = plan.compiled.as_ref().unwrap();
+        let mut module = compiled.module.clone();
+        let mut helpers = Helpers { runtime: &compiled.runtime, outside: &plan.outside };
+        for names in [["__divsi3", "__mulsi3"], ["__udivsi3", "__addsf3"], ["memcpy", "__unknown"]] {
+            helpers.supply(&mut module, &names.map(String::from), diagnostics);
+            isacc_ir::verify(&module).unwrap();
+        }
+        assert_eq!(diagnostics.render(&sources, false), "");
+        let mut interpreter = Interpreter::new(&module, (), Limits::new(&module.layout)).unwrap();
+        let float = |value: f32| u128::from(value.to_bits());
+        for (name, arguments, result) in [
+            ("__mulsi3", [2, 3], 7),
+            ("__divsi3", [100, 7], 14),
+            ("__udivsi3", [100, 9], 11),
+            ("__addsf3", [float(1.5), float(2.25)], float(3.75)),
+        ] {
+            assert_eq!(interpreter.call(name, &arguments), Ok(vec![result]), "{name}");
+        }
     }
 }

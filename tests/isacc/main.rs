@@ -4,9 +4,9 @@ mod binutils;
 mod cc;
 mod commands;
 mod programs;
-mod runtime;
 #[path = "../../bench/suite/runner.rs"]
 mod runner;
+mod runtime;
 mod whole_program;
 
 use std::fs;

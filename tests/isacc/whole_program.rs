@@ -4,10 +4,10 @@ use isacc::ir::interpreter::{Interpreter, Limits, Stop};
 use isacc::ir::{Definition, Linkage, Module};
 use isacc::{Diagnostics, Input, Language, Level, Options, Toolchain};
 
-fn module_for(target: &str, files: &[(&str, &str)]) -> Module {
+fn module_for(target: &str, board: &str, files: &[(&str, &str)]) -> Module {
     let sources = isacc::sources(|path: &std::path::Path| std::fs::read(path));
     let (mut options, mut diagnostics) = (Options::default(), Diagnostics::default());
-    (options.level, options.verify) = (Level::None, true);
+    (options.level, options.verify, options.board) = (Level::None, true, board.into());
     let input =
         |&(name, text): &(&str, &str)| Input::Source(sources.add(name, text), Language::of(name.as_ref()).unwrap());
     let inputs: Vec<Input> = files.iter().map(input).collect();
@@ -29,7 +29,7 @@ fn only_what_assembly_names_stays_external() {
         void *dead(void) { return malloc(1); }
         int main(void) { __asm__(\"call named_inline\"); return abs(rand()); }";
     let assembly = ".globl rand\nrand: call called\ncall strlen\n.weak replaced\nreplaced: ret\n";
-    let module = module_for("riscv32", &[("a.c", c), ("b.s", assembly)]);
+    let module = module_for("riscv32", "sim", &[("a.c", c), ("b.s", assembly)]);
     for name in ["called", "replaced", "named_inline", "strlen"] {
         assert_eq!(linkage(&module, name), Some(Linkage::External), "{name}");
     }
@@ -48,7 +48,7 @@ fn printf_is_as_small_as_the_formats_allow() {
     ] {
         let text =
             format!("#include <stdio.h>\nchar *volatile format; void *volatile pointer; int main(void) {{ {call}; }}");
-        let module = module_for("riscv32", &[("a.c", &text)]);
+        let module = module_for("riscv32", "sim", &[("a.c", &text)]);
         let present =
             ["__printf_int", "__printf_long", "printf"].into_iter().filter(|name| linkage(&module, name).is_some());
         assert_eq!(Vec::from_iter(present), [chosen], "{call}");
@@ -58,7 +58,11 @@ fn printf_is_as_small_as_the_formats_allow() {
 #[test]
 fn data_is_stored_by_code_where_no_image_can_fill_it() {
     let text = "char text[] = \"abcdefg\"; char *volatile last = text + 6; int main(void) { return *last + text[1]; }";
-    let module = module_for(crate::repository().join("examples/cpus/digital.cpu").to_str().unwrap(), &[("a.c", text)]);
+    let module = module_for(
+        crate::repository().join("examples/cpus/digital.cpu").to_str().unwrap(),
+        "circuit",
+        &[("a.c", text)],
+    );
     let mut interpreter = Interpreter::new(&module, (), Limits::new(&module.layout)).unwrap();
     let outcomes: [Result<Vec<u128>, Stop>; 3] =
         ["main", "__store_data", "main"].map(|name| interpreter.call(name, &[]));

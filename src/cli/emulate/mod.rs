@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use isacc_emu::{Counts, Machine, Script, Stop};
 use isacc_source::{Diagnostic, Span};
 
+use super::files;
+use super::session::Outcome;
 use streams::Streams;
 
 /// The status of a program that is stopped with Ctrl-C.
@@ -55,12 +57,12 @@ fn error(message: String) -> Diagnostic {
     Diagnostic::error(Span::NONE, message)
 }
 
-fn cannot(verb: &str, path: &Path, cause: io::Error) -> Diagnostic {
-    error(format!("cannot {verb} {}: {cause}", path.display()))
+fn unreadable(path: &Path, cause: io::Error) -> Diagnostic {
+    error(format!("cannot read {}: {cause}", path.display()))
 }
 
 /// Runs a machine that has its program loaded, and gives the exit status. `arguments` is all of `argv`.
-pub fn emulate(machine: &mut Machine, options: &Options, arguments: Vec<String>) -> Result<u8, Diagnostic> {
+pub fn emulate(machine: &mut Machine, options: &Options, arguments: Vec<String>) -> Outcome<u8> {
     prepare(machine, options)?;
     let limit = options.max_steps.map_or(Counts::UNLIMITED, Counts::instructions);
     let mut streams = Streams::new(arguments, options.keys.clone().unwrap_or_default());
@@ -94,7 +96,7 @@ fn prepare(machine: &mut Machine, options: &Options) -> Result<(), Diagnostic> {
     }
     let loading = |path: &Path, error: Diagnostic| error.note(format!("{} is loaded there", path.display()));
     if let Some(path) = &options.rom {
-        let bytes = fs::read(path).map_err(|cause| cannot("read", path, cause))?;
+        let bytes = fs::read(path).map_err(|cause| unreadable(path, cause))?;
         machine.load_rom(&bytes).map_err(|error| loading(path, error))?;
     }
     if let Some(path) = &options.storage {
@@ -102,20 +104,19 @@ fn prepare(machine: &mut Machine, options: &Options) -> Result<(), Diagnostic> {
         match fs::read(path) {
             Ok(bytes) => machine.load_storage(&bytes).map_err(|error| loading(path, error))?,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            Err(cause) => return Err(cannot("read", path, cause)),
+            Err(cause) => return Err(unreadable(path, cause)),
         }
     }
     machine.set_tracing(options.trace);
     Ok(())
 }
 
-fn save(machine: &Machine, options: &Options) -> Result<(), Diagnostic> {
-    let write = |path: &Path, bytes: &[u8]| fs::write(path, bytes).map_err(|cause| cannot("write", path, cause));
+fn save(machine: &Machine, options: &Options) -> Outcome {
     if let Some(path) = &options.storage {
-        write(path, machine.storage().unwrap_or_default())?;
+        files::write(path, machine.storage().unwrap_or_default())?;
     }
     if let Some((path, screen)) = options.screen.as_ref().zip(machine.screen()) {
-        write(path, &if has_extension(path, "png") { screen.png() } else { screen.text().into_bytes() })?;
+        files::write(path, if has_extension(path, "png") { screen.png() } else { screen.text().into_bytes() })?;
     }
     Ok(())
 }
