@@ -57,8 +57,8 @@ pub enum Verdict {
 /// Kept as data, because most are only the reason to try the next spelling.
 #[derive(Clone, Copy, Debug)]
 pub enum Problem {
-    /// With the `pc` that the values of a relative field are measured from, if only distances are known.
-    Range(Misfit, Option<i128>, Span),
+    /// The numbers of a relative misfit are distances from the instruction.
+    Range(Misfit, Span),
     Obstacle(Obstacle, Span),
     Condition(Span),
 }
@@ -66,13 +66,10 @@ pub enum Problem {
 impl Problem {
     pub fn diagnostic(self) -> Diagnostic {
         match self {
-            Problem::Range(misfit, Some(pc), span) => {
-                let [value, lowest, highest] =
-                    [misfit.value, misfit.lowest, misfit.highest].map(|address| address.wrapping_sub(pc));
-                let misfit = Misfit { value, lowest, highest, relative: false, ..misfit };
-                Diagnostic::error(span, format!("the distance {misfit}"))
+            Problem::Range(misfit, span) if misfit.relative => {
+                Diagnostic::error(span, format!("the distance {}", Misfit { relative: false, ..misfit }))
             }
-            Problem::Range(misfit, None, span) => Diagnostic::error(span, misfit.to_string()),
+            Problem::Range(misfit, span) => Diagnostic::error(span, misfit.to_string()),
             Problem::Obstacle(obstacle, span) => Diagnostic::error(span, obstacle.message()),
             Problem::Condition(span) => Diagnostic::error(span, "no form of this instruction takes these values"),
         }
@@ -117,8 +114,12 @@ impl Step {
     }
 
     pub fn check(&self, cpu: &Cpu, operand: OperandId, argument: i128, pc: i128, span: Span) -> Result<(), Problem> {
-        let problem = |misfit: Misfit| Problem::Range(misfit, misfit.relative.then_some(pc), span);
-        cpu.fits(&self.rule, operand, argument, pc as u64).map_err(problem)
+        cpu.fits(&self.rule, operand, argument, pc as u64).map_err(|misfit| {
+            let origin = if misfit.relative { pc } else { 0 };
+            let [value, lowest, highest] =
+                [misfit.value, misfit.lowest, misfit.highest].map(|at| at.wrapping_sub(origin));
+            Problem::Range(Misfit { value, lowest, highest, ..misfit }, span)
+        })
     }
 
     fn verdict(&self, cpu: &Cpu, scope: &Scope) -> Result<Verdict, Problem> {

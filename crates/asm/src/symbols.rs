@@ -117,6 +117,14 @@ impl Symbols {
         self.define(id, Definition::Equated(value), span)
     }
 
+    /// Frees a symbol's name for another. What already refers to the symbol still does.
+    pub fn retire(&mut self, id: NameId) {
+        if self.find(&self[id].name) == Some(id) {
+            self.by_name.remove(&self.entries[id].name);
+            self[id].binding = None;
+        }
+    }
+
     /// What a name stands for at this point of the source.
     pub fn value(&mut self, name: &str) -> Expression {
         let id = self.named(name);

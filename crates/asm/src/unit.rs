@@ -326,7 +326,7 @@ impl<'a> Unit<'a> {
             return self.defer(Fixup::Instruction(Box::new(step)), length, span);
         };
         let units = self.cpu.encode(&Instruction { rule: step.rule, arguments }, 0);
-        self.repeat(&units.map_err(|misfit| Problem::Range(misfit, None, span).diagnostic())?, 1, span)
+        self.repeat(&units.map_err(|misfit| Problem::Range(misfit, span).diagnostic())?, 1, span)
     }
 
     /// Writes the literals that wait, each as a word.

@@ -85,6 +85,10 @@ fn quoted(text: &str) -> String {
     text.replace('\\', "\\\\").replace('"', "\\\"").replace('{', "{{").replace('}', "}}")
 }
 
+fn names_registers(table: &Table) -> bool {
+    table.name.to_lowercase().contains("reg")
+}
+
 /// A table is taken for registers if its name says so, and its rows are new names.
 fn register_file<'a>(table: &Table<'a>, taken: &mut FxHashSet<&'a str>) -> Option<String> {
     let mut by_number = BTreeMap::<u64, Vec<&str>>::new();
@@ -96,7 +100,7 @@ fn register_file<'a>(table: &Table<'a>, taken: &mut FxHashSet<&'a str>) -> Optio
             .filter(|&number| number < MOST_REGISTERS && is_name && !taken.contains(name))?;
         by_number.entry(number).or_default().push(name);
     }
-    let highest = *by_number.keys().last().filter(|_| table.name.to_lowercase().contains("reg"))?;
+    let highest = *by_number.keys().last().filter(|_| names_registers(table))?;
     taken.extend(table.rows.iter().map(|row| row.0));
     let names: Vec<&str> = (0..=highest).map(|number| by_number.get(&number).map_or("_", |names| names[0])).collect();
     let aliases =
@@ -108,6 +112,15 @@ fn register_file<'a>(table: &Table<'a>, taken: &mut FxHashSet<&'a str>) -> Optio
 fn form(table: &Table) -> String {
     let rows = table.rows.iter().map(|(text, bits)| format!("  \"{}\" = 0b{bits}\n", quoted(text)));
     format!("form {} {{\n{}}}\n", type_name(table.name), rows.collect::<String>())
+}
+
+/// What an operand is, in one of the instructions that a definition becomes.
+#[derive(Clone, Copy)]
+enum Choice<'a> {
+    Value,
+    Table(&'a Table<'a>),
+    /// A spelling and its bits, from a table whose bits are not placed whole.
+    Row(&'a str, &'a str),
 }
 
 struct Writer<'a> {
@@ -125,18 +138,29 @@ impl<'a> Writer<'a> {
             .filter_map(|element| if let Element::Operand(operand) = element { Some(operand) } else { None })
     }
 
-    /// One instruction for each choice of a table, or of a value, for each operand.
+    fn choices(&self, operand: &Operand) -> Outcome<Vec<Choice<'a>>> {
+        let is_value = |kind: &&&str| matches!(**kind, "immediate" | "label");
+        let mut choices = Vec::new();
+        for name in operand.kinds.iter().filter(|kind| !is_value(kind)) {
+            let table = self.tables.iter().find(|table| table.name == *name && !table.rows.is_empty());
+            let table = table.ok_or_else(|| Diagnostic::error(self.span, format!("there is no field `{name}`")))?;
+            let whole: Vec<Bit> =
+                (0..table.rows[0].1.len() as Width).rev().map(|bit| Bit::Of(operand.name, bit)).collect();
+            if names_registers(table) || self.instruction.bits.windows(whole.len()).any(|bits| bits == whole) {
+                choices.push(Choice::Table(table));
+            } else {
+                choices.extend(table.rows.iter().map(|&(text, bits)| Choice::Row(text, bits)));
+            }
+        }
+        choices.extend(operand.kinds.iter().find(is_value).map(|_| Choice::Value));
+        Ok(choices)
+    }
+
+    /// One instruction for each combination of choices.
     fn variants(&self) -> Outcome<String> {
-        let mut choices: Vec<Vec<Option<&Table>>> = vec![Vec::new()];
+        let mut choices = vec![Vec::new()];
         for operand in self.operands() {
-            let (values, tables): (Vec<&str>, Vec<&str>) =
-                operand.kinds.iter().partition(|kind| matches!(**kind, "immediate" | "label"));
-            let find = |name: &&str| {
-                let table = self.tables.iter().find(|table| table.name == *name && !table.rows.is_empty());
-                table.map(Some).ok_or_else(|| Diagnostic::error(self.span, format!("there is no field `{name}`")))
-            };
-            let mut own = tables.iter().map(find).collect::<Outcome<Vec<_>>>()?;
-            own.extend(values.first().map(|_| None));
+            let own = self.choices(operand)?;
             choices =
                 choices.iter().flat_map(|head| own.iter().map(move |&last| [&head[..], &[last]].concat())).collect();
             if choices.len() > MOST_VARIANTS {
@@ -163,26 +187,37 @@ impl<'a> Writer<'a> {
             .max()
     }
 
-    fn variant(&self, choice: &[Option<&Table>]) -> Outcome<String> {
-        let table = |name: &str| {
-            self.operands().zip(choice).find(|(operand, _)| operand.name == name).and_then(|(_, table)| *table)
+    fn variant(&self, choices: &[Choice]) -> Outcome<String> {
+        let choice = |name: &str| {
+            self.operands()
+                .zip(choices)
+                .find(|(operand, _)| operand.name == name)
+                .map_or(Choice::Value, |found| *found.1)
         };
-        let mut syntax = String::new();
-        for element in &self.instruction.syntax {
-            syntax += &match element {
-                Element::Text(text) => quoted(text),
-                Element::Operand(operand) => format!(
-                    "{{{}_: {}}}",
-                    operand.name,
-                    table(operand.name).map_or_else(|| self.value_type(operand), |table| type_name(table.name))
-                ),
-            };
-        }
+        let spell = |element: &Element| match element {
+            Element::Text(text) => quoted(text),
+            Element::Operand(operand) => match choice(operand.name) {
+                Choice::Value => format!("{{{}_: {}}}", operand.name, self.value_type(operand)),
+                Choice::Table(table) => format!("{{{}_: {}}}", operand.name, type_name(table.name)),
+                Choice::Row(text, _) => quoted(text),
+            },
+        };
+        let syntax: String = self.instruction.syntax.iter().map(spell).collect();
+        // More letters than a table has bits repeat them.
+        let settle = |&bit| match bit {
+            Bit::Of(name, index) => match choice(name) {
+                Choice::Value => bit,
+                Choice::Table(table) => Bit::Of(name, index % table.rows[0].1.len() as Width),
+                Choice::Row(_, bits) => Bit::Fixed(bits.bytes().rev().cycle().nth(index as usize) == Some(b'1')),
+            },
+            _ => bit,
+        };
+        let bits: Vec<Bit> = self.instruction.bits.iter().map(settle).collect();
         let mut text = String::new();
         if !self.instruction.description.is_empty() {
             let _ = writeln!(text, "/// {}", one_line(self.instruction.description));
         }
-        let mut words: Vec<String> = self.instruction.bits.chunks(WORD).map(|word| pieces(word, &table)).collect();
+        let mut words: Vec<String> = bits.chunks(WORD).map(|word| pieces(word, &choice)).collect();
         if self.is_little {
             words.reverse();
         }
@@ -260,7 +295,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn pieces<'a>(bits: &[Bit], table: &impl Fn(&str) -> Option<&'a Table<'a>>) -> String {
+fn pieces<'a>(bits: &[Bit], choice: &impl Fn(&str) -> Choice<'a>) -> String {
     let continues = |first: &Bit, second: &Bit| match (*first, *second) {
         (Bit::Of(name, high), Bit::Of(other, low)) => name == other && high == low + 1,
         (Bit::Fixed(_), Bit::Fixed(_)) | (Bit::Ignored, Bit::Ignored) => true,
@@ -273,7 +308,7 @@ fn pieces<'a>(bits: &[Bit], table: &impl Fn(&str) -> Option<&'a Table<'a>>) -> S
         Bit::Ignored => format!("_:{}", run.len()),
         Bit::Of(name, high)
             if high as usize + 1 == run.len()
-                && table(name).is_some_and(|table| table.rows[0].1.len() == run.len()) =>
+                && matches!(choice(name), Choice::Table(table) if table.rows[0].1.len() == run.len()) =>
         {
             format!("{name}_")
         }

@@ -12,7 +12,7 @@ use isacc_object::{PlacedSection, Program, SectionKind, SymbolKind};
 use isacc_source::{Diagnostic, Sources, Span};
 use rustc_hash::FxHashSet;
 
-use super::names::{Names, is_name_part};
+use super::names::Names;
 use crate::cursor::{Cursor, Origin};
 use crate::disassemble::{Labels, Piece, Splitter, Verifier};
 use crate::grammar::Line;
@@ -101,11 +101,13 @@ fn name_targets(cpu: &Cpu, pieces: &[Vec<Piece>], labels: &Labels) -> BTreeMap<u
         let wanted = match labels.at(address).last() {
             Some(label) => label.name.to_owned(),
             None if aimed_at.contains(&address) => {
-                format!("{}.{address:x}", labels.before(address).map_or("at", |label| label.name))
+                format!("{}_{address:x}", labels.before(address).map_or("at", |label| label.name))
             }
             None => continue,
         };
-        let mut name: String = wanted.bytes().map(|byte| if is_name_part(byte) { byte.into() } else { '_' }).collect();
+        // The game takes a name with a dot for one of an included file.
+        let mut name: String =
+            wanted.bytes().map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect();
         let is_width = name.starts_with('U') && name[1..].starts_with(|next: char| next.is_ascii_digit());
         let is_keyword = is_width || ["const", "pub", "include"].contains(&&name[..]) || speller.is_reserved(&name);
         if is_keyword || !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {

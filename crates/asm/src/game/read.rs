@@ -1,5 +1,6 @@
 //! Reads the game's dialect. Everything goes into one section, in the order in which it is written.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -28,8 +29,9 @@ struct Reader<'a, 'b> {
     include_paths: &'b [PathBuf],
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
-    /// How often each prefix has been given to a file.
-    prefixes: FxHashMap<String, u32>,
+    /// Every label so far, and those of the last file that had each prefix.
+    labels: Vec<NameId>,
+    copies: FxHashMap<String, Range<usize>>,
     /// The labels of finished files that are not public.
     private: FxHashSet<NameId>,
     inclusions: u32,
@@ -45,8 +47,8 @@ struct Declared {
 
 pub fn read(unit: &mut Unit, sources: &Sources, include_paths: &[PathBuf], file: &File) {
     unit.current = unit.section(".text", SectionKind::Code);
-    let (open, prefixes, private) = Default::default();
-    Reader { unit, sources, include_paths, open, prefixes, private, inclusions: 0, included_bytes: 0 }
+    let (open, labels, copies, private) = Default::default();
+    Reader { unit, sources, include_paths, open, labels, copies, private, inclusions: 0, included_bytes: 0 }
         .file(file, String::new());
 }
 
@@ -142,6 +144,7 @@ impl Reader<'_, '_> {
 
     fn label(&mut self, name: &str, is_public: bool, span: Span, declared: &mut Declared) -> Outcome {
         let label = declared.names.label(name, &mut self.unit.symbols);
+        self.labels.push(label);
         if is_public {
             self.unit.symbols[label].binding = Some(Binding::Global);
         } else {
@@ -204,11 +207,13 @@ impl Reader<'_, '_> {
                 format!("includes may nest {DEEPEST} deep, number {MOST_INCLUSIONS} and bring in {mebibytes} MiB");
             return Err(self.unit.give_up(Diagnostic::error(span, message)));
         }
-        // A second copy under one name has labels of its own, which nothing outside it can name.
-        let copies =
-            self.prefixes.entry(format!("{}{alias}", names.prefix)).and_modify(|count| *count += 1).or_insert(1);
-        let copy = if *copies == 1 { String::new() } else { format!("${copies}") };
-        let inner = self.file(&file, format!("{}{alias}{copy}.", names.prefix));
+        // When a file comes in twice under one name, the later copy takes the names of its labels.
+        let (prefix, first) = (format!("{}{alias}.", names.prefix), self.labels.len());
+        self.labels[self.copies.remove(&prefix).unwrap_or(0..0)]
+            .iter()
+            .for_each(|&label| self.unit.symbols.retire(label));
+        let inner = self.file(&file, prefix);
+        self.copies.insert(inner.prefix, first..self.labels.len());
         let public = inner.constants.into_iter().filter(|(_, (_, is_public))| *is_public);
         names.constants.extend(public.map(|(name, constant)| (format!("{alias}.{name}"), constant)));
         Ok(())

@@ -56,7 +56,12 @@ pub enum Bit<'a> {
 pub fn parse(file: &File) -> Outcome<Spec<'_>> {
     let (mut spec, mut section, mut block) = (Spec::default(), "", Vec::new());
     let end = Cursor::new(&file.text, Origin::File(file.id)).at(file.text.len());
+    let mut in_comment = false;
     for mut line in Statements(end.at(0)).chain([end]) {
+        if in_comment || line.eat("/*") {
+            in_comment = !line.rest().contains("*/");
+            continue;
+        }
         let is_blank = line.at_end();
         let header = line.rest().trim_end().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
         let header = header.filter(|name| ["settings", "fields", "patterns", "instructions"].contains(name));
@@ -70,10 +75,13 @@ pub fn parse(file: &File) -> Outcome<Spec<'_>> {
                 line.text = &line.text[..line.position + length];
             }
             block.extend((!line.at_end()).then_some(line));
+            if section == "instructions" && line.rest().starts_with("# ") {
+                add_block(&mut spec, section, std::mem::take(&mut block))?;
+            }
         }
     }
     match section {
-        "instructions" => Ok(spec),
+        "instructions" if !in_comment => Ok(spec),
         _ => {
             Err(Diagnostic::error(Span::new(file.id, 0, 0), "this file does not end with an `[instructions]` section"))
         }
@@ -97,6 +105,8 @@ fn add_block<'a>(spec: &mut Spec<'a>, section: &str, lines: Vec<Cursor<'a>>) -> 
             }
             spec.tables.push(Table { name: first.rest().trim(), rows });
         }
+        // A description may run over several lines.
+        "instructions" if first.rest().starts_with("# ") => {}
         "instructions" => {
             let instruction = instruction(*first, rest);
             spec.instructions.push((lines, instruction));

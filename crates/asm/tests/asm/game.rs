@@ -16,7 +16,7 @@ fn output_for_the_game_assembles_to_the_same_image() {
         assert_eq!(bytes(&cpu, "test.asm", &program_for_game(&cpu, &sources, program).unwrap()), image(&cpu, program));
     }
     let text = program_for_game(&cpu, &sources, &written).unwrap();
-    assert!(text.contains("; = table\npub.4:\n    ; test.s:2: 1: jne 1b\n    jne pub.4\n"), "{text}");
+    assert!(text.contains("; = table\npub_4:\n    ; test.s:2: 1: jne 1b\n    jne pub_4\n"), "{text}");
 }
 
 #[test]
@@ -33,14 +33,17 @@ fn an_exported_spec_imports_with_the_same_encodings() {
 #[test]
 fn import_reads_the_common_part_and_names_the_rest() {
     let spec = "[settings]\nendianness = little\n\n[fields]\n\nregister\na 00\nb 01 ; remark\nlink 11\nlr 11\n\n\
-                size\n\"\" 0\n.w 1\n\n[instructions]\n\n\
-                put%s(size)  %r(register), %v:S8(immediate | label)\nvvvvvvvv 1??? 0srr\n# Sets %r.\n\n\
+                size\n\"\" 0\n.w 1\n\n/* an\n\naside */\n[instructions]\n\n\
+                put%s(size)  %r(register), %v:S8(immediate | label)\nvvvvvvvv 1??? 0srr\n# Sets %r.\nrest%s(size) %r(register)\n0000rrrr\n\n\
                 go %to(label)\n%far = (%to - $end) >> 1\n%far[11:0] #xA\n\n\
                 same %a(register), %b(register)\nassert(%a == %b)\n0000aabb\n\n\
                 mask %a:U8(immediate)\n%b = %a & 3\nbbbbbbbb\n";
     let mut diagnostics = Diagnostics::default();
     let cpu = describe(&import_spec(&Sources::default().add("spec.isa", spec), &mut diagnostics).unwrap());
-    assert_eq!(bytes(&cpu, "test.asm", "top: put.w lr, -2\nput b, 1\ngo top"), [0x87, 0xFE, 0x81, 0x01, 0xDA, 0xFF]);
+    assert_eq!(
+        bytes(&cpu, "test.asm", "top: put.w lr, -2\nput b, 1\ngo top\nrest.w b"),
+        [0x87, 0xFE, 0x81, 0x01, 0xDA, 0xFF, 0x05]
+    );
     let messages: Vec<&str> = diagnostics.0.iter().map(|diagnostic| &diagnostic.message[..]).collect();
     assert!(
         matches!(messages[..], [first, second] if first.ends_with("`assert` is not supported") && second.contains("found `&`")),

@@ -1,0 +1,4 @@
+include parts/inner
+jmp inner.deep
+include parts/inner
+jmp inner.deep
