@@ -21,6 +21,8 @@ struct Inquiry<'a> {
     aliases: &'a Aliases<'a>,
     is_inside: &'a dyn Fn(Value) -> bool,
     writes: Writes,
+    /// A round can start just as an earlier one did, so the counting of an inner loop leads nowhere.
+    starts_over: bool,
     /// Whether each value visited can change by the loop's own doing.
     progresses: FxHashMap<Value, bool>,
     loads: Vec<Value>,
@@ -36,8 +38,12 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     for (id, found) in loops.all.iter() {
         let is_inside = &|value: Value| homes[value].is_some_and(|home| loops.contains(id, home));
         let writes = Writes::new(function, &aliases, &found.blocks);
+        let is_reset = |latch, phi| !function.incoming(phi, latch).is_some_and(is_inside);
+        let starts_over =
+            found.latches.iter().any(|&latch| function.phis(found.header).all(|phi| is_reset(latch, phi)));
         let (progresses, loads) = Default::default();
-        let inquiry = Inquiry { function, context, aliases: &aliases, is_inside, writes, progresses, loads };
+        let inquiry =
+            Inquiry { function, context, aliases: &aliases, is_inside, writes, starts_over, progresses, loads };
         waiting.extend(inquiry.waiting_loads(loops, id));
     }
     for &load in &waiting {
@@ -70,7 +76,7 @@ impl Inquiry<'_> {
             return known;
         }
         // A value that turns out to depend on itself changes from round to round.
-        self.progresses.insert(value, true);
+        self.progresses.insert(value, !self.starts_over);
         let function = self.function;
         let mut by_operands = depth == DEPTH;
         for &operand in function.operands(value).iter().filter(|_| depth < DEPTH) {

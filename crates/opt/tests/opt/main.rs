@@ -4,6 +4,7 @@ mod constants;
 mod differential;
 mod generate;
 mod support;
+mod waits;
 
 use std::path::{Path, PathBuf};
 
