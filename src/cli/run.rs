@@ -41,7 +41,7 @@ fn build_and_run(session: &mut Session, arguments: &Arguments) -> Outcome<u8> {
     let shared = &arguments.shared;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
-    load(session, &toolchain, &mut machine, shared)?;
+    load(session, &toolchain, &mut machine, arguments)?;
     session.flush();
     let name = shared.inputs.iter().take(1).map(|path| path.to_string_lossy().into_owned());
     let start = Instant::now();
@@ -57,12 +57,14 @@ fn read(path: &Path) -> Outcome<Vec<u8>> {
     files::read(path).map_err(files::unreadable(path))
 }
 
-fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, shared: &Shared) -> Outcome {
+fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, arguments: &Arguments) -> Outcome {
+    let shared = &arguments.shared;
     if let [path] = &shared.inputs[..]
         && isacc::Language::of(path).is_none()
     {
         if path.extension().is_some_and(|extension| extension == "bin") {
-            return load_image(toolchain, machine, path);
+            let load = if arguments.emulation.rom.is_some() { load_into_ram } else { load_image };
+            return load(toolchain, machine, path);
         }
         let bytes = read(path)?;
         if elf::is_elf(&bytes)
@@ -73,6 +75,14 @@ fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, sha
     }
     let (options, inputs) = (shared.options(session)?, shared.read(session, toolchain)?);
     Ok(machine.load(&session.attempt(|diagnostics| toolchain.build(&inputs, &options, diagnostics))?.program)?)
+}
+
+/// Loads an image that a ROM will start.
+fn load_into_ram(toolchain: &Toolchain, machine: &mut Machine, path: &Path) -> Outcome {
+    let (code, board) = (toolchain.cpu().code, machine.board());
+    let ram = board.regions.iter().filter(|region| region.range.memory == code && region.writable);
+    let start = ram.map(|region| region.range.start).min().unwrap_or(board.reset);
+    Ok(machine.load_image(code, start, &read(path)?)?)
 }
 
 /// Loads what `isacc build --format bin -o path` wrote.

@@ -197,10 +197,18 @@ impl Memories {
         if changes_code { Stored::OverCode } else { Stored::Plainly }
     }
 
-    /// Copies whole units into RAM or ROM. Fails with the first address at which there is neither.
-    pub fn fill(&mut self, memory: MemoryId, mut address: u64, mut bytes: &[u8]) -> Result<(), u64> {
+    /// Copies whole units into RAM or ROM. Zeros that fall on neither are an image's padding; anything
+    /// else there fails, with its address.
+    pub fn fill(&mut self, cpu: &Cpu, memory: MemoryId, mut address: u64, mut bytes: &[u8]) -> Result<(), u64> {
         while !bytes.is_empty() {
-            let (index, place) = self.find(memory, address).ok_or(address)?;
+            let Some((index, place)) = self.find(memory, address) else {
+                let (unit, later) = bytes.split_at(cpu.memories[memory].bytes_per_unit());
+                if unit.iter().any(|&byte| byte != 0) {
+                    return Err(address);
+                }
+                (address, bytes) = (address.wrapping_add(1), later);
+                continue;
+            };
             let bank = &mut self.0[index];
             let (now, later) = bytes.split_at(bytes.len().min(bank.bytes.len() - place.start));
             bank.bytes[place.start..][..now.len()].copy_from_slice(now);

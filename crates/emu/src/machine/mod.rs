@@ -127,9 +127,9 @@ impl<'a> Machine<'a> {
             self.cpu.units_to_bytes(memory, &Vec::from_iter(self.cpu.units_from_bytes(memory, bytes)), &mut trimmed);
         }
         self.forget_code();
-        self.memories.fill(memory, address, if trimmed.is_empty() { bytes } else { &trimmed }).map_err(|address| {
-            error(format!("board `{}` has no RAM or ROM at {address:#x} in `{name}`", self.board.name))
-        })
+        self.memories.fill(self.cpu, memory, address, if trimmed.is_empty() { bytes } else { &trimmed }).map_err(
+            |address| error(format!("board `{}` has no RAM or ROM at {address:#x} in `{name}`", self.board.name)),
+        )
     }
 
     fn forget_code(&mut self) {
