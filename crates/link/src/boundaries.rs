@@ -4,10 +4,11 @@
 use std::ops::Range;
 
 use isacc_object::SectionKind;
+use isacc_source::{Diagnostic, Diagnostics, Span};
 
-use crate::Options;
 use crate::layout::{Address, Layout, Output, align, belongs_to};
 use crate::resolve::Resolved;
+use crate::{Options, report};
 
 const NAMES: [&str; 13] = [
     "__data_start",
@@ -34,7 +35,7 @@ pub fn is_boundary(name: &str) -> bool {
     NAMES.contains(&name) || bounded_section(name).is_some()
 }
 
-pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) {
+pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) -> Result<(), Diagnostics> {
     let cpu = resolved.cpu;
     let outputs = &layout.outputs;
     let copied = |output: &Output| {
@@ -56,6 +57,13 @@ pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) {
     let bss = or_empty(extent(outputs, cleared));
     let [init, fini] = [".init_array", ".fini_array"].map(|name| or_empty(named(name)));
     let (stack, heap) = stack_and_heap(resolved, options, layout).unwrap_or((end.value, end.value..end.value));
+    let stack = match options.board.stack {
+        Some(fixed) => fixed,
+        None if heap.is_empty() && is_ours_to_define(resolved, "__stack_start") => {
+            return Err(no_stack(resolved, layout).into());
+        }
+        None => stack,
+    };
     let [load, heap_start, heap_end, stack] =
         [load, heap.start, heap.end, stack].map(|value| Address { value, section: None });
     let values = [
@@ -77,6 +85,18 @@ pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) {
     for (name, address) in symbols.into_iter().filter(|(name, _)| resolved.definition(name).is_none()) {
         layout.symbols.entry(name).or_insert(address);
     }
+    Ok(())
+}
+
+fn is_ours_to_define(resolved: &Resolved, name: &str) -> bool {
+    resolved.global(name).is_some_and(|global| global.definition.is_none() && !global.assigned)
+}
+
+fn no_stack(resolved: &Resolved, layout: &Layout) -> Diagnostic {
+    let outputs =
+        layout.outputs.iter().filter(|output| output.takes_room() && output.section.memory == resolved.cpu.data);
+    let pieces: Vec<_> = outputs.flat_map(|output| &output.pieces).copied().collect();
+    report::name_largest(resolved, &pieces, Diagnostic::error(Span::NONE, "the program leaves no RAM for its stack"))
 }
 
 /// From the lowest of some sections to the end of the highest.

@@ -44,7 +44,7 @@ pub fn link(cpu: &Cpu, inputs: &[Input], options: &Options, diagnostics: &mut Di
         _ => board::lay_out(&resolved, options),
     }
     .map_err(&mut report)?;
-    boundaries::define(&resolved, options, &mut layout);
+    boundaries::define(&resolved, options, &mut layout).map_err(&mut report)?;
     if let Some(script) = options.script.filter(|script| !script.has_sections) {
         layout = script::assign(&resolved, script, layout).map_err(&mut report)?;
     }
