@@ -7,6 +7,7 @@ mod programs;
 #[path = "../../bench/suite/runner.rs"]
 mod runner;
 mod runtime;
+mod symphony;
 mod whole_program;
 
 use std::fs;
