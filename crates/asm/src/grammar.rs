@@ -303,7 +303,10 @@ impl<'a> Matcher<'a, '_> {
         let number = if let Some(register) = self.line.names.and_then(|names| names.register(&mut cursor)) {
             self.registers.number(register, file)?
         } else {
-            let word = cursor.take_while(|byte| byte != b'.' && is_word(byte));
+            // A name may start with a sign, as `%eax` and `$t0` do.
+            cursor.position += usize::from(cursor.ahead(0).is_ascii_punctuation());
+            cursor.take_while(|byte| byte != b'.' && is_word(byte));
+            let word = &cursor.text[start..cursor.position];
             // Letters may be glued to a register, as in `r1h`.
             let is_glued =
                 matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));

@@ -17,6 +17,7 @@ struct Way<'a> {
     operands: &'a PrimaryMap<OperandId, Operand>,
     /// The bits, which may narrow what the operands take.
     rule: Option<&'a Rule>,
+    /// A pseudo-instruction gives way when its condition fails, or its lines do not fit.
     is_conditional: bool,
     span: Span,
 }
@@ -28,7 +29,7 @@ impl<'a> Way<'a> {
 
     fn of_pseudo(pseudo: &'a Pseudo) -> Way<'a> {
         let Pseudo { syntax, operands, condition, span, .. } = pseudo;
-        Way { syntax, operands, rule: None, is_conditional: condition.is_some(), span: *span }
+        Way { syntax, operands, rule: None, is_conditional: condition.is_some() || !operands.is_empty(), span: *span }
     }
 
     /// The text without spaces, with one mark for each operand.
