@@ -17,6 +17,32 @@ fn a_printed_description_works_as_a_file() {
 }
 
 #[test]
+fn a_new_description_runs_and_is_never_overwritten() {
+    let folder = Folder::with(&[("stop.s", "mov r1, 5\nhalt\n")]);
+    folder.succeed("new 8-bit");
+    assert!(folder.text("8-bit.cpu").contains("cpu cpu8_bit {"));
+    folder.succeed("run --target 8-bit.cpu stop.s");
+    folder.fail("new 8-bit.cpu", 1, "already exists");
+    folder.fail("new .cpu", 2, "starts with a letter");
+}
+
+#[test]
+fn the_example_cpus_take_their_own_syntax() {
+    for (name, source, image, bytes) in [
+        ("etca", "mov %rx1, 1000\nretc", "a.bin", &[0x58, 0x3F, 0x5C, 0x28, 0xAF, 0xE4][..]),
+        ("batpu2", "add r1 r2 r3\nlod r1 r2 -1", "a.rom.bin", &[0x23, 0x21, 0x2F, 0xE1]),
+        ("leros", "loadi 0xab\nstindh -2", "a.rom.bin", &[0xAB, 0x21, 0xFE, 0x72]),
+        // The return address is that of the word after the call, however near its target is.
+        ("digital", "f: call f", "a.rom.bin", &[0xE1, 0x10, 6, 0x80, 0xF0, 9, 0xEF, 0x2B, 0, 0x80, 0xF0, 0x3A]),
+    ] {
+        let description = fs::read_to_string(crate::repository().join(format!("examples/cpus/{name}.cpu"))).unwrap();
+        let folder = Folder::with(&[("a.cpu", &description), ("a.s", source)]);
+        folder.succeed("build --target a.cpu a.s --format bin -o a.bin");
+        assert_eq!(fs::read(folder.path(image)).unwrap(), bytes, "{name}");
+    }
+}
+
+#[test]
 fn every_built_in_target_passes_its_check() {
     for target in isacc::built_in_targets() {
         let finished = Folder::with(&[]).run(&format!("check --target {target}"));
