@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Binary, Width};
+use isacc_bits::{Binary, Width, signed};
 use isacc_ir::{Costs, Data, DataLayout, Definition, Function, Level, Module, SymbolId, Value};
 
 use crate::Options;
@@ -68,6 +68,12 @@ impl<'a> Context<'a> {
             Definition::Data(data) if self.facts.constant[symbol] => Some(data),
             _ => None,
         }
+    }
+
+    /// Whether a value is a base plus an offset that an access adds for free.
+    pub fn is_free_address(&self, function: &Function, value: Value) -> bool {
+        let offset = function.with_constant(value, Binary::Add).map(|(_, bits)| signed(bits, function.width(value)));
+        offset.and_then(|offset| i64::try_from(offset).ok()).is_some_and(|offset| self.costs.offsets.contains(&offset))
     }
 
     /// The registers that an integer takes.

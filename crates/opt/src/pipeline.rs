@@ -16,10 +16,10 @@ use crate::lower::{arithmetic, switch};
 use crate::memory::{dead_stores, forward, promote, split, waits};
 use crate::program::inline::{Appetite, Inliner, Profile};
 use crate::program::references::{self, CallGraph};
-use crate::program::{arguments, library, variables};
+use crate::program::{arguments, library, lookup, variables};
 use crate::scalar::{
-    control, correlate, dead_code, duplicate_tails, flatten, narrow, propagate, range_checks, share, simplify, sink,
-    tail_calls, thread, widen,
+    control, correlate, dead_code, duplicate_tails, flatten, narrow, propagate, range_checks, share, short_circuit,
+    simplify, sink, tail_calls, thread, widen,
 };
 
 /// How many levels of nested loops get their induction variables reduced.
@@ -40,13 +40,17 @@ pub fn run(module: &mut Module, options: &Options) {
     let mut program = Program { facts: variables::declared(module), module, options };
     program.each_function(enter_ssa);
     if options.level == Level::None {
-        program.inline(Appetite::Forced, enter_ssa);
+        program.inline(Appetite::Forced, false);
         program.each_function(lower_plainly);
     } else {
+        program.survey();
+        program.inline(Appetite::at(options.level), true);
         // The second round sees the calls that became direct, and the callers that went away.
-        for appetite in [Appetite::at(options.level), Appetite::Shrinking] {
-            program.survey();
-            program.inline(appetite, prepare_for_callers);
+        program.survey();
+        program.inline(Appetite::Shrinking, false);
+        // A CPU without jump tables is too small to spend its data memory on these.
+        if options.costs.indirect_jump.is_some() {
+            lookup::run(program.module);
         }
         program.each_function(finish);
     }
@@ -74,16 +78,15 @@ fn tidy(body: &mut Body) {
 
 /// Makes a function as small as it gets, for the inliner to judge.
 fn prepare_for_callers(body: &mut Body) {
-    enter_ssa(body);
-    if body.sets_jump {
+    if body.sets_jump || body.options.level == Level::None {
         return;
     }
     // A pointer that was kept in a slot may have been all that pinned another.
-    if run!(body: tail_calls::to_loop, waits, forward, propagate) {
+    if run!(body: tail_calls::to_loop, waits, forward, widen, simplify, propagate) {
         tidy(body);
         run!(body: split, promote);
     }
-    if run!(body: correlate, thread, dead_stores) {
+    if run!(body: short_circuit, correlate, thread, dead_stores) {
         tidy(body);
     }
 }
@@ -116,7 +119,10 @@ fn finish(body: &mut Body) {
                 run!(body: simplify, dead_code, reassociate, hoist);
             }
         }
-        run!(body: counting::remove_idle, control, thread::around_loops);
+        run!(body: counting::remove_idle, control);
+        if run!(body: thread::around_loops) {
+            run!(body: propagate);
+        }
     }
     run!(body: switch, arithmetic);
     tidy(body);
@@ -134,17 +140,31 @@ struct Body<'a> {
     context: Context<'a>,
     options: &'a Options,
     sets_jump: bool,
+    /// The passes that have found nothing to do since the last change, and so are skipped.
+    settled: Vec<&'static str>,
 }
 
 type Pass = fn(&mut Function, &Context) -> bool;
 
 impl Body<'_> {
-    fn run_all(&mut self, passes: &[(&str, Pass)]) -> bool {
-        passes.iter().fold(false, |changed, &(name, pass)| self.run(name, pass) | changed)
+    fn run_all(&mut self, passes: &[(&'static str, Pass)]) -> bool {
+        let mut changed = false;
+        for &(name, pass) in passes {
+            if !self.settled.contains(&name) {
+                self.settled.push(name);
+                changed |= self.run(name, pass);
+            }
+        }
+        changed
     }
 
     fn run(&mut self, name: &str, pass: impl FnOnce(&mut Function, &Context) -> bool) -> bool {
+        let blocks = self.function.blocks.len();
         let changed = pass(&mut self.function, &self.context);
+        // A loop pass may add preheaders and then find nothing to do.
+        if changed || self.function.blocks.len() != blocks {
+            self.settled.clear();
+        }
         if self.options.verify
             && let Err(fault) = verify_function(self.context.module, name, &self.function)
         {
@@ -176,7 +196,7 @@ impl Program<'_> {
         let finish = |(id, function): (SymbolId, Function)| {
             let sets_jump = references::holds(&function, |operation| *operation == Operation::SetJump);
             let context = Context::new(self.module, &self.facts, self.options, id);
-            let mut body = Body { function, context, options: self.options, sets_jump };
+            let mut body = Body { function, context, options: self.options, sets_jump, settled: Vec::new() };
             let result = work(&mut body);
             (compact(&body.function), result)
         };
@@ -202,16 +222,18 @@ impl Program<'_> {
     }
 
     /// Goes up the call graph: inlines, cleans up, and summarizes each function for its callers.
-    fn inline(&mut self, appetite: Appetite, clean_up: fn(&mut Body)) {
+    fn inline(&mut self, appetite: Appetite, is_first_round: bool) {
         let graph = CallGraph::new(self.module);
         let mut profiles = SecondaryMap::new();
         for wave in &graph.waves {
             let inliner = Inliner { graph: &graph, profiles: &profiles, appetite };
             let summaries = self.in_parallel(wave, |body| {
-                if body.run("inline", |function, context| inliner.run(function, context))
-                    || appetite != Appetite::Forced
-                {
-                    clean_up(body);
+                let has_grown = body.run("inline", |function, context| inliner.run(function, context));
+                if has_grown {
+                    enter_ssa(body);
+                }
+                if has_grown || is_first_round {
+                    prepare_for_callers(body);
                 }
                 (appetite != Appetite::Forced).then(|| Effects::of(&body.function, &body.context))
             });

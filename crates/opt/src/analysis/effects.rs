@@ -80,7 +80,9 @@ impl Effects {
                     return Effects { may_return: effects.may_return, ..Effects::default() };
                 }
                 Operation::Call(_) => effects.removable &= context.effects_of(function, value).removable,
-                Operation::Assembly(_) => effects.may_return = true,
+                Operation::Assembly(_) | Operation::ReadRegister(_) | Operation::StackPointer => {
+                    return Effects::default();
+                }
                 Operation::Store(_) | Operation::Copy(_) | Operation::Fill(_) => {}
                 operation => effects.removable &= !must_run(operation),
             }

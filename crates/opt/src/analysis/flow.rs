@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::analysis::{Dominators, Graph, Loops};
-use isacc_ir::{Block, Function, Value};
+use isacc_ir::{Block, Function, Operation, Value};
 
 pub struct Flow {
     pub graph: Graph,
@@ -100,6 +100,24 @@ impl Flow {
             }
             data.terminator.operands().iter().copied().for_each(&mut visit);
         }
+    }
+
+    /// How often each value is the address of a load or store.
+    pub fn address_counts(&self, function: &Function) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::with_capacity(function.values.len());
+        for instruction in self.instructions(function).map(|(_, value)| &function.values[value]) {
+            if let Operation::Load(_) | Operation::Store(_) = instruction.operation {
+                counts[instruction.operands[0]] += 1;
+            }
+        }
+        counts
+    }
+
+    /// How often each value is used in any other way.
+    pub fn uses_beyond_addressing(&self, function: &Function) -> SecondaryMap<Value, u32> {
+        let mut counts = self.use_counts(function);
+        self.address_counts(function).iter().for_each(|(value, count)| counts[value] -= count);
+        counts
     }
 
     pub fn use_counts(&self, function: &Function) -> SecondaryMap<Value, u32> {

@@ -72,7 +72,9 @@ impl<'a> Ranges<'a> {
                     ranges.cases.entry((block, target)).and_modify(|only| *only = None).or_insert(Some(bits));
                 }
             }
-            if let &[from] = flow.predecessors(block) {
+            // What held on the way into a loop still holds after a round.
+            let mut ways_in = flow.predecessors(block).iter().filter(|&&from| !flow.dominates(block, from));
+            if let (Some(&from), None) = (ways_in.next(), ways_in.next()) {
                 for (value, fact) in ranges.edge_facts(function, from, block) {
                     let above = ranges.nearest(value, block);
                     ranges.conditions.entry(value).or_default().push(Condition { block, fact, above });
@@ -152,20 +154,29 @@ impl<'a> Ranges<'a> {
     }
 
     pub fn at(&self, function: &Function, value: Value, place: impl Into<Place>) -> Interval {
-        self.narrowed(function, value, place.into(), true)
+        self.narrowed(function, value, self.anywhere(function, value), place.into(), true)
     }
 
-    fn narrowed(&self, function: &Function, value: Value, place: Place, follow: bool) -> Interval {
-        let (mut interval, width) = (self.anywhere(function, value), function.width(value));
+    fn narrowed(
+        &self,
+        function: &Function,
+        value: Value,
+        mut interval: Interval,
+        place: Place,
+        follow: bool,
+    ) -> Interval {
+        let width = function.width(value);
         if width > WIDEST_TRACKED || function.bits(value).is_some() || function.is_undefined(value) {
             return interval;
         }
         for fact in self.facts(function, value, place) {
             interval = match fact {
                 Fact::Equals(bits) => Interval::exactly(bits, width),
-                Fact::Relation(comparison, other) if follow => {
-                    interval.constrain(comparison, self.narrowed(function, other, place, false), width)
-                }
+                Fact::Relation(comparison, other) if follow => interval.constrain(
+                    comparison,
+                    self.narrowed(function, other, self.anywhere(function, other), place, false),
+                    width,
+                ),
                 Fact::Relation(comparison, other) => {
                     interval.constrain(comparison, self.anywhere(function, other), width)
                 }
@@ -212,7 +223,18 @@ impl<'a> Ranges<'a> {
         let (forward, back): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
             function.entries(phi).partition(|&(from, _)| !self.flow.retreats(from, block));
         let start = forward.into_iter().map(arrival).reduce(Interval::union).filter(|_| width <= WIDEST_TRACKED)?;
-        let all = back.iter().copied().map(arrival).fold(start, Interval::union);
+        // What comes round the loop has no interval yet, but its last operation may bound it.
+        let returning = |&(from, value): &(Block, Value)| {
+            let shallow = transfer(function, value, |operand| self.anywhere(function, operand));
+            self.narrowed(
+                function,
+                value,
+                shallow.unwrap_or(self.anywhere(function, value)),
+                Place::edge(from, block),
+                true,
+            )
+        };
+        let all = back.iter().map(returning).fold(start, Interval::union);
         let &[(latch, next)] = &back[..] else { return Some(all) };
         let Some((_, step)) = function.with_constant(next, Binary::Add).filter(|&(base, _)| base == phi) else {
             return Some(all);

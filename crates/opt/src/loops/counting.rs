@@ -111,23 +111,29 @@ impl Count {
             .filter(|&rounds| rounds > 0 && (lowest..=highest).contains(&(start + steps as i128 * self.stride)))
     }
 
-    /// Whether the counter starts short of the bound and cannot jump or wrap past it, so that
-    /// [`Count::last`] is right.
+    /// Whether the counter starts short of the bound, so that [`Count::last`] is right if the loop ends.
     pub fn is_exact(&self, function: &Function, shape: &Shape, ranges: &Ranges) -> bool {
-        let size = self.stride.unsigned_abs();
-        if self.rounds(function).is_some() || self.comparison == Comparison::NotEqual {
-            return self.rounds(function).is_some() || size == 1;
-        }
+        let (size, sides) = (self.stride.unsigned_abs(), (self.counter.start, self.bound));
+        self.rounds(function).is_some()
+            || match self.comparison {
+                Comparison::NotEqual => size == 1,
+                comparison => {
+                    size.is_power_of_two()
+                        && ranges.decide(function, comparison, sides, shape.preheader.into()) == Some(true)
+                }
+            }
+    }
+
+    /// Whether the bound may be so near the end of the type that the counter wraps past it, for ever.
+    pub fn may_overshoot(&self, function: &Function, shape: &Shape, ranges: &Ranges) -> bool {
         let is_signed = self.comparison.is_signed();
         let ((low, high), all) = (
             ranges.at(function, self.bound, shape.preheader).bounds(is_signed),
             Interval::full(self.width).bounds(is_signed),
         );
         let room = if self.stride > 0 { all.1 - high } else { low - all.0 };
-        size.is_power_of_two()
-            && room >= size as i128 - i128::from(!self.is_inclusive())
-            && ranges.decide(function, self.comparison, (self.counter.start, self.bound), shape.preheader.into())
-                == Some(true)
+        let is_ordered = self.rounds(function).is_none() && self.comparison != Comparison::NotEqual;
+        is_ordered && room < self.stride.abs() - i128::from(!self.is_inclusive())
     }
 
     /// Whether the counter may go all the way round, so that the distance reads as zero.

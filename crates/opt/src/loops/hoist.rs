@@ -9,7 +9,6 @@ use crate::analysis::alias::{Aliases, must_run};
 use crate::analysis::node::Inspect;
 use crate::analysis::writes::Writes;
 use crate::context::Context;
-use crate::scalar::sink::is_free_address;
 
 /// In a loop with more blocks than this, one that not every round runs is taken to be rare.
 const FEW_BLOCKS: usize = 12;
@@ -34,7 +33,7 @@ pub fn spare_registers(
     let mut calls = false;
     for (block, value) in shape.instructions(function).filter(|&(_, value)| !function.is_phi(value)) {
         calls |= matches!(function.operation(value), Operation::Call(_)) && shape.runs_every_round(block);
-        let bases = function.operands(value).iter().map(|&operand| match is_free_address(function, context, operand) {
+        let bases = function.operands(value).iter().map(|&operand| match context.is_free_address(function, operand) {
             true => function.operands(operand)[0],
             false => operand,
         });
@@ -106,12 +105,10 @@ impl Hoister<'_> {
     /// None for what `sink` will put back, or what takes over the register of its operand.
     fn registers_needed(&self, function: &Function, value: Value) -> i64 {
         let frees_one = function.operands(value).iter().any(|&operand| {
-            self.homes[operand].is_some()
-                && self.uses[operand] == 1
-                && !is_free_address(function, self.context, operand)
+            self.homes[operand].is_some() && self.uses[operand] == 1 && !self.context.is_free_address(function, operand)
         });
-        let returns = matches!(function.operation(value), Operation::Compare(_))
-            || is_free_address(function, self.context, value);
+        let returns =
+            matches!(function.operation(value), Operation::Compare(_)) || self.context.is_free_address(function, value);
         if frees_one || returns { 0 } else { self.context.words(function.width(value)).into() }
     }
 }

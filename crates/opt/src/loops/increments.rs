@@ -13,7 +13,6 @@ use crate::analysis::flow::Flow;
 use crate::analysis::node::{Inspect, Node};
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder, Outcome, rewrite};
-use crate::scalar::sink::is_free_address;
 
 /// How many steps of one variable, or in one block, are considered.
 const MOST_STEPS: usize = 16;
@@ -94,7 +93,7 @@ fn restate(
                 .unwrap_or((builder.operands(value)[0], 0));
             if let Some(step) = taken(base) {
                 let address = builder.apply(Binary::Add, step.next, offset.wrapping_sub(step.amount));
-                if address == step.next || is_free_address(builder.function, context, address) {
+                if address == step.next || context.is_free_address(builder.function, address) {
                     builder.function.values[value].operands[0] = address;
                 }
             }

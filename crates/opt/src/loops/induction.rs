@@ -7,7 +7,7 @@
 //! The new variables hide which object an address belongs to, so this runs after the memory passes.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Binary, Comparison, Resize, mask};
+use isacc_bits::{Binary, Comparison, mask};
 use isacc_ir::{Block, Function, Operation, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +20,6 @@ use crate::analysis::ranges::Ranges;
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder, Outcome, rewrite};
 use crate::edit::edges::{add_phi, set_entries};
-use crate::scalar::sink::uses_beyond_addressing;
 
 /// The values of one family that something other than linear arithmetic uses.
 struct Group {
@@ -59,7 +58,7 @@ pub fn at_height(function: &mut Function, context: &Context, height: u32) -> boo
         ranges: Ranges::new(function, &flow),
         homes: flow.homes(function),
         uses: flow.use_counts(function),
-        other_uses: uses_beyond_addressing(function, &flow),
+        other_uses: flow.uses_beyond_addressing(function),
         reduced: FxHashMap::default(),
     };
     let changed = chosen.iter().fold(false, |changed, shape| reducer.reduce(function, shape) | changed);
@@ -70,6 +69,14 @@ pub fn at_height(function: &mut Function, context: &Context, height: u32) -> boo
     changed
 }
 
+/// A variable that the exit test might move to.
+struct Carrier<'a> {
+    variable: Induction,
+    is_dereferenced: bool,
+    /// Its group, if it is linear in the counter.
+    group: Option<&'a Group>,
+}
+
 impl Reducer<'_> {
     fn reduce(&mut self, function: &mut Function, shape: &Shape) -> bool {
         let variables = Induction::all(function, shape, &self.homes);
@@ -78,56 +85,50 @@ impl Reducer<'_> {
         }
         let count = Count::of(function, shape, &self.homes)
             .filter(|count| self.uses[count.condition] == 1 && count.is_exact(function, shape, &self.ranges));
-        let linears =
-            Linears { function, shape, homes: &self.homes, ranges: &self.ranges, variables: &variables }.find();
-        let groups = self.groups(function, shape, &linears, &variables, count);
-        let spare = spare_registers(function, self.context, shape, &self.homes).max(0) as usize;
-        let step_cost = |family: &Family| self.step_cost(family.width);
-        let counter = count.and_then(|count| variables.iter().position(|variable| variable.phi == count.counter.phi));
-        let counted: Vec<&Group> = groups.iter().filter(|group| Some(group.family.variable) == counter).collect();
-        let frees_counter = count.is_some_and(|count| {
-            let before = counted.iter().map(|group| group.cost).sum::<u32>() + self.step_cost(count.width);
-            let is_cheaper = counted.iter().map(|group| step_cost(&group.family)).sum::<u32>() < before;
-            is_cheaper && counted.len() <= spare + 2 && counted.iter().all(|group| !group.family.is_plain())
-        });
-        let pays = |group: &&Group| {
-            !group.family.is_plain()
-                && (group.cost > step_cost(&group.family) || frees_counter && Some(group.family.variable) == counter)
-        };
-        let chosen: Vec<&Group> =
-            groups.iter().filter(pays).take(if frees_counter { usize::MAX } else { spare }).collect();
-        // Other variables that could carry the exit test, and whether each round dereferences them.
-        let is_dereferenced = |index| {
-            groups
-                .iter()
-                .any(|group| group.family.variable == index && group.family.is_plain() && group.is_dereferenced)
-        };
-        let stays = |&(index, _): &(usize, &Induction)| {
-            Some(index) != counter
-                && groups.iter().any(|group| group.family.variable == index && group.family.is_plain())
-        };
-        let mut carriers: Vec<_> = variables
-            .iter()
-            .enumerate()
-            .filter(stays)
-            .map(|(index, &variable)| (variable, is_dereferenced(index), None))
-            .collect();
-        for &group in &chosen {
-            let variable = self.add_variable(function, shape, group, variables[group.family.variable]);
-            carriers.insert(
-                0,
-                (variable, group.is_dereferenced, Some(group).filter(|_| Some(group.family.variable) == counter)),
-            );
+        let linears = Linears { function, shape, homes: &self.homes, ranges: &self.ranges, variables: &variables };
+        let groups = self.groups(function, shape, &linears.find(), &variables, count);
+        let mut spare = spare_registers(function, self.context, shape, &self.homes);
+        let counts =
+            |group: &Group| count.is_some_and(|count| count.counter.phi == variables[group.family.variable].phi);
+        let freed = count.filter(|count| self.frees_counter(count, groups.iter().filter(|group| counts(group)), spare));
+        let (mut carriers, mut changed) = (Vec::new(), false);
+        for group in &groups {
+            let mut variable = variables[group.family.variable];
+            if !group.family.is_plain() {
+                let pays = spare > 0 && group.cost > self.step_cost(group.family.width);
+                if !(pays || freed.is_some() && counts(group)) {
+                    continue;
+                }
+                variable = self.add_variable(function, shape, group, variable);
+                (spare, changed) = (spare - 1, true);
+            }
+            carriers.push(Carrier {
+                variable,
+                is_dereferenced: group.is_dereferenced,
+                group: counts(group).then_some(group),
+            });
         }
-        let Some(count) = count.filter(|_| frees_counter) else { return !chosen.is_empty() };
-        let carrier = carriers
-            .into_iter()
-            .find(|&(variable, is_dereferenced, _)| self.can_carry(function, shape, &count, variable, is_dereferenced));
-        match carrier {
-            Some((variable, _, group)) => move_test(function, shape, &count, variable, group),
-            None => return count_down(function, shape, &count) || !chosen.is_empty(),
+        let Some(count) = freed else { return changed };
+        match carriers.iter().find(|carrier| self.can_carry(function, shape, &count, carrier)) {
+            Some(carrier) => move_test(function, shape, &count, carrier),
+            None if count.may_overshoot(function, shape, &self.ranges) => return changed,
+            None => return count_down(function, shape, &count) || changed,
         }
         true
+    }
+
+    /// Whether to give every group of the counter a variable, so that only the exit test needs it.
+    fn frees_counter<'g>(&self, count: &Count, groups: impl Iterator<Item = &'g Group>, spare: i64) -> bool {
+        // The counter's register comes free, and usually that of a base address.
+        let (mut gain, mut registers) = (i64::from(self.step_cost(count.width)), spare.max(0) + 2);
+        for group in groups {
+            if group.family.is_plain() {
+                return false;
+            }
+            registers -= 1;
+            gain += i64::from(group.cost) - i64::from(self.step_cost(group.family.width));
+        }
+        gain > 0 && registers >= 0
     }
 
     /// What a variable costs in two rounds. For size, setting it up counts too.
@@ -208,19 +209,14 @@ impl Reducer<'_> {
 
     /// Whether a variable reaches its final value only in the last round. It would otherwise have to
     /// wrap, and a pointer that every round uses cannot pass through all of memory.
-    fn can_carry(
-        &self,
-        function: &Function,
-        shape: &Shape,
-        count: &Count,
-        variable: Induction,
-        is_dereferenced: bool,
-    ) -> bool {
+    fn can_carry(&self, function: &Function, shape: &Shape, count: &Count, carrier: &Carrier) -> bool {
+        let &Carrier { variable, is_dereferenced, .. } = carrier;
         let (Some(stride), width) = (variable.stride(function), function.width(variable.phi)) else { return false };
         let most = count.most_rounds(function, &self.ranges);
         let cannot_wrap = most.checked_mul(1 << stride.trailing_zeros()).is_some_and(|span| span - 1 <= mask(width));
         let runs_to_its_end = shape.exits().count() == 1;
-        (cannot_wrap || is_dereferenced && runs_to_its_end)
+        let may_overshoot = count.may_overshoot(function, shape, &self.ranges);
+        (cannot_wrap && !may_overshoot || is_dereferenced && runs_to_its_end)
             && (count.rounds(function).is_some()
                 || width <= count.width && stride % count.stride == 0
                 || !count.may_lap(function))
@@ -249,7 +245,7 @@ fn rounds(builder: &mut Builder, count: &Count) -> Value {
     builder.apply(Binary::ShiftRightUnsigned, distance, count.stride.trailing_zeros())
 }
 
-fn move_test(function: &mut Function, shape: &Shape, count: &Count, variable: Induction, group: Option<&Group>) {
+fn move_test(function: &mut Function, shape: &Shape, count: &Count, &Carrier { variable, group, .. }: &Carrier) {
     let width = function.width(variable.phi);
     let end = Builder::append(function, shape.preheader, |builder| match (count.rounds(builder.function), group) {
         // The counter's last step may wrap, which an extension would not follow.
@@ -263,7 +259,7 @@ fn move_test(function: &mut Function, shape: &Shape, count: &Count, variable: In
                 Some(rounds) => builder.constant(width, rounds),
                 None => {
                     let rounds = rounds(builder, count);
-                    builder.resize(Resize::ZeroExtend, rounds, width)
+                    builder.resize_unsigned(rounds, width)
                 }
             };
             let distance = builder.binary(Binary::Multiply, rounds, variable.step);

@@ -15,7 +15,7 @@ use crate::edit::builder::{Build, Builder};
 
 const MOST_TERMS: usize = 4;
 
-/// `scale * resize(variable) + terms`. Values of one family differ by a constant.
+/// `scale * multiplier * resize(variable) + terms`. Values of one family differ by a constant.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Family {
     /// An index among the loop's induction variables.
@@ -23,6 +23,8 @@ pub struct Family {
     resize: Option<Resize>,
     pub width: Width,
     scale: u128,
+    /// An invariant value.
+    multiplier: Option<Value>,
     /// Invariant values with their factors, in order.
     terms: SmallVec<[(Value, u128); 2]>,
 }
@@ -35,13 +37,13 @@ pub struct Linear {
 
 impl Family {
     pub fn is_plain(&self) -> bool {
-        self.resize.is_none() && self.scale == 1 && self.terms.is_empty()
+        self.resize.is_none() && self.multiplier.is_none() && self.scale == 1 && self.terms.is_empty()
     }
 
     /// The value for a given value of the variable.
     pub fn at(&self, builder: &mut Builder, variable: Value) -> Value {
         let resized = builder.resize(self.resize.unwrap_or(Resize::Truncate), variable, self.width);
-        let scaled = builder.apply(Binary::Multiply, resized, self.scale);
+        let scaled = self.scaled(builder, resized);
         self.terms.iter().fold(scaled, |sum, &(term, factor)| {
             let scaled = builder.apply(Binary::Multiply, term, factor);
             builder.binary(Binary::Add, sum, scaled)
@@ -50,7 +52,12 @@ impl Family {
 
     pub fn step(&self, builder: &mut Builder, step: Value) -> Value {
         let resized = builder.resize(Resize::SignExtend, step, self.width);
-        builder.apply(Binary::Multiply, resized, self.scale)
+        self.scaled(builder, resized)
+    }
+
+    fn scaled(&self, builder: &mut Builder, value: Value) -> Value {
+        let product = self.multiplier.map_or(value, |multiplier| builder.binary(Binary::Multiply, value, multiplier));
+        builder.apply(Binary::Multiply, product, self.scale)
     }
 }
 
@@ -73,8 +80,15 @@ impl Linear {
         sum.family.scale = sum.family.scale.wrapping_add(other.family.scale) & all;
         sum.family.terms.extend(other.family.terms.iter().copied());
         sum.family.terms.sort_unstable();
-        let is_alike = (self.family.variable, self.family.resize) == (other.family.variable, other.family.resize);
+        let kind = |family: &Family| (family.variable, family.resize, family.multiplier);
+        let is_alike = kind(&self.family) == kind(&other.family);
         (is_alike && sum.family.terms.len() <= MOST_TERMS && sum.family.scale != 0).then_some(sum)
+    }
+
+    fn times_invariant(&self, multiplier: Value) -> Option<Linear> {
+        let terms = [(multiplier, self.constant)].into_iter().filter(|term| term.1 != 0).collect();
+        let family = Family { multiplier: Some(multiplier), terms, ..self.family };
+        (self.family.multiplier.is_none() && self.family.terms.is_empty()).then_some(Linear { family, constant: 0 })
     }
 
     /// An invariant value, as something that can be added to this one.
@@ -109,6 +123,7 @@ impl Linears<'_> {
                 resize: None,
                 width: self.function.width(induction.phi),
                 scale: 1,
+                multiplier: None,
                 terms: SmallVec::new(),
             };
             found.insert(induction.phi, Linear { family, constant: 0 });
@@ -125,16 +140,23 @@ impl Linears<'_> {
 
     fn derive(&self, found: &FxHashMap<Value, Linear>, block: Block, value: Value) -> Option<Linear> {
         let function = self.function;
+        let is_invariant = |operand: Value| self.homes[operand].is_none_or(|home| !self.shape.contains(home));
         match function.node(value) {
             Node::Binary(binary @ (Binary::Add | Binary::Subtract), left, right) => {
                 let like = found.get(&left).or(found.get(&right))?;
                 let side = |operand: Value| {
-                    let is_invariant = self.homes[operand].is_none_or(|home| !self.shape.contains(home));
-                    found.get(&operand).cloned().or_else(|| is_invariant.then(|| like.invariant(function, operand)))
+                    found
+                        .get(&operand)
+                        .cloned()
+                        .or_else(|| is_invariant(operand).then(|| like.invariant(function, operand)))
                 };
                 side(left)?.plus(&side(right)?.times(if binary == Binary::Add { 1 } else { u128::MAX }))
             }
-            Node::Binary(Binary::Multiply, left, right) => Some(found.get(&left)?.times(function.bits(right)?)),
+            Node::Binary(Binary::Multiply, left, right) => {
+                let (varying, factor) = [(left, right), (right, left)].into_iter().find(|pair| is_invariant(pair.1))?;
+                let linear = found.get(&varying)?;
+                function.bits(factor).map(|bits| linear.times(bits)).or_else(|| linear.times_invariant(factor))
+            }
             Node::Binary(Binary::ShiftLeft, left, right) => Some(found.get(&left)?.times(Binary::ShiftLeft.apply(
                 1,
                 function.bits(right)?,
@@ -149,7 +171,11 @@ impl Linears<'_> {
     /// An extension is linear only if neither the variable nor the extended value wraps.
     fn resize(&self, linear: &Linear, resize: Resize, width: Width, block: Block) -> Option<Linear> {
         let Linear { family, constant } = linear;
-        if family.resize.is_some() || !family.terms.is_empty() || family.width > WIDEST_TRACKED {
+        if family.resize.is_some()
+            || family.multiplier.is_some()
+            || !family.terms.is_empty()
+            || family.width > WIDEST_TRACKED
+        {
             return None;
         }
         let (scale, constant) = (signed(family.scale, family.width), signed(*constant, family.width));

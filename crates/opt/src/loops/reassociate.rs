@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use crate::analysis::node::{Inspect, Node};
 use crate::context::Context;
 use crate::edit::builder::{Build, Outcome, rewrite};
-use crate::scalar::sink::{is_free_address, uses_beyond_addressing};
 
 const MOST_TERMS: usize = 8;
 
@@ -18,7 +17,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         return false;
     }
     let (loops, homes, uses) = (flow.loops(), flow.homes(function), flow.use_counts(function));
-    let other_uses = uses_beyond_addressing(function, &flow);
+    let other_uses = flow.uses_beyond_addressing(function);
     let in_loops: Vec<_> = flow.order().iter().copied().filter(|&block| loops.depth(block) > 0).collect();
     // The depth of the innermost loop in which each value changes.
     let mut depths = SecondaryMap::<Value, u32>::with_capacity(function.values.len());
@@ -33,7 +32,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     }
     rewrite(function, &in_loops, |builder, block, value| {
         let Node::Binary(binary, left, right) = builder.node(value) else { return Outcome::Keep };
-        if !binary.is_associative() || other_uses[value] == 0 && is_free_address(builder.function, context, value) {
+        if !binary.is_associative() || other_uses[value] == 0 && context.is_free_address(builder.function, value) {
             return Outcome::Keep;
         }
         let mut terms: SmallVec<[Value; MOST_TERMS]> = SmallVec::from_slice(&[left, right]);

@@ -140,6 +140,15 @@ pub fn simplify_library_calls(module: &mut Module) {
 
 fn add_string(module: &mut Module, text: &[u32]) -> SymbolId {
     let data = Data { size: text.len() as u64 + 1, units: text.to_vec(), addresses: Vec::new(), read_only: true };
-    let declared = Symbol::declared(format!(".Lline.{}", module.symbols.len()), false, Span::NONE);
-    module.symbols.push(Symbol { linkage: Linkage::Internal, definition: Definition::Data(data), ..declared })
+    add_constant(module, data, 1)
+}
+
+pub fn add_constant(module: &mut Module, data: Data, alignment: u64) -> SymbolId {
+    let declared = Symbol::declared(format!(".Lconstant.{}", module.symbols.len()), false, Span::NONE);
+    module.symbols.push(Symbol {
+        linkage: Linkage::Internal,
+        definition: Definition::Data(data),
+        alignment,
+        ..declared
+    })
 }

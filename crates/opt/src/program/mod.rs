@@ -3,5 +3,6 @@
 pub mod arguments;
 pub mod inline;
 pub mod library;
+pub mod lookup;
 pub mod references;
 pub mod variables;

@@ -9,6 +9,7 @@ pub mod narrow;
 pub mod propagate;
 pub mod range_checks;
 pub mod share;
+pub mod short_circuit;
 pub mod simplify;
 pub mod sink;
 pub mod tail_calls;

@@ -2,7 +2,6 @@
 //! its own comparison or address, which the back end then folds into it.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::Binary;
 use isacc_ir::{Block, Function, Operation, Value};
 
 use crate::analysis::alias::must_run;
@@ -10,41 +9,47 @@ use crate::analysis::flow::Flow;
 use crate::analysis::node::{Inspect, Node};
 use crate::context::Context;
 use crate::edit::builder::{Outcome, phis_first, rewrite};
+use crate::edit::edges::gather_edges;
 
 /// How far up the dominator tree, from its uses, a place for an instruction is looked for.
 const REACH: usize = 64;
+const WIDEST_JOIN: usize = 64;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
+    let opened = open_exits(function, &context.flow(function));
     let flow = context.flow(function);
-    localize(function, context, &flow) | sink(function, &flow)
+    opened | localize(function, context, &flow) | sink(function, &flow)
 }
 
-/// Whether a value is a base plus an offset that an access adds for free.
-pub fn is_free_address(function: &Function, context: &Context, value: Value) -> bool {
-    function.with_constant(value, Binary::Add).is_some()
-        && context.costs.offsets.contains(&function.base_and_offset(value).1)
-}
-
-/// How often each value is used other than as the address of a load or store.
-pub fn uses_beyond_addressing(function: &Function, flow: &Flow) -> SecondaryMap<Value, u32> {
-    let mut uses = flow.use_counts(function);
-    for (_, value) in flow.instructions(function) {
-        if let Operation::Load(_) | Operation::Store(_) = function.operation(value) {
-            uses[function.operands(value)[0]] -= 1;
+/// Makes a place on each edge that carries values out of a loop.
+fn open_exits(function: &mut Function, flow: &Flow) -> bool {
+    let mut changed = false;
+    for &from in flow.order() {
+        let (Some(id), Some((_, then, otherwise))) = (flow.loops().innermost[from], function.branch(from)) else {
+            continue;
+        };
+        for to in [then, otherwise] {
+            if !flow.loops().contains(id, to)
+                && (2..=WIDEST_JOIN).contains(&flow.predecessors(to).len())
+                && function.phis(to).next().is_some()
+            {
+                gather_edges(function, &[from], to);
+                changed = true;
+            }
         }
     }
-    uses
+    changed
 }
 
 fn localize(function: &mut Function, context: &Context, flow: &Flow) -> bool {
-    let (homes, other_uses) = (flow.homes(function), uses_beyond_addressing(function, flow));
+    let (homes, other_uses) = (flow.homes(function), flow.uses_beyond_addressing(function));
     let mut changed = false;
     rewrite(function, flow.order(), |builder, block, value| {
         if let (Operation::Load(_) | Operation::Store(_), &[address, ..]) =
             (builder.operation(value), builder.operands(value))
             && homes[address] != Some(block)
             && other_uses[address] == 0
-            && is_free_address(builder.function, context, address)
+            && context.is_free_address(builder.function, address)
         {
             let copy = builder.function.values.push(builder.function.values[address].clone());
             builder.made.push(copy);

@@ -1,4 +1,4 @@
-//! Keeps narrow variables extended. A phi below the word width is extended at each use; a wide
+//! Keeps narrow variables extended. A phi narrower than a word and an `int` is extended at each use; a wide
 //! phi is extended at each definition instead, where loads, constants and known bits often make it free.
 
 use cranelift_entity::SecondaryMap;
@@ -12,7 +12,8 @@ use crate::edit::edges::{copy_phi, fit_entries};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let (flow, word) = (context.flow(function), context.layout.word);
-    let is_narrow_phi = |value| function.is_phi(value) && (2..word).contains(&function.width(value));
+    let is_narrow_phi =
+        |value| function.is_phi(value) && (2..word.min(context.layout.int)).contains(&function.width(value));
     // The first extension of a phi decides for it, and for the phis that feed it.
     let mut wanted: SecondaryMap<Value, Option<(Resize, u32)>> = SecondaryMap::new();
     let mut pending: Vec<_> = (flow.instructions(function).rev())

@@ -115,7 +115,7 @@ impl Writer {
                 if self.random.bool() { self.constant() } else { "v0".into() }
             );
         }
-        text += "struct record local = { v0, 2 }; union mixed both = { v1 }; int few[4] = { 1, v1 };\n";
+        text += "struct record local = { v0, 2 }; union mixed both = { v1 }; int few[4] = { 1, v1 }, step = v1 & 1;\n";
         text.extend((0..self.random.usize(1..7)).map(|_| self.statement(3)));
         format!("{text}return v0 + v2 * 3 + (v3 ^ v4) + {};\n}}\n", self.expression(2))
     }
@@ -123,7 +123,7 @@ impl Writer {
     fn index(&mut self, depth: u32) -> String {
         match self.random.choice(self.counters.clone()) {
             Some(counter) if self.random.u8(..4) > 0 => {
-                self.pick(&["#", "#", "# + 3", "40 - #", "# / 2"]).replace('#', &counter)
+                self.pick(&["#", "#", "# + 3", "40 - #", "# / 2", "# * step"]).replace('#', &counter)
             }
             _ => format!("{} & 31", self.expression(depth.saturating_sub(1))),
         }
@@ -152,6 +152,9 @@ impl Writer {
                 self.constant()
             ),
             2 => format!("!{left}"),
+            5 if depth > 0 => {
+                format!("({} {} {})", self.condition(0), self.pick(&["&", "|"]), self.condition(depth - 1))
+            }
             3 | 4 => format!("({left} {test} {})", self.expression(depth)),
             _ => format!("({left} {test} {})", self.constant()),
         }
@@ -245,10 +248,12 @@ impl Writer {
         let (mut case, gap) = (self.random.i32(-4..4), self.random.choice([2, 2, 4, 60]).unwrap_or(2));
         let mut text =
             format!("switch ({}) {{\n", self.pick(&["v3", "v3", "v1", "v0 & 15", "(signed char)v2", "g0 % 20"]));
+        let only_chooses = self.random.u8(..4) == 0;
         for _ in 0..self.random.usize(1..10) {
             case += self.random.i32(1..gap);
             text += &format!("case {case}: ");
             text += &match self.random.u8(..6) {
+                _ if only_chooses => format!("v3 = {}; break;\n", self.constant()),
                 0 => ";".into(),
                 1 | 2 => format!("v3 = {}; break;\n", self.random.i32(..).rem_euclid(8)),
                 3 => self.statement(0),

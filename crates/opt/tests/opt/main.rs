@@ -1,5 +1,6 @@
 //! Tests of the optimizer.
 
+mod cases;
 mod constants;
 mod differential;
 mod generate;

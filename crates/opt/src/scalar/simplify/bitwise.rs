@@ -42,6 +42,15 @@ impl Simplifier<'_> {
                 let combined = self.binary(binary, first, second);
                 self.resize_unsigned(combined, width)
             }
+            (_, Node::Binary(inner, first, shared), Node::Binary(other, second, same))
+                if (inner, shared) == (other, same)
+                    && (inner == And || inner.is_shift())
+                    && self.is_spare(left)
+                    && self.is_spare(right) =>
+            {
+                let combined = self.binary(binary, first, second);
+                self.binary(inner, combined, shared)
+            }
             (Or | Xor, Node::Binary(ShiftLeft, input, up), Node::Binary(ShiftRightUnsigned, other, down))
                 if input == other
                     && width == self.context.layout.word

@@ -25,6 +25,14 @@ impl Simplifier<'_> {
                     false => self.order(comparison, left, bits),
                 }),
             None if comparison.is_equality() && self.is_spare(left) && self.is_spare(right) => {
+                if let Some(((first, kept), (second, same))) =
+                    self.with_constant(left, Binary::And).zip(self.with_constant(right, Binary::And))
+                    && kept == same
+                {
+                    let difference = self.binary(Binary::Xor, first, second);
+                    let masked = self.apply(Binary::And, difference, kept);
+                    return Some(self.compare_with(comparison, masked, 0));
+                }
                 let (left, right) = self.without_common_term(left, right)?;
                 Some(self.compare(comparison, left, right))
             }

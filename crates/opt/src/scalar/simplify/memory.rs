@@ -66,10 +66,13 @@ impl Simplifier<'_> {
     }
 
     /// Moves constant terms to the outside of an address, where they are free. Unlike other
-    /// rules this also takes apart sums that have other uses.
+    /// rules this also takes apart inner sums that have other uses.
     fn expose_offset(&mut self, access: Value) {
         let address = self.operands(access)[0];
         let (base, outer) = self.with_constant(address, Binary::Add).unwrap_or((address, 0));
+        if self.uses[address] > self.uses_as_address[address] {
+            return;
+        }
         let inner = self.constant_term(base, ADDRESS_DEPTH);
         if inner != 0 && self.is_offset(inner.wrapping_add(outer), address) {
             let rest = self.without_constant_term(base, ADDRESS_DEPTH);

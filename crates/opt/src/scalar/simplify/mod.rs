@@ -41,6 +41,7 @@ struct Simplifier<'a> {
     known: SecondaryMap<Value, Known>,
     /// Never less than the truth for old values; zero for new ones.
     uses: SecondaryMap<Value, u32>,
+    uses_as_address: SecondaryMap<Value, u32>,
     /// Set once a value has been visited.
     homes: SecondaryMap<Value, Option<Block>>,
     /// Only the latest of equal values is kept: in preorder, a block that has stopped dominating never does again.
@@ -54,6 +55,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let size = function.values.len();
     let mut simplifier = Simplifier {
         uses: flow.use_counts(function),
+        uses_as_address: flow.address_counts(function),
         function,
         context,
         flow: &flow,
@@ -105,6 +107,7 @@ impl Simplifier<'_> {
                 Outcome::Remove => self.changed = true,
                 Outcome::Replace(new) => {
                     self.uses[new] = self.uses[new].saturating_add(self.uses[value]);
+                    self.uses_as_address[new] += self.uses_as_address[value];
                     self.replacements.insert(value, new);
                 }
             }
