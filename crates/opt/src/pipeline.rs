@@ -111,7 +111,7 @@ fn finish(body: &mut Body) {
     run!(body: control, forward, propagate, correlate, thread, dead_stores, narrow);
     tidy(body);
     if has_loops {
-        if run!(body: unroll::partly) {
+        if run!(body: counting::final_values, unroll::partly) {
             tidy(body);
         }
         for height in 0..LOOP_LEVELS {
@@ -228,19 +228,20 @@ impl Program<'_> {
         for wave in &graph.waves {
             let inliner = Inliner { graph: &graph, profiles: &profiles, appetite };
             let summaries = self.in_parallel(wave, |body| {
-                let has_grown = body.run("inline", |function, context| inliner.run(function, context));
+                let nesting = inliner.run(&mut body.function, &body.context);
+                let has_grown = body.run("inline", |_, _| nesting > 0);
                 if has_grown {
                     enter_ssa(body);
                 }
                 if has_grown || is_first_round {
                     prepare_for_callers(body);
                 }
-                (appetite != Appetite::Forced).then(|| Effects::of(&body.function, &body.context))
+                (nesting, (appetite != Appetite::Forced).then(|| Effects::of(&body.function, &body.context)))
             });
-            for (&id, effects) in wave.iter().zip(summaries) {
+            for (&id, (nesting, effects)) in wave.iter().zip(summaries) {
                 let is_final = !matches!(self.module.symbols[id].linkage, Linkage::Weak | Linkage::InlineOnly);
                 self.facts.effects[id] = effects.filter(|_| is_final).unwrap_or_default();
-                profiles[id] = Profile::of(self.module, id);
+                profiles[id] = Profile::of(self.module, id, nesting);
             }
         }
         references::remove_unreachable(self.module);

@@ -104,9 +104,7 @@ impl Interval {
     pub fn orders(self, other: Interval, is_signed: bool) -> u8 {
         let (left, right) = (self.bounds(is_signed), other.bounds(is_signed));
         let meet = [overlap(self.signed, other.signed), overlap(self.unsigned, other.unsigned)];
-        u8::from(left.0 < right.1) * LESS
-            | u8::from(meet.iter().all(|(low, high)| low <= high)) * EQUAL
-            | u8::from(left.1 > right.0) * GREATER
+        order_set(left.0 < right.1, meet.iter().all(|(low, high)| low <= high), left.1 > right.0)
     }
 
     pub fn unary(self, unary: Unary, width: Width) -> Interval {
@@ -167,14 +165,15 @@ fn whole_result(binary: Binary, is_signed: bool, left: Bounds, right: Bounds, wi
     }
 }
 
-const LESS: u8 = 1;
-pub const EQUAL: u8 = 2;
-const GREATER: u8 = 4;
+pub const EQUAL: u8 = order_set(false, true, false);
+
+const fn order_set(less: bool, equal: bool, greater: bool) -> u8 {
+    less as u8 | (equal as u8) << 1 | (greater as u8) << 2
+}
 
 /// The set of orders in which a comparison holds.
 pub fn orders(comparison: Comparison) -> u8 {
-    let holds = |left, right| u8::from(comparison.apply(left, right, 8));
-    holds(0, 1) * LESS | holds(0, 0) * EQUAL | holds(1, 0) * GREATER
+    order_set(comparison.apply(0, 1, 8), comparison.apply(0, 0, 8), comparison.apply(1, 0, 8))
 }
 
 #[cfg(test)]

@@ -158,7 +158,7 @@ mod tests {
         for ((a, left), (b, right)) in all().flat_map(|left| all().map(move |right| (left, right))) {
             for &binary in Binary::ALL {
                 let known = Known::binary(binary, left, right, width);
-                let agrees = |result| known.zeros & result == 0 && known.ones & !result == 0;
+                let agrees = |result: u128| known.zeros & result == 0 && known.ones & !result == 0;
                 assert!(binary.apply(a, b, width).is_none_or(agrees), "{binary:?} {left:?} {right:?}");
             }
             for &comparison in Comparison::ALL {

@@ -5,6 +5,8 @@ use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Comparison, Width, mask, signed};
 use isacc_ir::{Block, Function, Terminator, Value};
 
+use rustc_hash::FxHashMap;
+
 use super::{Shape, canonicalize, shapes};
 use crate::analysis::interval::{Interval, WIDEST_TRACKED};
 use crate::analysis::node::{Inspect, Node};
@@ -166,6 +168,39 @@ impl Count {
         let span = (signed.1 - signed.0).min(unsigned.1 - unsigned.0) as u128;
         self.rounds(function).unwrap_or(span / self.stride.unsigned_abs() + 1)
     }
+}
+
+/// Gives the code after a loop the bound in place of the counter, which may then go.
+pub fn final_values(function: &mut Function, context: &Context) -> bool {
+    let Some(flow) = canonicalize(function, context) else { return false };
+    let homes = flow.homes(function);
+    let counted = shapes(function, &flow).into_iter().filter(|shape| shape.exits().count() == 1);
+    let counts: FxHashMap<Value, (Shape, Count)> = counted
+        .filter_map(|shape| Count::of(function, &shape, &homes).map(|count| (count.counter.next, (shape, count))))
+        .filter(|(_, (_, count))| {
+            count.rounds(function).is_some() || count.stride.abs() == 1 && !count.lags && !count.is_inclusive()
+        })
+        .collect();
+    let is_outside = |block, operand: &Value| counts.get(operand).is_some_and(|(shape, _)| !shape.contains(block));
+    let users = flow
+        .instructions(function)
+        .filter(|&(block, user)| function.operands(user).iter().any(|operand| is_outside(block, operand)));
+    let users: Vec<(Block, Value)> = users.collect();
+    let Some(ranges) = users.first().map(|_| Ranges::new(function, &flow)) else { return false };
+    let mut changed = false;
+    for (block, user) in users {
+        for index in 0..function.operands(user).len() {
+            if let Some((shape, count)) = counts.get(&function.operands(user)[index])
+                && !shape.contains(block)
+                && count.is_exact(function, shape, &ranges)
+            {
+                function.values[user].operands[index] =
+                    Builder::append(function, shape.preheader, |builder| count.last(builder));
+                changed = true;
+            }
+        }
+    }
+    changed
 }
 
 /// Removes the counting loops that have no effect and leave no value behind.

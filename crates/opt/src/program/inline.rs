@@ -26,6 +26,8 @@ const GROWTH: usize = 500;
 const LARGEST_CALLER: usize = 4000;
 /// Where even `always_inline` stops, so that a tower of such functions cannot fill the memory.
 const LARGEST_FORCED: usize = 200_000;
+/// Each level of nesting optimizes the same code once more, so this bounds the time.
+const DEEPEST_NESTING: u32 = 12;
 /// The largest frame, in words, that moves into a caller; and into one that is recursive.
 const LARGEST_FRAME: u64 = 64;
 const LARGEST_RECURSIVE_FRAME: u64 = 8;
@@ -36,11 +38,13 @@ pub struct Profile {
     size: usize,
     frame: u64,
     allocates: bool,
+    /// How many bodies lie inside one another in it.
+    nesting: u32,
 }
 
 impl Profile {
     /// `None` for a function that cannot be inlined.
-    pub fn of(module: &Module, id: SymbolId) -> Option<Profile> {
+    pub fn of(module: &Module, id: SymbolId, nesting: u32) -> Option<Profile> {
         let function = module.symbols[id].function()?;
         let attributes = &function.attributes;
         let is_tied_to_its_frame = attributes.naked || attributes.interrupt || function.signature.named.is_some();
@@ -48,6 +52,7 @@ impl Profile {
         let calls_itself = function.values.keys().any(|value| function.callee(value) == Some(id));
         let cannot_move = !function.labels.is_empty() || holds(function, is_unique);
         (!is_tied_to_its_frame && !is_refused && !calls_itself && !cannot_move).then(|| Profile {
+            nesting,
             size: size(function),
             frame: function.slots.values().fold(0, |sum, slot| sum.saturating_add(slot.size)),
             allocates: holds(function, |operation| {
@@ -113,11 +118,10 @@ pub fn agrees(call: &Signature, definition: &Signature) -> bool {
 }
 
 impl Inliner<'_> {
-    pub fn run(&self, function: &mut Function, context: &Context) -> bool {
+    /// Returns how deeply bodies are now nested, which is zero if nothing was inlined.
+    pub fn run(&self, function: &mut Function, context: &Context) -> u32 {
         let chosen = self.choose(function, context);
-        if chosen.is_empty() {
-            return false;
-        }
+        let Some(nesting) = chosen.values().map(|(_, profile)| profile.nesting + 1).max() else { return 0 };
         let mut splice = Splice {
             function,
             context,
@@ -141,7 +145,7 @@ impl Inliner<'_> {
         }
         splice.replacements.apply(function);
         rename_predecessors(function, |from| ends[from].unwrap_or(from));
-        true
+        nesting
     }
 
     fn choose<'m>(&self, function: &Function, context: &Context<'m>) -> FxHashMap<Value, (&'m Function, Profile)> {
@@ -179,7 +183,7 @@ impl Inliner<'_> {
 
     /// The least appetite at which a call is inlined.
     fn needs(&self, function: &Function, context: &Context, site: &Site) -> Option<Appetite> {
-        let (attributes, Profile { size, frame, allocates }) = (&site.body.attributes, site.profile);
+        let (attributes, Profile { size, frame, allocates, nesting }) = (&site.body.attributes, site.profile);
         if attributes.inlining == Inlining::Always {
             return Some(Appetite::Forced);
         }
@@ -188,7 +192,11 @@ impl Inliner<'_> {
         let symbols = &context.module.symbols;
         let leaves_section =
             symbols[site.callee].section.is_some() && symbols[site.callee].section != symbols[context.symbol].section;
-        if allocates || leaves_section || frame > words * context.layout.size_of(Type::Int(context.layout.word)) {
+        if allocates
+            || leaves_section
+            || nesting >= DEEPEST_NESTING && size > SMALL
+            || frame > words * context.layout.size_of(Type::Int(context.layout.word))
+        {
             return None;
         }
         let overhead = site.overhead(function);

@@ -12,8 +12,7 @@ use crate::edit::edges::{copy_phi, fit_entries};
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let (flow, word) = (context.flow(function), context.layout.word);
-    let is_narrow_phi =
-        |value| function.is_phi(value) && (2..word.min(context.layout.int)).contains(&function.width(value));
+    let is_narrow_phi = |value| function.is_phi(value) && function.width(value) < word.min(context.layout.int);
     // The first extension of a phi decides for it, and for the phis that feed it.
     let mut wanted: SecondaryMap<Value, Option<(Resize, u32)>> = SecondaryMap::new();
     let mut pending: Vec<_> = (flow.instructions(function).rev())

@@ -18,10 +18,10 @@ int main(void)
     int rounds = 0;
 
     do
-        items[small] = small;
+        items[small & 255] = small;
     while (++small != zero);
     for (small = 250 + zero; small != 4; small++)
-        total += items[small];
+        total += items[small & 255];
     emit(total);
     for (int i = top / 2 - 2; i > 0; i++)
         rounds++;
