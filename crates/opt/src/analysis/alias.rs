@@ -45,7 +45,7 @@ pub enum Touch {
 
 impl Touch {
     pub const NOTHING: Touch = Touch::Within(Footprint::NOTHING);
-    const EVERYTHING: Touch = Touch::Within(Footprint::EVERYTHING);
+    pub const EVERYTHING: Touch = Touch::Within(Footprint::EVERYTHING);
 
     pub fn footprint(&self) -> Footprint {
         match *self {

@@ -45,7 +45,6 @@ impl Writes {
 
     /// Whether a location may change while the blocks run.
     pub fn may_change(&self, aliases: &Aliases, location: &Location) -> bool {
-        self.polls && aliases.may_change(&Touch::Within(Footprint::EVERYTHING), location)
-            || self.include(aliases, location)
+        self.polls && aliases.may_change(&Touch::EVERYTHING, location) || self.include(aliases, location)
     }
 }

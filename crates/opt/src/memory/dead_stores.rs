@@ -8,7 +8,7 @@ use isacc_ir::{Block, Function, Operation, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::alias::{Aliases, Location, Object, Touch, is_volatile};
-use crate::analysis::effects::Footprint;
+
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 
@@ -81,5 +81,5 @@ fn observed(function: &Function, context: &Context, aliases: &Aliases, value: Va
         Operation::Call(_) => !context.effects_of(function, value).removable,
         operation => is_volatile(operation),
     };
-    [aliases.reads(function, value), Touch::Within(if is_visible { Footprint::EVERYTHING } else { Footprint::NOTHING })]
+    [aliases.reads(function, value), if is_visible { Touch::EVERYTHING } else { Touch::NOTHING }]
 }

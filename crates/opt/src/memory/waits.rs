@@ -7,7 +7,7 @@ use isacc_ir::analysis::{LoopId, Loops};
 use isacc_ir::{Block, Function, Operation, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::alias::Aliases;
+use crate::analysis::alias::{Aliases, Touch};
 use crate::analysis::node::Inspect;
 use crate::analysis::writes::Writes;
 use crate::context::Context;
@@ -87,7 +87,9 @@ impl Inquiry<'_> {
                 Operation::Load(_) => {
                     let location = self.aliases.accessed(function, value);
                     let is_written = location.is_none_or(|location| self.writes.include(self.aliases, &location));
-                    self.loads.extend((!is_written).then_some(value));
+                    let is_shared =
+                        location.is_some_and(|location| self.aliases.may_change(&Touch::EVERYTHING, &location));
+                    self.loads.extend((is_shared && !is_written).then_some(value));
                     is_written
                 }
                 Operation::Call(_) => !self.context.effects_of(function, value).removable,

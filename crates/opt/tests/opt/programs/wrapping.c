@@ -18,7 +18,7 @@ int main(void)
     int rounds = 0;
 
     do
-        items[small & 255] = small;
+        items[small & 255] = small & 255;
     while (++small != zero);
     for (small = 250 + zero; small != 4; small++)
         total += items[small & 255];
