@@ -119,7 +119,7 @@ fn finish(body: &mut Body) {
                 run!(body: simplify, dead_code, reassociate, hoist);
             }
         }
-        run!(body: counting::remove_idle, control);
+        run!(body: counting::remove_idle, unroll::in_pairs, control);
         if run!(body: thread::around_loops) {
             run!(body: propagate);
         }

@@ -162,6 +162,15 @@ impl Count {
         builder.apply(Binary::Add, end, if self.lags { stride as u128 } else { 0 })
     }
 
+    /// Whether the number of rounds is odd, for a loop that tests for inequality after its step.
+    pub fn is_odd(&self, builder: &mut Builder) -> Option<Value> {
+        (self.comparison == Comparison::NotEqual && !self.lags).then(|| {
+            let distance = builder.binary(Binary::Subtract, self.bound, self.counter.start);
+            let bit = builder.apply(Binary::And, distance, 1u128 << self.stride.trailing_zeros());
+            builder.compare_with(Comparison::NotEqual, bit, 0)
+        })
+    }
+
     /// The most rounds that the loop can run.
     pub fn most_rounds(&self, function: &Function, ranges: &Ranges) -> u128 {
         let Interval { signed, unsigned } = ranges.anywhere(function, self.counter.phi);

@@ -1,12 +1,13 @@
-//! Unrolls innermost loops with a constant count: completely where the result is small, and
-//! otherwise by a factor that divides the count, so that no copy needs a test.
+//! Unrolls innermost loops that count: completely where the result is small, and otherwise
+//! by a factor that divides the count, so that only the last copy needs a test.
 
-use isacc_ir::{Function, Level, Operation, Terminator};
+use isacc_ir::{Block, Function, Level, Likelihood, Operation, Terminator};
 
 use super::counting::Count;
 use super::{Shape, canonicalize, shapes};
 use crate::analysis::node::Inspect;
 use crate::context::Context;
+use crate::edit::builder::Builder;
 use crate::edit::duplicate::{Duplicator, can_copy};
 use crate::edit::edges::retarget;
 
@@ -16,6 +17,8 @@ const MOST_ROUNDS: u128 = 16;
 /// The largest size of all copies together.
 const LARGEST_COMPLETE: usize = 56;
 const LARGEST_PARTIAL: usize = 24;
+/// The largest size of one copy, where the count is not known.
+const LARGEST_PAIRED: usize = 7;
 
 pub fn completely(function: &mut Function, context: &Context) -> bool {
     unroll(function, context, |rounds, body| {
@@ -32,6 +35,39 @@ pub fn partly(function: &mut Function, context: &Context) -> bool {
         })
 }
 
+/// Doubles a tiny loop whose count is not known, with one more copy before it for when that is odd.
+pub fn in_pairs(function: &mut Function, context: &Context) -> bool {
+    let Some(flow) = canonicalize(function, context).filter(|_| context.level == Level::Speed) else { return false };
+    let homes = flow.homes(function);
+    let mut duplicator = Duplicator::default();
+    for shape in shapes(function, &flow) {
+        let is_tiny = shape.blocks.len() == 1
+            && body_size(function, &shape) <= LARGEST_PAIRED
+            && can_copy(function, shape.header);
+        let Some(count) =
+            Count::of(function, &shape, &homes).filter(|count| is_tiny && count.rounds(function).is_none())
+        else {
+            continue;
+        };
+        let Some(condition) = Builder::append(function, shape.preheader, |builder| count.is_odd(builder)) else {
+            continue;
+        };
+        let single = duplicator.copy_block(function, shape.header);
+        let pair = repeat(function, &mut duplicator, &shape, 2, None);
+        retarget(function, single, shape.header, pair);
+        let choice = Terminator::Branch { condition, then: single, otherwise: pair, likelihood: Likelihood::Unknown };
+        function.blocks[shape.preheader].terminator = choice;
+    }
+    duplicator.finish(function, context)
+}
+
+/// The size of one copy. Beside a call the overhead of a round is nothing, so a call counts as large.
+fn body_size(function: &Function, shape: &Shape) -> usize {
+    let calls =
+        shape.instructions(function).filter(|&(_, value)| matches!(function.operation(value), Operation::Call(_)));
+    (shape.size(function) + calls.count() * LARGEST_PARTIAL).saturating_sub(OVERHEAD).max(1)
+}
+
 /// `factor` is given the number of rounds and the size of one copy.
 fn unroll(function: &mut Function, context: &Context, factor: impl Fn(u128, usize) -> Option<u128>) -> bool {
     let Some(flow) = canonicalize(function, context) else { return false };
@@ -40,12 +76,7 @@ fn unroll(function: &mut Function, context: &Context, factor: impl Fn(u128, usiz
     for shape in shapes(function, &flow) {
         let Some(count) = Count::of(function, &shape, &homes) else { continue };
         let Some(rounds) = count.rounds(function).filter(|_| shape.is_innermost()) else { continue };
-        // Beside a call, the overhead of a round is nothing.
-        let calls = shape
-            .instructions(function)
-            .filter(|&(_, value)| matches!(function.operation(value), Operation::Call(_)))
-            .count();
-        let body = (shape.size(function) + calls * LARGEST_PARTIAL).saturating_sub(OVERHEAD).max(1);
+        let body = body_size(function, &shape);
         if let Some(factor) =
             factor(rounds, body).filter(|_| shape.blocks.iter().all(|&block| can_copy(function, block)))
         {
@@ -55,8 +86,14 @@ fn unroll(function: &mut Function, context: &Context, factor: impl Fn(u128, usiz
     duplicator.finish(function, context)
 }
 
-/// Chains copies of the body; the last one leaves if `finished`, and otherwise tests.
-fn repeat(function: &mut Function, duplicator: &mut Duplicator, shape: &Shape, factor: u128, finished: Option<Count>) {
+/// Chains copies of the body; the last one leaves if `finished`, and otherwise tests. Returns the first.
+fn repeat(
+    function: &mut Function,
+    duplicator: &mut Duplicator,
+    shape: &Shape,
+    factor: u128,
+    finished: Option<Count>,
+) -> Block {
     let copies: Vec<_> = (0..factor).map(|_| duplicator.copy_region(function, shape.blocks)).collect();
     let (first, last) = (&copies[0], &copies[copies.len() - 1]);
     function.blocks[shape.preheader].terminator = Terminator::Jump(first[&shape.header]);
@@ -67,4 +104,5 @@ fn repeat(function: &mut Function, duplicator: &mut Duplicator, shape: &Shape, f
         Some(count) => function.blocks[last[&shape.latch]].terminator = Terminator::Jump(count.exit),
         None => retarget(function, last[&shape.latch], last[&shape.header], first[&shape.header]),
     }
+    first[&shape.header]
 }

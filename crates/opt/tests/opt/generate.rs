@@ -286,7 +286,13 @@ impl Writer {
         ]);
         let head = head.replace('#', &counter).replace("START", start).replace("END", &format!("{counter}_end"));
         self.counters.push(counter.clone());
-        let body = self.block(depth);
+        let simple = self.pick(&[
+            "v2 += numbers[#];",
+            "bytes[#] = shorts[# + 1];",
+            "g1 ^= *walker++;",
+            "others[# * step] = v0;",
+        ]);
+        let body = if self.random.u8(..3) == 0 { simple.replace('#', &counter) } else { self.block(depth) };
         self.counters.pop();
         let after = self.pick(&["", "", "v4 += #;"]).replace('#', &counter);
         format!("{{ {kind} {counter}, {counter}_end = {bound}; int *walker = others;\n{head} {body}{after} }}\n")

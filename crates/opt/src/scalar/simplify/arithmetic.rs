@@ -85,6 +85,7 @@ impl Simplifier<'_> {
         }
         Some(match (self.node(left), self.node(right)) {
             (_, Node::Constant(bits)) => self.apply(Add, left, bits.wrapping_neg()),
+            _ if added == taken && added != 0 => self.binary(Subtract, first, second),
             (Node::Constant(0), _) => self.unary(Unary::Negate, right),
             (_, Node::Unary(Unary::Negate, input)) => self.binary(Add, left, input),
             (Node::Binary(Subtract, minuend, subtrahend), _) if minuend == right => {
