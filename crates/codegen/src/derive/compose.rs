@@ -1,0 +1,309 @@
+//! Builds runs that stand alone from instructions that depend on carriers, prefixes or delay slots.
+
+use cranelift_entity::EntityRef;
+use isacc_cpu::{ExpressionKind, OperandId, Place, Signedness, Size};
+use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
+
+use super::Deriver;
+use super::recognize::Found;
+use super::sequence::{Outcome, Sequence};
+use super::term::{Kind, Location, Term};
+use crate::operator::Operator;
+use crate::pattern::{Slice, Source, Tree};
+use crate::registers::{Physical, RegisterSet};
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub sequence: Sequence,
+    pub outcome: Outcome,
+}
+
+/// The part of a run's outcome that is wanted.
+#[derive(Clone, Copy)]
+pub enum Aim {
+    Write(Location),
+    Store,
+    Jump,
+}
+
+impl Aim {
+    fn terms(self, outcome: &Outcome) -> Option<SmallVec<[Term; 2]>> {
+        match self {
+            Aim::Write(location) => outcome.value(location).map(|value| smallvec![value]),
+            Aim::Store => outcome.stores.last().map(|store| smallvec![store.address, store.value]),
+            Aim::Jump => outcome.jump.map(|jump| smallvec![jump.condition, jump.target]),
+        }
+    }
+}
+
+/// The most carriers that are filled for one instruction.
+const MOST_IMPORTS: usize = 4;
+
+/// The most carriers through which a value passes on its way from or to a register.
+const LONGEST_TRANSFER: usize = 3;
+
+/// How many ways of doing the same transfer are kept: a slower one may disturb less.
+const WAYS: usize = 2;
+
+impl Deriver<'_> {
+    pub fn carrier(&self, atom: Term) -> Option<Physical> {
+        match self.terms.kind(atom) {
+            Kind::Input(Location::Fixed(register)) if self.registers.carriers.contains(register) => Some(register),
+            _ => None,
+        }
+    }
+
+    /// Whether a carrier can be given a register's value, as an accumulator can and a flag cannot.
+    pub fn holds_data(&self, carrier: Physical) -> bool {
+        self.imports.get(&carrier).into_iter().flatten().any(|(what, _)| !matches!(what, Tree::Constant(_)))
+    }
+
+    /// The carriers whose earlier value the aim depends on.
+    pub fn open(&self, run: &Run, aim: Aim) -> Option<RegisterSet> {
+        Some(self.terms.deep_atoms(aim.terms(&run.outcome)?).into_iter().filter_map(|atom| self.carrier(atom)).collect())
+    }
+
+    /// Every way to put imports before a run so that its aim depends on no carrier but those left `open`.
+    pub fn close(&mut self, run: &Run, aim: Aim, open: RegisterSet) -> Vec<Run> {
+        let mut closed = Vec::new();
+        let mut pending = vec![(run.clone(), MOST_IMPORTS)];
+        while let Some((run, budget)) = pending.pop() {
+            let Some(needed) = self.open(&run, aim).map(|needed| needed - open) else { continue };
+            if needed.is_empty() {
+                closed.push(run);
+            } else if needed.len() <= budget && needed.iter().all(|carrier| self.imports.contains_key(&carrier)) {
+                let imports = needed.iter().flat_map(|carrier| &self.imports[&carrier]);
+                let sequences = imports.map(|(_, import)| run.sequence.after(import)).collect_vec();
+                pending.extend(sequences.into_iter().filter_map(|sequence| Some((self.run(sequence)?, budget - 1))));
+            }
+        }
+        closed
+    }
+
+    /// Closes a run that reads flags by putting each instruction that sets them before it.
+    pub fn with_setters(&mut self, run: &Run, aim: Aim, setters: &[&Run]) -> Vec<Run> {
+        let open = self.open(run, aim).unwrap_or_default();
+        let sets = |setter: &&&Run| open.iter().any(|carrier| setter.outcome.value(Location::Fixed(carrier)).is_some());
+        let mut closed = Vec::new();
+        for setter in setters.iter().filter(sets) {
+            if let Some(pair) = self.run(run.sequence.after(&setter.sequence)) {
+                closed.extend(self.close(&pair, aim, RegisterSet::EMPTY));
+            }
+        }
+        closed
+    }
+
+    /// The cheapest runs that give carriers each distinct set of values.
+    pub fn setters<'r>(&self, runs: &'r [Run]) -> Vec<&'r Run> {
+        let is_carrier = |location| matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register));
+        let effect = |run: &Run| {
+            let writes = run.outcome.writes.iter().map(|&(location, value)| (location, is_carrier(location).then_some(value)));
+            (writes.collect_vec(), run.sequence.holes.clone(), run.sequence.immediates.clone())
+        };
+        let varies = |&(location, value): &(Location, Term)| is_carrier(location) && self.terms.as_constant(value).is_none();
+        let quiet = runs.iter().filter(|run| run.outcome.jump.is_none() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY));
+        let setters = quiet.filter(|run| run.outcome.writes.iter().any(varies));
+        setters.sorted_by_key(|run| self.effort(&run.sequence)).unique_by(|run| effect(run)).collect()
+    }
+
+    pub fn effort(&self, sequence: &Sequence) -> (u32, u64) {
+        (sequence.cycles(), sequence.length(self.cpu))
+    }
+
+    /// A run with its result in a register: as it is, or followed by each export of the carrier that it wrote.
+    pub fn exported(&mut self, run: Run, result: Location) -> Vec<(Run, Location)> {
+        let Location::Fixed(carrier) = result else { return vec![(run, result)] };
+        if !self.registers.carriers.contains(carrier) {
+            return vec![(run, result)];
+        }
+        let exports = self.exports.get(&carrier).cloned().unwrap_or_default();
+        let follow = |(to, export): (Location, Sequence)| Some((self.run(run.sequence.before(&export))?, run.sequence.shifted(to)));
+        exports.into_iter().filter_map(follow).collect()
+    }
+
+    /// Finds the imports and exports of every carrier. Each round may use those of the one before.
+    pub fn find_transfers(&mut self, runs: &[Run]) {
+        let quiet = runs.iter().filter(|run| run.outcome.jump.is_none()).collect_vec();
+        for _ in 0..LONGEST_TRANSFER {
+            let count = |deriver: &Self| {
+                deriver.imports.values().map(Vec::len).sum::<usize>() + deriver.exports.values().map(Vec::len).sum::<usize>()
+            };
+            let before = count(self);
+            for carrier in self.registers.carriers.iter() {
+                self.find_imports(&quiet, carrier);
+            }
+            for run in &quiet {
+                self.find_exports(run);
+            }
+            if count(self) == before {
+                break;
+            }
+        }
+    }
+
+    fn find_imports(&mut self, runs: &[&Run], carrier: Physical) {
+        let location = Location::Fixed(carrier);
+        let width = self.cpu.registers[self.registers.id(carrier)].width;
+        let is_useful = |run: &&&Run| {
+            let value = run.outcome.value(location);
+            run.outcome.loads.is_empty() && value.is_some_and(|value| width > 1 || self.terms.as_constant(value).is_some())
+        };
+        let mut writers = runs.iter().filter(is_useful).map(|&run| run.clone()).collect_vec();
+        if width > self.cpu.word {
+            let halves = writers.iter().flat_map(|run| self.close(run, Aim::Write(location), carrier.into())).collect_vec();
+            let pairs = halves.iter().cartesian_product(&halves).take(1024);
+            writers.extend(pairs.filter_map(|(first, second)| self.run(first.sequence.before(&second.sequence))));
+        }
+        let mut found = self.imports.get(&carrier).cloned().unwrap_or_default();
+        for writer in &writers {
+            for run in self.close(writer, Aim::Write(location), RegisterSet::EMPTY) {
+                found.extend(self.imported(&run, location).map(|what| (what, run.sequence)));
+            }
+        }
+        let class = |(what, sequence): &(Found, Sequence)| {
+            let kind = what.parts().into_iter().map(|part| match part {
+                Tree::Register(Location::Hole(hole)) => (0, Some(sequence.holes[*hole as usize]), None, 0),
+                Tree::Register(Location::Fixed(register)) => (0, Some((*register).into()), None, 0),
+                Tree::Immediate(immediate) => (1, None, sequence.immediates[immediate.index as usize], immediate.scale as u64),
+                Tree::Constant(value) => (2, None, None, *value),
+                Tree::Node(..) => (3, None, None, 0),
+            });
+            kind.collect_vec()
+        };
+        found.sort_by_key(|(_, sequence)| (self.effort(sequence), sequence.holes.len()));
+        let ways = if width > 1 && self.registers.carriers.len() > 1 { WAYS } else { 1 };
+        let mut kept: Vec<(Found, Sequence, RegisterSet)> = Vec::new();
+        for import in found {
+            let disturbed = self.run(import.1.clone()).map_or(RegisterSet::EMPTY, |run| self.written_carriers(&run.outcome));
+            let rivals = kept.iter().filter(|kept| class(&(kept.0.clone(), kept.1.clone())) == class(&import)).collect_vec();
+            if rivals.len() < ways && rivals.iter().all(|rival| !(rival.2 - disturbed).is_empty()) {
+                kept.push((import.0, import.1, disturbed));
+            }
+        }
+        // A constant adds nothing where an immediate of any value can be imported as cheaply.
+        let cheapest = kept.iter().filter(|kept| matches!(kept.0, Tree::Immediate(_))).map(|kept| self.effort(&kept.1)).min();
+        kept.retain(|kept| !matches!(kept.0, Tree::Constant(_)) || cheapest.is_none_or(|cheapest| self.effort(&kept.1) < cheapest));
+        if !kept.is_empty() {
+            self.imports.insert(carrier, kept.into_iter().map(|(what, sequence, _)| (what, sequence)).collect());
+        }
+    }
+
+    /// What a closed run puts in a carrier, if that is a plain register, immediate or small constant.
+    fn imported(&mut self, run: &Run, carrier: Location) -> Option<Found> {
+        let value = run.outcome.value(carrier)?;
+        let only_carriers = run.outcome.writes.iter().all(|&(location, _)| {
+            matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register))
+        });
+        let width = self.terms.width(value);
+        let atoms = self.terms.atoms(value).len() as u32;
+        if !only_carriers || atoms > width.div_ceil(self.cpu.word) || !self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY) {
+            return None;
+        }
+        let found = if width > self.cpu.word {
+            self.recognizer(&run.sequence).addresses(value, 1)
+        } else {
+            self.recognize(&run.sequence, value, Some(width))
+        };
+        found.into_iter().find(|tree| match tree {
+            Tree::Constant(value) => *value <= u64::from(width == 1),
+            Tree::Immediate(immediate) => immediate.scale == 1 && immediate.offset == 0,
+            Tree::Register(_) => true,
+            Tree::Node(operator, _) => *operator == Operator::Pair,
+        })
+    }
+
+    fn find_exports(&mut self, run: &Run) {
+        for &(location, value) in &run.outcome.writes {
+            let Some(carrier) = self.carrier(value).filter(|_| self.terms.width(value) == self.cpu.word) else { continue };
+            for (run, to) in self.exported(run.clone(), location) {
+                let permitted = if let Location::Fixed(register) = to { self.registers.visible() & register.into() } else { RegisterSet::EMPTY };
+                if !self.is_harmless(&run.outcome, &[], permitted) || run.outcome.value(to) != Some(value) {
+                    continue;
+                }
+                let reach = |to: Location, sequence: &Sequence| match to {
+                    Location::Hole(hole) => sequence.holes[hole as usize],
+                    Location::Fixed(register) => register.into(),
+                };
+                let effort = self.effort(&run.sequence);
+                let mut known = self.exports.remove(&carrier).unwrap_or_default();
+                let is_rival = |(other, sequence): &(Location, Sequence)| reach(*other, sequence) == reach(to, &run.sequence);
+                known.retain(|export| !is_rival(export) || self.effort(&export.1) <= effort);
+                if !known.iter().any(is_rival) {
+                    known.push((to, run.sequence));
+                }
+                self.exports.insert(carrier, known);
+            }
+        }
+    }
+
+    pub fn written_carriers(&self, outcome: &Outcome) -> RegisterSet {
+        let is_written = |&carrier: &Physical| outcome.value(Location::Fixed(carrier)).is_some();
+        self.registers.carriers.iter().filter(is_written).collect()
+    }
+
+    /// Pairs each prefix with the instructions that it extends, as one immediate of a whole word.
+    /// A prefix is known by disturbing a register that the ABI calls fixed.
+    pub fn prefixed(&mut self, runs: &[Run]) -> Vec<Run> {
+        let word = self.cpu.word;
+        let mut pairs = Vec::new();
+        for prefix in runs.iter().filter(|run| run.sequence.holes.is_empty() && run.outcome.jump.is_none()) {
+            let [Some(high)] = prefix.sequence.immediates[..] else { continue };
+            let mut fixed = self.registers.constants.iter().map(|&(register, _)| register);
+            let Some(pending) = fixed.find(|&register| prefix.outcome.value(Location::Fixed(register)).is_some()) else { continue };
+            let reads_it = ExpressionKind::Read(Place::Register(self.registers.id(pending)));
+            for run in runs {
+                let [Some(low)] = run.sequence.immediates[..] else { continue };
+                let effect = run.sequence.steps[0].rule.effect.as_ref();
+                if low.width + high.width < word || !effect.is_some_and(|effect| effect.any(&mut |part| part.kind == reads_it)) {
+                    continue;
+                }
+                let mut pair = run.sequence.after(&prefix.sequence);
+                let slices = [Slice { low: 0, size: low }, Slice { low: word.saturating_sub(high.width), size: high }];
+                for source in pair.steps.iter_mut().flat_map(|step| &mut step.sources) {
+                    if let Source::Immediate(index, _) = *source {
+                        *source = Source::Immediate(0, Some(slices[usize::from(index)]));
+                    }
+                }
+                pair.immediates = smallvec![Some(Size { signedness: Signedness::Unsigned, width: word })];
+                pairs.push(pair);
+            }
+        }
+        pairs.into_iter().filter_map(|pair| self.run(pair)).collect()
+    }
+
+    /// Fills the delay slots of each jump with an instruction that does nothing.
+    pub fn with_delay_slots(&mut self, runs: Vec<Run>) -> Vec<Run> {
+        let delay = |run: &Run| run.sequence.steps.last().map_or(0, |step| step.rule.delay);
+        if runs.iter().all(|run| delay(run) == 0) {
+            return runs;
+        }
+        let is_idle = |run: &&Run| {
+            let only_flags = run.outcome.writes.iter().all(|&(_, value)| self.terms.width(value) == 1);
+            only_flags && delay(run) == 0 && run.outcome.jump.is_none() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
+        };
+        let idle = runs.iter().filter(is_idle).min_by_key(|run| (self.effort(&run.sequence), run.outcome.writes.len(), run.sequence.holes.len()));
+        let idle = idle.map(|run| run.sequence.clone());
+        let fill = |run: Run| match delay(&run) {
+            0 => Some(run),
+            slots => self.run((0..slots).try_fold(run.sequence, |filled, _| Some(filled.before(idle.as_ref()?)))?),
+        };
+        runs.into_iter().filter_map(fill).collect()
+    }
+
+    /// Makes conditional jumps from instructions that skip the next one.
+    pub fn skipped_jumps(&mut self, runs: &[Run]) -> Vec<Run> {
+        let is_plain_jump = |run: &&Run| {
+            let always = run.outcome.jump.is_some_and(|jump| self.terms.as_constant(jump.condition).is_some());
+            always && run.outcome.writes.is_empty() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
+        };
+        let jumps = runs.iter().filter(is_plain_jump).collect_vec();
+        let skips = runs.iter().filter(|run| run.outcome.skip.is_some());
+        skips.cartesian_product(jumps).filter_map(|(skip, jump)| self.run(skip.sequence.before(&jump.sequence))).collect()
+    }
+
+    /// A value that an operand accepts, for one whose value does not matter.
+    pub fn any_number(&self, rule: &isacc_cpu::Rule, position: usize) -> Option<i128> {
+        [0, 1].into_iter().find(|&value| self.cpu.fits(rule, OperandId::new(position), value, 0).is_ok())
+    }
+}

@@ -1,0 +1,284 @@
+//! Finds out what a CPU's instructions can do, from their effects alone.
+//!
+//! 1. [`specialize`] fills in each instruction's operands in every useful way.
+//! 2. [`sequence`] executes a run of such instructions on [`term`]s.
+//! 3. [`compose`] makes runs that stand alone. Whatever one reads from a *carrier* (flags, an
+//!    accumulator, an address latch) is supplied by instructions put before it, and a result left
+//!    in a carrier is moved out after it.
+//! 4. [`recognize`] says by testing which operation a run performs.
+//! 5. [`collect`] keeps the best run for each, with the constraints on its registers.
+//!
+//! Composition only proposes. A run becomes a pattern because of what it computes as a whole.
+
+mod chains;
+mod collect;
+mod compose;
+mod control;
+mod recognize;
+mod sample;
+mod sequence;
+mod specialize;
+mod term;
+
+use isacc_bits::{Resize, Width};
+use isacc_cpu::{Abi, Cpu, Size};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+pub use control::Linkage;
+
+use crate::operator::{Cell, Operator};
+use crate::pattern::{Pattern, Step, Tree};
+use crate::registers::{Physical, RegisterSet, Registers};
+use collect::Collection;
+use compose::{Aim, Run};
+use recognize::{Found, Recognizer};
+use sequence::{Executor, Outcome, Sequence};
+use term::{Kind, Location, Term, Terms};
+
+/// The most flat rules of one instruction that are looked at.
+const MOST_FLAT_RULES: usize = 512;
+
+pub struct Derived {
+    pub patterns: Vec<Pattern>,
+    /// `None` when nothing was found that returns from a call.
+    pub linkage: Option<Linkage>,
+    /// Loads and stores work at any address.
+    pub tolerates_misalignment: bool,
+    pub moves_through_carriers: bool,
+    pub code_alignment: u64,
+}
+
+/// The greatest power of two that divides the length of every instruction word.
+fn code_alignment(cpu: &Cpu) -> u64 {
+    let lengths = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule).take(16)).map(|rule| cpu.length(&rule));
+    1 << lengths.fold(8, |all, length| all | length).trailing_zeros()
+}
+
+pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Derived {
+    let mut deriver = Deriver::new(cpu, abi, registers);
+    let runs = deriver.single_runs();
+    deriver.find_transfers(&runs);
+    let setters = deriver.setters(&runs);
+    for run in &runs {
+        if run.outcome.jump.is_some() {
+            deriver.jumps(run, &setters);
+        } else if !run.outcome.stores.is_empty() {
+            deriver.stores(run);
+        } else {
+            deriver.values(run, &setters);
+        }
+    }
+    deriver.chains(&runs);
+    let linkage = deriver.linkage(&runs);
+    let moves_through_carriers = registers.carriers.iter().any(|carrier| deriver.holds_data(carrier));
+    let Deriver { collection, tolerates_misalignment, code_alignment, .. } = deriver;
+    Derived { patterns: collection.finish(), linkage, tolerates_misalignment, moves_through_carriers, code_alignment }
+}
+
+/// What one instruction of a pattern does, once its registers are known.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StepFacts {
+    pub reads: RegisterSet,
+    pub writes: RegisterSet,
+    /// It gives the first register the value of the second.
+    pub moves: Option<(Physical, Physical)>,
+    /// It does nothing but write registers.
+    pub pure: bool,
+    /// It may jump, skip or trap.
+    pub controls: bool,
+    pub skips: bool,
+}
+
+/// Describes an instruction whose registers are all [`Source::Fixed`](crate::pattern::Source::Fixed).
+pub fn describe(cpu: &Cpu, registers: &Registers, step: Step) -> Option<StepFacts> {
+    let sequence = Sequence { steps: vec![step], ..Sequence::default() };
+    let mut terms = Terms::default();
+    let outcome = Executor::run(cpu, registers, &mut terms, &sequence, None)?;
+    let fixed = |location| if let Location::Fixed(register) = location { Some(register) } else { None };
+    let input = |term| if let Kind::Input(location) = terms.kind(term) { fixed(location) } else { None };
+    let stored = outcome.stores.iter().flat_map(|store| [store.address, store.value]);
+    let jumped = outcome.jump.iter().flat_map(|jump| [jump.condition, jump.target]);
+    let used = outcome.writes.iter().map(|&(_, value)| value).chain(stored).chain(jumped).chain(outcome.skip).chain(outcome.trap);
+    let controls = outcome.jump.is_some() || outcome.skip.is_some() || outcome.trap.is_some();
+    Some(StepFacts {
+        reads: terms.deep_atoms(used.chain(outcome.loads.iter().copied())).into_iter().filter_map(input).collect(),
+        writes: outcome.writes.iter().filter_map(|&(location, _)| fixed(location)).collect(),
+        moves: outcome.writes.iter().find_map(|&(location, value)| fixed(location).zip(input(value))),
+        pure: !controls && outcome.stores.is_empty() && outcome.loads.is_empty(),
+        controls,
+        skips: outcome.skip.is_some(),
+    })
+}
+
+/// A question that was put to the recognizer: a term, its width or 0 for a condition, and its immediates.
+type Question = (Term, Width, Vec<Option<Size>>);
+
+struct Deriver<'a> {
+    cpu: &'a Cpu,
+    abi: &'a Abi,
+    registers: &'a Registers,
+    terms: Terms,
+    /// Ways to give each carrier a register's value or a constant.
+    imports: FxHashMap<Physical, Vec<(Found, Sequence)>>,
+    /// Ways to move each carrier's value to a register.
+    exports: FxHashMap<Physical, Vec<(Location, Sequence)>>,
+    answers: FxHashMap<Question, Vec<Found>>,
+    collection: Collection,
+    code_alignment: u64,
+    tolerates_misalignment: bool,
+}
+
+impl<'a> Deriver<'a> {
+    fn new(cpu: &'a Cpu, abi: &'a Abi, registers: &'a Registers) -> Deriver<'a> {
+        Deriver {
+            cpu,
+            abi,
+            registers,
+            terms: Terms::default(),
+            imports: FxHashMap::default(),
+            exports: FxHashMap::default(),
+            answers: FxHashMap::default(),
+            collection: Collection::default(),
+            code_alignment: code_alignment(cpu),
+            tolerates_misalignment: !cpu.data_memory().aligned,
+        }
+    }
+
+    fn run(&mut self, sequence: Sequence) -> Option<Run> {
+        let outcome = Executor::run(self.cpu, self.registers, &mut self.terms, &sequence, None)?;
+        Some(Run { sequence, outcome })
+    }
+
+    fn recognizer<'b>(&'b self, sequence: &'b Sequence) -> Recognizer<'b> {
+        Recognizer { cpu: self.cpu, terms: &self.terms, immediates: &sequence.immediates, word: self.cpu.word }
+    }
+
+    /// Recognizes a value in its low `width` bits, or a condition when that is `None`.
+    fn recognize(&mut self, sequence: &Sequence, term: Term, width: Option<Width>) -> Vec<Found> {
+        let question = (term, width.unwrap_or(0), sequence.immediates.to_vec());
+        if !self.answers.contains_key(&question) {
+            let recognizer = self.recognizer(sequence);
+            let found = width.map_or_else(|| recognizer.tests(term), |width| recognizer.values(term, width));
+            self.answers.insert(question.clone(), found);
+        }
+        self.answers[&question].clone()
+    }
+
+    /// Every specialization of every instruction, with the prefixes, skips and delay slots that belong to it.
+    fn single_runs(&mut self) -> Vec<Run> {
+        let cpu = self.cpu;
+        let rules = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule).take(MOST_FLAT_RULES));
+        let sequences = rules.flat_map(|rule| specialize::specializations(cpu, self.registers, &rule)).collect_vec();
+        let mut runs = sequences.into_iter().filter_map(|sequence| self.run(sequence)).collect_vec();
+        let prefixed = self.prefixed(&runs);
+        runs.extend(prefixed);
+        let runs = self.with_delay_slots(runs);
+        let skipped = self.skipped_jumps(&runs);
+        runs.into_iter().filter(|run| run.outcome.skip.is_none()).chain(skipped).collect()
+    }
+
+    /// Adds the patterns for each result of a run.
+    fn values(&mut self, run: &Run, setters: &[&Run]) {
+        for &(location, value) in &run.outcome.writes {
+            if self.terms.width(value) != self.cpu.word {
+                continue;
+            }
+            let aim = Aim::Write(location);
+            let mut closed = self.close(run, aim, RegisterSet::EMPTY);
+            if self.is_about_flags(value) {
+                closed.extend(self.with_setters(run, aim, setters));
+            }
+            for closed in closed {
+                for (exported, result) in self.exported(closed, location) {
+                    self.value(&exported, result);
+                }
+            }
+        }
+    }
+
+    /// Whether a value is decided by flags alone, or chosen by them.
+    fn is_about_flags(&self, value: Term) -> bool {
+        let deciding = if let Kind::Select(condition, ..) = self.terms.kind(value) { condition } else { value };
+        let atoms = self.terms.atoms(deciding);
+        let is_flag = |&atom: &Term| self.carrier(atom).is_some_and(|carrier| !self.holds_data(carrier));
+        !atoms.is_empty() && atoms.iter().all(is_flag)
+    }
+
+    fn value(&mut self, run: &Run, result: Location) {
+        let Some(mut value) = run.outcome.value(result) else { return };
+        self.pop(run, result, value);
+        let permitted = if let Location::Fixed(register) = result { self.registers.visible() & register.into() } else { RegisterSet::EMPTY };
+        if !self.is_harmless(&run.outcome, &[value], permitted) {
+            return;
+        }
+        if let Some(trap) = run.outcome.trap.filter(|_| run.outcome.loads.is_empty()) {
+            let unknown = self.terms.make(Kind::Unknown, self.cpu.word);
+            value = self.terms.select(trap, unknown, value);
+        }
+        for tree in self.recognize(&run.sequence, value, Some(self.cpu.word)) {
+            if let Tree::Node(Operator::SignExtend, sides) = &tree
+                && let [Tree::Node(Operator::Load(cell), address), Tree::Constant(bits)] = &sides[..]
+                && u64::from(cell.width) == *bits
+            {
+                self.add(run, Tree::Node(Operator::Load(Cell { signed: true, ..*cell }), address.clone()), &[result], None);
+            }
+            self.add(run, tree, &[result], None);
+        }
+        for &load in &run.outcome.loads {
+            if let Kind::Load(memory, address) = self.terms.kind(load) {
+                self.note_alignment(run, Cell { memory, width: self.terms.width(load), signed: false }, address);
+            }
+        }
+    }
+
+    fn stores(&mut self, run: &Run) {
+        for run in self.close(run, Aim::Store, RegisterSet::EMPTY) {
+            let [store] = run.outcome.stores[..] else { continue };
+            let cell = Cell { memory: store.memory, width: self.terms.width(store.value), signed: false };
+            if cell.width > self.cpu.word {
+                continue;
+            }
+            self.push(&run, store);
+            let quiet = Outcome { stores: Default::default(), ..run.outcome.clone() };
+            if !self.is_harmless(&quiet, &[store.address, store.value], RegisterSet::EMPTY) {
+                continue;
+            }
+            let recognizer = self.recognizer(&run.sequence);
+            let addresses = recognizer.addresses(store.address, recognizer.access_alignment(cell));
+            let whole = match self.terms.kind(store.value) {
+                Kind::Resize(Resize::Truncate, inner) if self.terms.width(inner) == self.cpu.word => inner,
+                _ => store.value,
+            };
+            let values = self.recognize(&run.sequence, whole, Some(cell.width));
+            for (address, value) in addresses.into_iter().cartesian_product(values) {
+                self.add(&run, Tree::Node(Operator::Store(cell), vec![address, value]), &[], None);
+            }
+            self.note_alignment(&run, cell, store.address);
+        }
+    }
+
+    /// Notices an access that traps on, or rounds down, an address that is not aligned.
+    fn note_alignment(&mut self, run: &Run, cell: Cell, address: Term) {
+        let recognizer = self.recognizer(&run.sequence);
+        let alignment = recognizer.access_alignment(cell);
+        if self.tolerates_misalignment && alignment > 1 && cell.memory == self.cpu.data {
+            let rounds = recognizer.addresses(address, 1).is_empty() && !recognizer.addresses(address, alignment).is_empty();
+            self.tolerates_misalignment = !rounds && run.outcome.trap.is_none();
+        }
+    }
+
+    /// Whether a run does nothing beyond computing `wanted` and writing registers that it may.
+    fn is_harmless(&self, outcome: &Outcome, wanted: &[Term], permitted: RegisterSet) -> bool {
+        let writable = self.registers.allocatable | self.registers.carriers | permitted;
+        let needed = |load: &Term| self.terms.deep_atoms(wanted.iter().copied()).contains(load);
+        outcome.stores.is_empty()
+            && outcome.skip.is_none()
+            && !outcome.fragile
+            && outcome.loads.iter().all(needed)
+            && outcome.writes.iter().all(|&(location, _)| match location {
+                Location::Hole(_) => true,
+                Location::Fixed(register) => writable.contains(register),
+            })
+    }
+}

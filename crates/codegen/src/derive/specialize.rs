@@ -1,0 +1,150 @@
+//! The ways to fill in an instruction's operands.
+//!
+//! Beside the plain hole, the zero register, a register used twice, the program counter and an
+//! immediate of zero each turn an instruction into another: a move, a test, a jump.
+
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use isacc_cpu::{Cpu, Effect, Expression, ExpressionKind, OperandId, OperandKind, Place, RegisterFileId, Role, Rule};
+use itertools::Itertools;
+
+use super::sequence::Sequence;
+use crate::pattern::{Source, Step, faithful};
+use crate::registers::{RegisterSet, Registers};
+
+/// The most specializations of one flat rule.
+const MOST: usize = 256;
+
+/// How many members stand for a file whose registers cannot be holes.
+const SAMPLE_OF_FILE: usize = 4;
+
+#[derive(Clone, Copy)]
+enum Choice {
+    Hole(RegisterSet),
+    /// The address of a hole that is a register in memory.
+    Cell(RegisterSet),
+    /// The hole of an earlier operand.
+    Same(OperandId),
+    Immediate,
+    Given(Source),
+}
+
+pub fn specializations(cpu: &Cpu, registers: &Registers, rule: &Arc<Rule>) -> Vec<Sequence> {
+    let Some(effect) = &rule.effect else { return Vec::new() };
+    let specializer = Specializer { cpu, registers, rule, effect };
+    let choices = rule.operands.iter().map(|(id, operand)| match operand.kind {
+        OperandKind::Register(file) => specializer.for_register(id, file),
+        _ => specializer.for_number(id),
+    });
+    choices.multi_cartesian_product().take(MOST).filter_map(|choices| specializer.sequence(&choices)).collect()
+}
+
+struct Specializer<'a> {
+    cpu: &'a Cpu,
+    registers: &'a Registers,
+    rule: &'a Arc<Rule>,
+    effect: &'a Effect,
+}
+
+impl Specializer<'_> {
+    fn mentions(&self, kind: &ExpressionKind) -> bool {
+        self.effect.any(&mut |part| part.kind == *kind)
+    }
+
+    fn for_register(&self, operand: OperandId, file: RegisterFileId) -> Vec<Choice> {
+        let members = self.cpu.files[file].members.iter();
+        let members: RegisterSet = members.filter_map(|member| self.registers.number(member.register)).collect();
+        let fixed = |register| Choice::Given(Source::Fixed(register));
+        if self.mentions(&ExpressionKind::Argument(operand)) {
+            return members.iter().take(2 * SAMPLE_OF_FILE).map(fixed).collect();
+        }
+        let is_special = |&register: &_| {
+            let role = self.cpu.registers[self.registers.id(register)].role;
+            matches!(role, Role::Counter { .. }) || self.registers.constant(register).is_some()
+        };
+        let mut choices = Vec::new();
+        if members.meets(self.registers.allocatable) {
+            choices.push(Choice::Hole(members));
+            let is_read = |&(id, _): &(OperandId, _)| id < operand && self.mentions(&ExpressionKind::Read(Place::Operand(id)));
+            let earlier = self.rule.operands.iter().filter(|(_, other)| other.kind == OperandKind::Register(file));
+            choices.extend(earlier.filter(is_read).next_back().map(|(id, _)| Choice::Same(id)));
+        } else {
+            let carriers = (members & self.registers.carriers).iter().take(SAMPLE_OF_FILE);
+            choices.extend(carriers.chain((members & self.registers.visible()).iter()).map(fixed));
+        }
+        choices.extend(members.iter().filter(is_special).take(3).map(fixed));
+        choices
+    }
+
+    fn for_number(&self, operand: OperandId) -> Vec<Choice> {
+        let fits = |value: i128| self.cpu.fits(self.rule, operand, value, 0).is_ok();
+        let mut choices = vec![Choice::Immediate];
+        let cells = self.registers.home.iter().filter_map(|register| match self.cpu.registers[self.registers.id(register)].role {
+            Role::InMemory(address) if fits(address.into()) => Some((register, i128::from(address))),
+            _ => None,
+        });
+        let cells = cells.collect_vec();
+        let mut values = self.cases(operand);
+        if !cells.is_empty() {
+            choices.push(Choice::Cell(cells.iter().map(|&(register, _)| register).collect()));
+            // An address held in two cells needs them side by side, so that pair is a fixed one.
+            let spare = self.registers.allocatable - self.registers.preserved;
+            let mut pairs = cells.iter().tuple_windows().filter(|(low, high)| spare.contains(low.0) && spare.contains(high.0));
+            values.extend(pairs.by_ref().last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word));
+        }
+        if let OperandKind::Sized(size) = self.rule.operands[operand].kind {
+            values.extend(if size.width <= 2 { faithful(size).range() } else { 0..=0 });
+        } else if self.rule.operands[operand].kind == OperandKind::Number {
+            values.push(0);
+        }
+        let values = values.into_iter().unique().filter(|&value| fits(value));
+        choices.extend(values.map(|value| Choice::Given(Source::Number(value))));
+        choices
+    }
+
+    /// The values with which the effect compares an immediate that selects what it does.
+    fn cases(&self, operand: OperandId) -> Vec<i128> {
+        let is_operand = |side: &Expression| side.any(&mut |part| part.kind == ExpressionKind::Argument(operand));
+        let is_constant = |side: &Expression| !side.any(&mut |part| matches!(part.kind, ExpressionKind::Read(_)));
+        let mut values = Vec::new();
+        self.effect.any(&mut |part| {
+            if let ExpressionKind::Compare(comparison, sides) = &part.kind
+                && comparison.is_equality()
+                && is_operand(&sides[0])
+                && is_constant(&sides[0])
+            {
+                values.extend(sides[1].as_constant().map(|value| value as i128));
+            }
+            false
+        });
+        values
+    }
+
+    fn sequence(&self, choices: &[Choice]) -> Option<Sequence> {
+        let mut sequence = Sequence::default();
+        let mut step = Step { rule: self.rule.clone(), sources: Default::default() };
+        for (choice, operand) in choices.iter().zip(self.rule.operands.values()) {
+            let hole = sequence.holes.len() as u8;
+            step.sources.push(match *choice {
+                Choice::Hole(allowed) => {
+                    sequence.holes.push(allowed);
+                    Source::Operand(hole)
+                }
+                Choice::Cell(allowed) => {
+                    sequence.holes.push(allowed);
+                    Source::AddressOf(hole)
+                }
+                Choice::Same(earlier) => Some(step.sources[earlier.index()]).filter(|source| matches!(source, Source::Operand(_)))?,
+                Choice::Immediate => {
+                    let size = if let OperandKind::Sized(size) = operand.kind { Some(faithful(size)) } else { None };
+                    sequence.immediates.push(size);
+                    Source::Immediate(sequence.immediates.len() as u8 - 1, None)
+                }
+                Choice::Given(source) => source,
+            });
+        }
+        sequence.steps.push(step);
+        Some(sequence)
+    }
+}

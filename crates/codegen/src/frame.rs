@@ -1,0 +1,208 @@
+//! The frame: its layout, and the code that makes it and takes it down.
+//!
+//! From the top of the stack toward the caller lie: outgoing arguments, small slots, spills, large
+//! slots, saved registers, unnamed argument registers, a return address if calls push one, and
+//! incoming arguments. Places are *distances* from the top, whichever way the stack grows.
+//!
+//! Instructions are selected for actual offsets, since on many CPUs the offset decides which can
+//! be used. Those beyond the spills come from a [`FramePlan`], which is a guess. When allocation
+//! proves it wrong, the function is compiled again with a better one.
+
+use isacc_ir::{Attributes, TemplatePiece};
+use isacc_source::{Diagnostic, Span};
+use itertools::Itertools;
+
+use crate::derive::Linkage;
+use crate::graph::Assembly;
+use crate::machine::{Function, Instruction, Kind, Role};
+use crate::operator::Operator;
+use crate::plan::Reaches;
+use crate::registers::{Physical, RegisterSet};
+use crate::snippet::{Snippets, Task, cost_of};
+use crate::target::Target;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FramePlan {
+    pub outgoing: u64,
+    pub large_start: u64,
+    pub size: u64,
+    /// The stack pointer moves, so the frame is reached through a frame pointer.
+    pub is_dynamic: bool,
+    pub forbids_tail_calls: bool,
+    /// How many registers are kept free for jumps that must go through one.
+    pub scratch: usize,
+}
+
+/// What lowering put in the frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameUse {
+    pub outgoing: u64,
+    pub small_end: u64,
+    pub large_size: u64,
+    pub unnamed: u64,
+    /// Something depends on the plan's `size`.
+    pub reads_arguments: bool,
+}
+
+impl Target {
+    pub(crate) fn pushed_by_call(&self) -> u64 {
+        if let Some(Linkage::Stack(size)) = self.linkage { size } else { 0 }
+    }
+
+    /// The link register, if calls use it.
+    pub(crate) fn link(&self) -> RegisterSet {
+        if let Some(Linkage::Register(link)) = self.linkage { link.into() } else { RegisterSet::EMPTY }
+    }
+
+    /// The registers that a function must give back as it found them.
+    pub(crate) fn kept_by(&self, attributes: &Attributes) -> RegisterSet {
+        self.link() | if attributes.interrupt { self.registers.allocatable } else { self.registers.preserved }
+    }
+}
+
+pub struct Frame<'a> {
+    pub snippets: &'a Snippets<'a>,
+    pub saved: Vec<Physical>,
+    pub size: u64,
+    pub unnamed: u64,
+    pub is_dynamic: bool,
+    /// The registers that this code may use when they hold no argument or result.
+    pub spare: RegisterSet,
+}
+
+/// The ways to make a frame. All put each register in the same place.
+#[derive(Clone, Copy)]
+enum Style {
+    AtOnce,
+    /// The saves first, so that their offsets are small.
+    InTwoSteps,
+    Pushing,
+    /// Pushing, with no instruction for it.
+    Stepping,
+}
+
+impl Frame<'_> {
+    fn target(&self) -> &Target {
+        self.snippets.reaches.planner.target
+    }
+
+    /// The size of a frame whose slots and spills end at `locals`.
+    pub fn size_for(target: &Target, locals: u64, saved: usize, unnamed: u64, makes_calls: bool) -> u64 {
+        let (needed, pushed) = (locals + saved as u64 * target.word_size() + unnamed, target.pushed_by_call());
+        if needed == 0 && !makes_calls { 0 } else { (needed + pushed).next_multiple_of(target.stack_alignment()) - pushed }
+    }
+
+    /// The tasks of a prologue, each with the registers that are saved by then.
+    fn tasks(&self, style: Style) -> Vec<(Task, RegisterSet)> {
+        let stride = self.target().word_size();
+        let top = self.unnamed + self.saved.len() as u64 * stride;
+        let first = match style {
+            Style::AtOnce => self.size,
+            Style::InTwoSteps => top,
+            Style::Pushing | Style::Stepping => self.unnamed,
+        };
+        let (mut tasks, mut saved) = (vec![(Task::Grow(first as i64), RegisterSet::EMPTY)], RegisterSet::EMPTY);
+        for (index, &register) in self.saved.iter().enumerate() {
+            let steps = match style {
+                Style::Pushing => vec![Task::Push(register)],
+                Style::Stepping => vec![Task::Grow(stride as i64), Task::Store(Some(register), 0)],
+                _ => vec![Task::Store(Some(register), first - self.unnamed - (index as u64 + 1) * stride)],
+            };
+            tasks.extend(steps.into_iter().map(|task| (task, saved)));
+            saved |= register;
+        }
+        tasks.push((Task::Grow((self.size - first.max(top)) as i64), saved));
+        if self.is_dynamic {
+            let registers = &self.target().registers;
+            tasks.extend(registers.frame.iter().zip(&registers.stack).map(|(&to, &from)| (Task::Copy { to, from }, RegisterSet::EMPTY)));
+        }
+        tasks.retain(|(task, _)| *task != Task::Grow(0));
+        tasks
+    }
+
+    /// The cheapest code for the tasks of some style, with `live` left alone.
+    fn cheapest(&self, live: RegisterSet, arrange: impl Fn(Vec<(Task, RegisterSet)>) -> Vec<(Task, RegisterSet)>) -> Option<Vec<Instruction>> {
+        let allocatable = self.target().registers.allocatable;
+        let code = |style: Style| {
+            let snippets = arrange(self.tasks(style)).into_iter().map(|(task, saved)| self.snippets.closed(task, ((self.spare | saved) & allocatable) - live));
+            Some(snippets.collect::<Option<Vec<_>>>()?.iter().flat_map(|snippet| snippet.instructions.clone()).collect_vec())
+        };
+        let styles = [Style::AtOnce, Style::InTwoSteps, Style::Pushing, Style::Stepping];
+        let styles = styles.into_iter().take(if self.saved.is_empty() { 1 } else { styles.len() });
+        styles.filter_map(code).min_by_key(|code| cost_of(self.snippets.reaches.planner, code))
+    }
+
+    pub fn prologue(&self, live: RegisterSet) -> Option<Vec<Instruction>> {
+        self.cheapest(live, |tasks| tasks)
+    }
+
+    /// The prologue undone, in reverse.
+    pub fn epilogue(&self, live: RegisterSet) -> Option<Vec<Instruction>> {
+        let undo = |(task, saved): (Task, RegisterSet)| match task {
+            Task::Grow(distance) => (Task::Grow(-distance), saved),
+            Task::Store(register, distance) => (Task::Load(register, distance), saved | RegisterSet::from_iter(register)),
+            Task::Push(register) => (Task::Pop(register), saved),
+            Task::Copy { to, from } => (Task::Copy { to: from, from: to }, saved),
+            other => (other, saved),
+        };
+        self.cheapest(live, |tasks| tasks.into_iter().rev().map(undo).collect())
+    }
+
+    /// The jump back to the caller.
+    fn finish(&self, results: RegisterSet, is_interrupt: bool) -> Option<Vec<Instruction>> {
+        let (target, planner) = (self.target(), self.snippets.reaches.planner);
+        let kind = if is_interrupt {
+            let template = vec![TemplatePiece::Text(target.cpu.interrupts.as_ref()?.finish.clone()?)];
+            Kind::Assembly(Box::new(Assembly { template, operands: Vec::new(), clobbers: RegisterSet::EMPTY }))
+        } else if let Some(link) = target.link().first() {
+            return Some(self.snippets.closed(Task::Jump(link), self.spare - results)?.instructions.clone());
+        } else {
+            Kind::Pattern(planner.patterns(Operator::Return).find(|(_, pattern)| pattern.operands.is_empty())?.0)
+        };
+        Some(vec![Instruction::new(kind, Span::NONE)])
+    }
+
+    /// Adds the prologue and the epilogues. `None`, with the function unchanged, if they lack a free register.
+    pub fn install(&self, function: &mut Function, is_interrupt: bool) -> Option<()> {
+        let mut endings = Vec::new();
+        let kept = self.saved.iter().copied().collect::<RegisterSet>() | (self.target().registers.visible() - self.spare);
+        for (block, end) in function.blocks.iter().filter_map(|(block, data)| Some((block, data.instructions.last()?))) {
+            let live = end.physical(Role::reads);
+            // The registers that go back to the caller count as read, so that restoring them is not dead.
+            let leaving = Instruction::new(Kind::Nothing, end.span).with(live | kept, Role::Use);
+            let last = match end.kind {
+                Kind::Return => self.finish(live, is_interrupt)?,
+                Kind::TailCall(id) => vec![Instruction { kind: Kind::Pattern(id), ..end.clone() }],
+                _ => continue,
+            };
+            endings.push((block, self.epilogue(live)?.into_iter().chain(last).chain([Instruction { kind: Kind::Stop, ..leaving }]).collect_vec()));
+        }
+        let arguments = function.live_in()[Function::ENTRY];
+        function.blocks[Function::ENTRY].instructions.splice(..0, self.prologue(arguments & self.spare)?);
+        for (block, ending) in endings {
+            let instructions = &mut function.blocks[block].instructions;
+            instructions.pop();
+            instructions.extend(ending);
+        }
+        Some(())
+    }
+}
+
+/// Tries the frame code that ordinary functions need, so that a CPU that cannot have it is told once and early.
+pub fn rehearse(reaches: &Reaches) -> Result<(), Diagnostic> {
+    let (target, snippets) = (reaches.planner.target, Snippets::new(reaches));
+    let registers = &target.registers;
+    let placed = |error: Diagnostic| Diagnostic { span: target.abi.span, ..error };
+    for task in [Task::Load(None, 4 * target.word_size()), Task::Store(None, 4 * target.word_size()), Task::Grow(target.stack_alignment() as i64)] {
+        snippets.open(task, false).map_err(placed)?;
+    }
+    let saved = target.link().iter().chain(registers.preserved.iter().take(2)).collect_vec();
+    let size = Frame::size_for(target, 24 * target.word_size(), saved.len(), 0, true);
+    let frame = Frame { snippets: &snippets, saved, size, unnamed: 0, is_dynamic: false, spare: registers.allocatable - registers.preserved - target.link() };
+    let [arguments, results] = [&registers.arguments, &registers.results].map(|list| list.iter().copied().collect());
+    match frame.prologue(arguments).and(frame.epilogue(results)).and(frame.finish(results, false)) {
+        Some(_) => Ok(()),
+        None => Err(placed(Diagnostic::error(Span::NONE, "a function has too few free registers to make its frame"))
+            .note("the ABI must leave a register or two that are neither `arguments`, `results` nor `preserved`")),
+    }
+}

@@ -1,0 +1,225 @@
+//! Calls, with the calling convention applied.
+
+use isacc_asm::Name;
+use isacc_bits::{Binary, Endian, Width};
+use isacc_ir::{Access, Extension, Parameter, Shape, Signature, Type};
+
+use super::{Address, Builder, Call, Integer, Node, Operation, Words};
+use crate::convention::Placement;
+use crate::operator::Operator;
+use crate::plan::Region;
+use crate::registers::{Physical, RegisterSet};
+
+pub enum Callee {
+    Named(Name),
+    Computed(Integer),
+}
+
+pub enum Argument {
+    Scalar(Integer),
+    /// An aggregate, or the place for an aggregate result.
+    Memory(Address),
+}
+
+/// The words that a call still has to hand over.
+#[derive(Default)]
+struct Outgoing {
+    registers: Vec<(Physical, Node)>,
+    stack: Vec<(Address, Node)>,
+}
+
+impl Builder<'_> {
+    /// Puts words that are least significant first in memory order, or the reverse.
+    pub fn reordered(&self, mut words: Words) -> Words {
+        if self.target.cpu.endian == Endian::Big {
+            words.reverse();
+        }
+        words
+    }
+
+    /// A scalar as the ABI passes it, in memory order.
+    pub fn passed(&mut self, value: &Integer, extension: Extension) -> Words {
+        let words = if self.target.abi.extends_narrow { self.filled(value, extension == Extension::Sign).words } else { value.words.clone() };
+        self.reordered(words)
+    }
+
+    /// The scalar that arrived as these words.
+    pub fn received(&mut self, words: Words, width: Width, extension: Extension) -> Integer {
+        let value = Integer { words: self.reordered(words), width };
+        if self.target.abi.extends_narrow {
+            self.assume_extended(value.top(), self.top_bits(&value), extension == Extension::Sign);
+        }
+        value
+    }
+
+    /// The offset, width and spare low bits of each word of an aggregate. A short last word keeps its place in memory.
+    fn image(&self, shape: &Shape) -> Vec<(u64, Width, Width)> {
+        let stride = self.target.word_size();
+        let word = |offset: u64| {
+            let width = stride.min(shape.size - offset) as Width * self.target.layout.unit;
+            (offset, width, if self.target.cpu.endian == Endian::Big { self.word - width } else { 0 })
+        };
+        (0..shape.size).step_by(stride as usize).map(word).collect()
+    }
+
+    pub fn load_aggregate(&mut self, address: &Address, shape: &Shape) -> Words {
+        let access = Access::aligned(shape.alignment.min(self.target.word_alignment()));
+        let image = self.image(shape);
+        let load = |(offset, width, spare): (u64, Width, Width)| {
+            let word = self.load(&address.plus(offset), width, access, false).words[0];
+            self.with(Binary::ShiftLeft, word, spare.into())
+        };
+        image.into_iter().map(load).collect()
+    }
+
+    pub fn store_aggregate(&mut self, address: &Address, shape: &Shape, words: &[Node]) {
+        let access = Access::aligned(shape.alignment.min(self.target.word_alignment()));
+        for ((offset, width, spare), &word) in self.image(shape).into_iter().zip(words) {
+            let word = self.with(Binary::ShiftRightUnsigned, word, spare.into());
+            self.store(&address.plus(offset), &Integer::word(word, width), access);
+        }
+    }
+
+    pub fn word_access(&self) -> Access {
+        Access::aligned(self.target.word_alignment())
+    }
+
+    pub fn read_all(&mut self, registers: &[Physical]) -> Words {
+        registers.iter().map(|&register| self.append(Operation::Read(register), &[])).collect()
+    }
+
+    /// Calls a helper of the runtime.
+    pub fn runtime_call(&mut self, name: &str, arguments: &[Integer], result: (Type, Extension)) -> Integer {
+        let parameters = arguments.iter().map(|argument| Parameter::Scalar(Type::Int(argument.width), Extension::Zero)).collect();
+        let signature = Signature { parameters, results: [result].into_iter().filter(|result| result.0 != Type::Void).collect(), named: None };
+        let callee = Callee::Named(self.helper(name));
+        self.call(callee, &signature, arguments.iter().cloned().map(Argument::Scalar).collect(), false).pop().unwrap_or_default()
+    }
+
+    /// Whether a call can be a jump: it needs nothing from this frame and has a direct way there.
+    pub fn can_jump_to(&self, callee: &Callee, signature: &Signature) -> bool {
+        let convention = self.target.convention(signature);
+        let is_plain = signature.parameters.iter().all(|parameter| matches!(parameter, Parameter::Scalar(..)));
+        let is_direct = matches!(callee, Callee::Named(_)) && self.reaches.direct(Operator::Jump).is_some();
+        // The epilogue needs a register of its own, as the prologue of the callee will.
+        is_plain && is_direct && convention.stack_size == 0 && convention.result_address.is_none() && !self.plan.is_dynamic
+    }
+
+    pub fn call(&mut self, callee: Callee, signature: &Signature, arguments: Vec<Argument>, tail: bool) -> Vec<Integer> {
+        let convention = self.target.convention(signature);
+        self.graph.frame.outgoing = self.graph.frame.outgoing.max(convention.stack_size);
+        let mut outgoing = Outgoing::default();
+        let mut results_at = None;
+        // Copies to the stack come last, because anything else may call a helper, which would overwrite them.
+        let mut copies = Vec::new();
+        for ((parameter, placement), argument) in signature.parameters.iter().zip(&convention.parameters).zip(arguments) {
+            let words = match (parameter, argument) {
+                (Parameter::Scalar(_, extension), Argument::Scalar(value)) => self.passed(&value, *extension),
+                (Parameter::Aggregate(shape), Argument::Memory(address)) if placement.indirect => self.passed_copy(&address, shape),
+                (Parameter::Aggregate(shape), Argument::Memory(address)) if self.is_bulky(placement) => {
+                    copies.push((address, shape, placement));
+                    continue;
+                }
+                (Parameter::Aggregate(shape), Argument::Memory(address)) => self.load_aggregate(&address, shape),
+                (_, argument) => {
+                    results_at = if let Argument::Memory(address) = argument { Some(address) } else { None };
+                    continue;
+                }
+            };
+            self.hand_over(&mut outgoing, placement, words);
+        }
+        if let Some(placement) = &convention.result_address {
+            let size = signature.results.iter().map(|(value, _)| self.target.words(value.width()) as u64 * self.target.word_size()).sum();
+            let address = results_at.get_or_insert_with(|| self.temporary(size, self.target.word_alignment()));
+            let pointer = self.pointer(address, self.target.layout.pointer);
+            let words = self.passed(&pointer, Extension::Zero);
+            self.hand_over(&mut outgoing, placement, words);
+        }
+        let (name, address) = self.callee(callee, tail);
+        for (from, shape, placement) in copies {
+            let (to, size) = (self.outgoing_address(placement), self.integer(shape.size.into(), self.target.layout.pointer));
+            self.copy(&to, &from, &size, Access::aligned(shape.alignment.min(self.target.word_alignment())));
+        }
+        for (address, word) in outgoing.stack {
+            self.store(&address, &Integer::word(word, self.word), self.word_access());
+        }
+        // Constants come last, since they need no register until then.
+        outgoing.registers.sort_by_key(|&(_, word)| self.graph.floats(word));
+        outgoing.registers.iter().for_each(|&(register, word)| self.write(register, word));
+        let arguments = outgoing.registers.iter().map(|&(register, _)| register).collect();
+        let results: RegisterSet = convention.results.iter().flatten().copied().collect();
+        self.append(Operation::Call(Box::new(Call { callee: name, arguments, results, tail })), &address);
+        if tail {
+            return Vec::new();
+        }
+        let returned: Vec<Words> = convention.results.iter().map(|registers| self.read_all(registers)).collect();
+        self.results(signature, returned, results_at)
+    }
+
+    fn results(&mut self, signature: &Signature, returned: Vec<Words>, results_at: Option<Address>) -> Vec<Integer> {
+        match (signature.parameters.first(), results_at) {
+            (Some(Parameter::ResultAddress(shape)), Some(address)) => {
+                returned.iter().for_each(|words| self.store_aggregate(&address, shape, words));
+                Vec::new()
+            }
+            (_, Some(mut address)) => {
+                let load = |&(value, _): &(Type, Extension)| {
+                    let result = self.load(&address, value.width(), self.word_access(), false);
+                    address = address.plus(result.words.len() as u64 * self.target.word_size());
+                    result
+                };
+                signature.results.iter().map(load).collect()
+            }
+            _ => returned.into_iter().zip(&signature.results).map(|(words, &(value, extension))| self.received(words, value.width(), extension)).collect(),
+        }
+    }
+
+    fn passed_copy(&mut self, address: &Address, shape: &Shape) -> Words {
+        let width = self.target.layout.pointer;
+        let (copy, size) = (self.temporary(shape.size, shape.alignment), self.integer(shape.size.into(), width));
+        self.copy(&copy, address, &size, Access::aligned(shape.alignment.min(self.target.stack_alignment())));
+        let pointer = self.pointer(&copy, width);
+        self.passed(&pointer, Extension::Zero)
+    }
+
+    /// Whether an aggregate is better copied as memory. That takes a `memcpy` whose own arguments fit in registers.
+    fn is_bulky(&self, placement: &Placement) -> bool {
+        let needed = 3 * self.target.words(self.target.layout.pointer);
+        placement.registers.is_empty() && placement.stack_words > 2 && self.target.registers.arguments.len() >= needed
+    }
+
+    fn outgoing_address(&mut self, placement: &Placement) -> Address {
+        let top = self.stack_pointer();
+        self.on_stack(top, placement.distance, placement.stack_words * self.target.word_size())
+    }
+
+    fn hand_over(&mut self, outgoing: &mut Outgoing, placement: &Placement, words: Words) {
+        let (in_registers, on_stack) = words.split_at(placement.registers.len());
+        outgoing.registers.extend(placement.registers.iter().copied().zip(in_registers.iter().copied()));
+        if !on_stack.is_empty() {
+            let (start, stride) = (self.outgoing_address(placement), self.target.word_size());
+            outgoing.stack.extend(on_stack.iter().enumerate().map(|(index, &word)| (start.plus(index as u64 * stride), word)));
+        }
+    }
+
+    /// The callee's name, and its address if no direct call reaches it.
+    fn callee(&mut self, callee: Callee, tail: bool) -> (Option<Name>, Words) {
+        let (name, address) = match callee {
+            Callee::Named(name) if tail || self.reaches.direct_call().is_some() => return (Some(name), Words::new()),
+            Callee::Named(name) => {
+                let address = Address::label(name.clone(), Region::Code, self.target.code_alignment);
+                (Some(name), self.pointer(&address, self.target.layout.code_pointer))
+            }
+            Callee::Computed(address) => (None, address),
+        };
+        (name, self.jump_address(&address, "call through a pointer"))
+    }
+
+    /// The words that an indirect jump takes.
+    pub fn jump_address(&mut self, address: &Integer, purpose: &str) -> Words {
+        if self.planner.indirect(Operator::Jump).is_none() {
+            self.fail(format!("`{}` cannot {purpose}: it has no jump to an address in a register", self.target.cpu.name));
+        }
+        self.resize(address, self.target.cpu.code_memory().address, false).words
+    }
+}

@@ -1,0 +1,148 @@
+//! Which instructions can hold which addresses, given the extents within which they will lie.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use isacc_bits::{Width, mask};
+use isacc_cpu::{Arithmetic, Formula};
+use itertools::Itertools;
+
+use super::constants::Sample;
+use super::{Planner, Recipe};
+use crate::Extents;
+use crate::memo::Memo;
+use crate::registers::Physical;
+use crate::operator::Operator;
+use crate::pattern::{Immediate, PatternId, Tree, low_bits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    Code,
+    Data,
+    /// A symbol that this module does not define may be any number, such as a device's address.
+    Anywhere,
+}
+
+/// The piece of an address that a word holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// All of it, which only an immediate can hold if that is more than a word.
+    Whole,
+    /// One word, counted from the least significant.
+    Word(u8),
+    /// So many low bits, as a signed offset.
+    Low(Width),
+    /// What is left for a base register when those are taken.
+    High(Width),
+}
+
+impl Part {
+    fn formula(self, word: Width) -> Formula {
+        match self {
+            Part::Whole => Formula::VARIABLE,
+            Part::Word(index) => low_bits(Formula::VARIABLE.with(Arithmetic::ShiftRight, i128::from(u32::from(index) * word)), word, false),
+            Part::Low(bits) => low_bits(Formula::VARIABLE, bits, true),
+            Part::High(bits) => Formula::VARIABLE.with(Arithmetic::Add, 1 << (bits - 1)).with(Arithmetic::And, -1 << bits),
+        }
+    }
+}
+
+/// All that matters about an address when choosing instructions for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reach {
+    pub region: Region,
+    /// A power of two that divides it, up to 8.
+    pub alignment: u8,
+    pub part: Part,
+}
+
+pub struct Reaches<'t> {
+    pub planner: Planner<'t>,
+    pub extents: Extents,
+    arguments: Memo<(PatternId, u8, Reach), Option<Arc<Formula>>>,
+    recipes: Memo<Reach, Option<Arc<Recipe>>>,
+}
+
+impl<'t> Reaches<'t> {
+    pub fn new(planner: Planner<'t>, extents: Extents) -> Reaches<'t> {
+        Reaches { planner, extents, arguments: Memo::default(), recipes: Memo::default() }
+    }
+
+    /// The argument, as a formula of the address, with which an immediate holds a piece of it.
+    pub fn argument(&self, pattern: PatternId, immediate: &Immediate, reach: Reach) -> Option<Arc<Formula>> {
+        self.arguments.get((pattern, immediate.index, reach), || {
+            let wanted = reach.part.formula(self.planner.target.cpu.word);
+            self.planner.fit(self.planner.pattern(pattern), immediate, &wanted, &self.samples(reach)).map(Arc::new)
+        })
+    }
+
+    pub fn recipe(&self, reach: Reach) -> Option<Arc<Recipe>> {
+        self.recipes.get(reach, || self.planner.recipe_for(reach.part.formula(self.planner.target.cpu.word), &self.samples(reach)))
+    }
+
+    pub fn code(&self, part: Part) -> Reach {
+        Reach { region: Region::Code, alignment: self.planner.target.code_alignment.min(8) as u8, part }
+    }
+
+    /// The cheapest jump or call that reaches all code. A CPU that cannot go through a register
+    /// gets its longest one, and the linker says if that falls short.
+    pub fn direct(&self, operator: Operator) -> Option<(PatternId, Arc<Formula>)> {
+        // A jump between functions has no register to spare.
+        let usable = || self.planner.patterns(operator).filter(|(_, pattern)| operator == Operator::Call || pattern.operands.is_empty());
+        let direct = || usable().filter_map(|(id, pattern)| Some((id, pattern.direct_target()?)));
+        let reaching = direct().find_map(|(id, target)| Some((id, self.argument(id, target, self.code(Part::Whole))?)));
+        reaching.or_else(|| {
+            let (id, target) = direct().last().filter(|_| self.planner.indirect(Operator::Jump).is_none())?;
+            Some((id, Arc::new(target.arguments(&Formula::VARIABLE).next()?)))
+        })
+    }
+
+    /// The same for a call, which is a jump where the CPU has no call instruction.
+    pub fn direct_call(&self) -> Option<(PatternId, Arc<Formula>)> {
+        let by_jump = || self.direct(Operator::Jump).filter(|_| self.planner.patterns(Operator::Call).next().is_none());
+        self.direct(Operator::Call).or_else(by_jump)
+    }
+
+    fn samples(&self, reach: Reach) -> Vec<Sample> {
+        let target = self.planner.target;
+        let addresses = match reach.region {
+            Region::Code => self.extents.code.clone(),
+            Region::Data => self.extents.data.clone(),
+            Region::Anywhere => 0..mask(target.cpu.data_memory().address).min(target.cpu.data_memory().size) as u64,
+        };
+        let places = spread(&(self.extents.code.start..self.extents.code.end.saturating_sub(1)), target.code_alignment);
+        // An address may lie just past the last object, but not past the memory.
+        let limit = target.cpu.memories[if reach.region == Region::Code { target.cpu.code } else { target.cpu.data }].size - 1;
+        let addresses = spread(&(addresses.start..u128::from(addresses.end).min(limit) as u64), reach.alignment.into());
+        let ends = addresses[..2].iter().copied().cartesian_product(places[..2].iter().copied());
+        ends.chain(addresses.iter().copied().zip(places.iter().rev().copied().cycle())).collect()
+    }
+}
+
+/// Both ends of a range, then values that cross each power of two and random ones.
+fn spread(range: &Range<u64>, alignment: u64) -> Vec<u64> {
+    let last = range.end.max(range.start);
+    let mut random = fastrand::Rng::with_seed(0);
+    let ones = (0..64).map(|bits| mask(bits) as u64).filter(|value| range.contains(value));
+    let inside = ones.chain((0..12).map(|_| random.u64(range.start..=last)));
+    [range.start, last].into_iter().chain(inside).map(|value| value & alignment.wrapping_neg()).collect()
+}
+
+impl Planner<'_> {
+    /// The cheapest jump to the address in one particular register.
+    pub fn return_through(self, register: Physical) -> Option<PatternId> {
+        let mut jumps = self.patterns(Operator::Jump).filter(|(_, jump)| jump.target == Some(Tree::Register(0)));
+        jumps.find(|(_, jump)| matches!(jump.operands[..], [only] if only.allowed.contains(register))).map(|(id, _)| id)
+    }
+
+    /// The cheapest jump or call to an address in registers.
+    pub fn indirect(self, operator: Operator) -> Option<PatternId> {
+        let registers = &self.target.registers;
+        let is_free = |pattern: &crate::pattern::Pattern| {
+            let words = pattern.target_operands();
+            !matches!(pattern.target, None | Some(Tree::Immediate(_)))
+                && words.iter().all(|&word| pattern.operands[usize::from(word)].allowed.meets(registers.allocatable))
+        };
+        self.patterns(operator).find(|(_, pattern)| is_free(pattern)).map(|(id, _)| id)
+    }
+}

@@ -1,0 +1,133 @@
+//! Small pieces of code that are needed after selection: spills, prologues and far jumps.
+//!
+//! Each goes through the same builder and selector as a function, so it works on any CPU on
+//! which a function does, however many instructions and registers it takes there.
+
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use isacc_asm::Name;
+use isacc_ir::analysis;
+use isacc_source::{Diagnostic, Span};
+
+use crate::allocate::allocate;
+use crate::frame::FramePlan;
+use crate::graph::{Address, Builder, Flow, Integer, Operation};
+use crate::machine::{Function, Instruction, Kind, Register, Snippet};
+use crate::memo::Memo;
+use crate::operator::Operator;
+use crate::pattern::Cost;
+use crate::plan::{Planner, Reaches, Region};
+use crate::registers::{Physical, RegisterSet};
+use crate::select::{Context, select};
+
+/// Where a task names no register, it means the snippet's first virtual one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Task {
+    /// The word at this distance from the top of the stack.
+    Load(Option<Physical>, u64),
+    Store(Option<Physical>, u64),
+    /// Makes the stack this much deeper, or shallower.
+    Grow(i64),
+    Push(Physical),
+    Pop(Physical),
+    Copy { to: Physical, from: Physical },
+    /// Jumps to the address in a register.
+    Jump(Physical),
+    /// Puts the words of a label's address in registers.
+    Address(Name, Vec<Physical>),
+}
+
+pub struct Snippets<'a> {
+    pub reaches: &'a Reaches<'a>,
+    open: Memo<(Task, bool), Result<Arc<Snippet>, Diagnostic>>,
+    closed: Memo<(Task, RegisterSet), Option<Arc<Snippet>>>,
+}
+
+pub fn cost_of(planner: Planner, instructions: &[Instruction]) -> Cost {
+    let cost = |instruction: &Instruction| match instruction.kind {
+        Kind::Pattern(id) | Kind::Branch(id) | Kind::Indirect(id, _) | Kind::TailCall(id) => planner.pattern(id).cost(planner.goal()),
+        Kind::Nothing | Kind::Stop => 0,
+        _ => planner.copy_cost(),
+    };
+    instructions.iter().map(cost).sum()
+}
+
+impl<'a> Snippets<'a> {
+    pub fn new(reaches: &'a Reaches<'a>) -> Snippets<'a> {
+        Snippets { reaches, open: Memo::default(), closed: Memo::default() }
+    }
+
+    /// Code whose temporaries are still virtual. In a dynamic frame, distances are from the frame pointer.
+    pub fn open(&self, task: Task, is_dynamic: bool) -> Result<Arc<Snippet>, Diagnostic> {
+        self.open.get((task.clone(), is_dynamic), || Ok(Arc::new(self.lifted(self.selected(&task, is_dynamic)?))))
+    }
+
+    /// Finished code that changes no register but its own and those that are `free`.
+    pub fn closed(&self, task: Task, free: RegisterSet) -> Option<Arc<Snippet>> {
+        self.closed.get((task.clone(), free), || {
+            let mut function = self.selected(&task, false).ok()?;
+            allocate(self.reaches.planner, &mut function, free, RegisterSet::EMPTY, None).ok()?;
+            Some(Arc::new(self.lifted(function)))
+        })
+    }
+
+    fn lifted(&self, function: Function) -> Snippet {
+        let code = function.blocks[Function::ENTRY].instructions.split_last().map_or(&[][..], |(_, code)| code);
+        function.snippet(code, Register::new(0), cost_of(self.reaches.planner, code))
+    }
+
+    fn selected(&self, task: &Task, is_dynamic: bool) -> Result<Function, Diagnostic> {
+        let flow = Flow::new(analysis::Graph::new(|_| []));
+        let mut builder = Builder::new(self.reaches, &flow, "", FramePlan { is_dynamic, ..FramePlan::default() });
+        build(&mut builder, task);
+        let context = Context { clobbers: &|_| None, label: &|_| "".into() };
+        let function = select(self.reaches, &builder.finish()?, &flow, &context)?;
+        if function.blocks.len() > 1 || function.makes_calls {
+            let name = &self.reaches.planner.target.cpu.name;
+            let error = Diagnostic::error(Span::NONE, format!("`{name}` cannot reach a word on its stack without branching"));
+            return Err(error.note("it needs a load and a store of a whole word, and an add with carry if the stack pointer is a pair"));
+        }
+        Ok(function)
+    }
+}
+
+fn build(builder: &mut Builder, task: &Task) {
+    let target = builder.target;
+    let register = |named: Option<Physical>| named.map_or(Register::new(0), Register::from);
+    match *task {
+        Task::Load(named, distance) => {
+            let address = builder.in_frame(distance, target.word_size());
+            let value = builder.load(&address, builder.word, builder.word_access(), false);
+            builder.append(Operation::Write(register(named)), &value.words);
+        }
+        Task::Store(named, distance) => {
+            let (address, value) = (builder.in_frame(distance, target.word_size()), builder.pure(Operation::Register(register(named)), &[]));
+            builder.store(&address, &Integer::word(value, builder.word), builder.word_access());
+        }
+        Task::Grow(distance) => {
+            let top = Address::at(Integer { words: builder.stack_pointer(), width: target.layout.pointer });
+            builder.set_stack_pointer(&Address { offset: if target.abi.stack.grows_up { distance } else { -distance }, ..top });
+        }
+        Task::Push(from) => {
+            let value = builder.register(from);
+            builder.append(Operation::Apply(Operator::Push), &[value]);
+        }
+        Task::Pop(to) => {
+            let value = builder.append(Operation::Apply(Operator::Pop), &[]);
+            builder.write(to, value);
+        }
+        Task::Copy { to, from } => {
+            let value = builder.register(from);
+            builder.write(to, value);
+        }
+        Task::Jump(through) => {
+            let address = builder.register(through);
+            builder.append(Operation::Leave(Vec::new()), &[address]);
+        }
+        Task::Address(ref name, ref registers) => {
+            let address = builder.pointer(&Address::label(name.clone(), Region::Code, target.code_alignment), target.layout.code_pointer);
+            registers.iter().zip(address.words).for_each(|(&register, word)| builder.write(register, word));
+        }
+    }
+}
