@@ -56,8 +56,14 @@ impl Target {
         };
         // Saved argument registers must line up with the stack that follows them.
         let is_unpaired = is_unnamed && self.abi.variadic_in_registers && self.abi.pairs == Pairs::Any;
-        let most = if is_unpaired { self.word_alignment() } else { self.stack_alignment().min(2 * self.word_alignment()) };
-        Class { words, alignment: alignment.clamp(self.word_alignment(), most), indirect, is_small: indirect || !is_large }
+        let most =
+            if is_unpaired { self.word_alignment() } else { self.stack_alignment().min(2 * self.word_alignment()) };
+        Class {
+            words,
+            alignment: alignment.clamp(self.word_alignment(), most),
+            indirect,
+            is_small: indirect || !is_large,
+        }
     }
 
     pub(crate) fn convention(&self, signature: &Signature) -> Convention {
@@ -69,12 +75,18 @@ impl Target {
             Some(results) => convention.results = results,
             None => {
                 let pointer = Parameter::Scalar(self.layout.pointer_type(), isacc_ir::Extension::Zero);
-                let named = self.abi.result_address.and_then(|id| self.registers.number(id)).filter(|_| self.words(self.layout.pointer) == 1);
+                let named = self
+                    .abi
+                    .result_address
+                    .and_then(|id| self.registers.number(id))
+                    .filter(|_| self.words(self.layout.pointer) == 1);
                 if named.is_some() && named == self.registers.arguments.get(convention.next_register).copied() {
                     convention.next_register += 1;
                 }
-                let placement = named.map(|register| Placement { registers: [register].into_iter().collect(), ..Placement::default() });
-                convention.result_address = Some(placement.unwrap_or_else(|| self.place(&mut convention, &pointer, false)));
+                let placement = named
+                    .map(|register| Placement { registers: [register].into_iter().collect(), ..Placement::default() });
+                convention.result_address =
+                    Some(placement.unwrap_or_else(|| self.place(&mut convention, &pointer, false)));
             }
         }
         for (index, parameter) in signature.parameters.iter().enumerate() {
@@ -89,7 +101,9 @@ impl Target {
 
     fn result_registers(&self, signature: &Signature) -> Option<Vec<SmallVec<[Physical; 4]>>> {
         let counts: Vec<usize> = match signature.parameters.first() {
-            Some(Parameter::ResultAddress(shape)) => vec![Some(self.shape_words(shape)).filter(|&words| words <= self.abi.aggregate_words.into())? as usize],
+            Some(Parameter::ResultAddress(shape)) => {
+                vec![Some(self.shape_words(shape)).filter(|&words| words <= self.abi.aggregate_words.into())? as usize]
+            }
             _ => signature.results.iter().map(|(value, _)| self.words(value.width())).collect(),
         };
         let mut registers = self.registers.results.iter().copied();
@@ -105,14 +119,19 @@ impl Target {
         // `va_arg` walks the saved registers and the stack as one, so no unnamed argument may leave a hole.
         let overflow = if is_unnamed { Overflow::Split } else { self.abi.overflow };
         let left = (all.len() - convention.next_register) as u64;
-        let taken = if (class.is_small || is_unnamed) && (class.words <= left || overflow == Overflow::Split) { class.words.min(left) } else { 0 };
+        let taken = if (class.is_small || is_unnamed) && (class.words <= left || overflow == Overflow::Split) {
+            class.words.min(left)
+        } else {
+            0
+        };
         let registers = all[convention.next_register..][..taken as usize].into();
         convention.next_register += taken as usize;
         let stack_words = class.words - taken;
         if stack_words > 0 && class.is_small && overflow == Overflow::Closed {
             convention.next_register = all.len();
         }
-        let distance = convention.stack_size.next_multiple_of(if taken == 0 && stack_words > 0 { class.alignment } else { 1 });
+        let distance =
+            convention.stack_size.next_multiple_of(if taken == 0 && stack_words > 0 { class.alignment } else { 1 });
         convention.stack_size = distance + stack_words * self.word_size();
         Placement { registers, distance, stack_words, indirect: class.indirect }
     }

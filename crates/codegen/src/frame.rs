@@ -89,7 +89,11 @@ impl Frame<'_> {
     /// The size of a frame whose slots and spills end at `locals`.
     pub fn size_for(target: &Target, locals: u64, saved: usize, unnamed: u64, makes_calls: bool) -> u64 {
         let (needed, pushed) = (locals + saved as u64 * target.word_size() + unnamed, target.pushed_by_call());
-        if needed == 0 && !makes_calls { 0 } else { (needed + pushed).next_multiple_of(target.stack_alignment()) - pushed }
+        if needed == 0 && !makes_calls {
+            0
+        } else {
+            (needed + pushed).next_multiple_of(target.stack_alignment()) - pushed
+        }
     }
 
     /// The tasks of a prologue, each with the registers that are saved by then.
@@ -114,18 +118,36 @@ impl Frame<'_> {
         tasks.push((Task::Grow((self.size - first.max(top)) as i64), saved));
         if self.is_dynamic {
             let registers = &self.target().registers;
-            tasks.extend(registers.frame.iter().zip(&registers.stack).map(|(&to, &from)| (Task::Copy { to, from }, RegisterSet::EMPTY)));
+            tasks.extend(
+                registers
+                    .frame
+                    .iter()
+                    .zip(&registers.stack)
+                    .map(|(&to, &from)| (Task::Copy { to, from }, RegisterSet::EMPTY)),
+            );
         }
         tasks.retain(|(task, _)| *task != Task::Grow(0));
         tasks
     }
 
     /// The cheapest code for the tasks of some style, with `live` left alone.
-    fn cheapest(&self, live: RegisterSet, arrange: impl Fn(Vec<(Task, RegisterSet)>) -> Vec<(Task, RegisterSet)>) -> Option<Vec<Instruction>> {
+    fn cheapest(
+        &self,
+        live: RegisterSet,
+        arrange: impl Fn(Vec<(Task, RegisterSet)>) -> Vec<(Task, RegisterSet)>,
+    ) -> Option<Vec<Instruction>> {
         let allocatable = self.target().registers.allocatable;
         let code = |style: Style| {
-            let snippets = arrange(self.tasks(style)).into_iter().map(|(task, saved)| self.snippets.closed(task, ((self.spare | saved) & allocatable) - live));
-            Some(snippets.collect::<Option<Vec<_>>>()?.iter().flat_map(|snippet| snippet.instructions.clone()).collect_vec())
+            let snippets = arrange(self.tasks(style))
+                .into_iter()
+                .map(|(task, saved)| self.snippets.closed(task, ((self.spare | saved) & allocatable) - live));
+            Some(
+                snippets
+                    .collect::<Option<Vec<_>>>()?
+                    .iter()
+                    .flat_map(|snippet| snippet.instructions.clone())
+                    .collect_vec(),
+            )
         };
         let styles = [Style::AtOnce, Style::InTwoSteps, Style::Pushing, Style::Stepping];
         let styles = styles.into_iter().take(if self.saved.is_empty() { 1 } else { styles.len() });
@@ -140,7 +162,9 @@ impl Frame<'_> {
     pub fn epilogue(&self, live: RegisterSet) -> Option<Vec<Instruction>> {
         let undo = |(task, saved): (Task, RegisterSet)| match task {
             Task::Grow(distance) => (Task::Grow(-distance), saved),
-            Task::Store(register, distance) => (Task::Load(register, distance), saved | RegisterSet::from_iter(register)),
+            Task::Store(register, distance) => {
+                (Task::Load(register, distance), saved | RegisterSet::from_iter(register))
+            }
             Task::Push(register) => (Task::Pop(register), saved),
             Task::Copy { to, from } => (Task::Copy { to: from, from: to }, saved),
             other => (other, saved),
@@ -165,8 +189,10 @@ impl Frame<'_> {
     /// Adds the prologue and the epilogues. `None`, with the function unchanged, if they lack a free register.
     pub fn install(&self, function: &mut Function, is_interrupt: bool) -> Option<()> {
         let mut endings = Vec::new();
-        let kept = self.saved.iter().copied().collect::<RegisterSet>() | (self.target().registers.visible() - self.spare);
-        for (block, end) in function.blocks.iter().filter_map(|(block, data)| Some((block, data.instructions.last()?))) {
+        let kept =
+            self.saved.iter().copied().collect::<RegisterSet>() | (self.target().registers.visible() - self.spare);
+        for (block, end) in function.blocks.iter().filter_map(|(block, data)| Some((block, data.instructions.last()?)))
+        {
             let live = end.physical(Role::reads);
             // The registers that go back to the caller count as read, so that restoring them is not dead.
             let leaving = Instruction::new(Kind::Nothing, end.span).with(live | kept, Role::Use);
@@ -175,7 +201,14 @@ impl Frame<'_> {
                 Kind::TailCall(id) => vec![Instruction { kind: Kind::Pattern(id), ..end.clone() }],
                 _ => continue,
             };
-            endings.push((block, self.epilogue(live)?.into_iter().chain(last).chain([Instruction { kind: Kind::Stop, ..leaving }]).collect_vec()));
+            endings.push((
+                block,
+                self.epilogue(live)?
+                    .into_iter()
+                    .chain(last)
+                    .chain([Instruction { kind: Kind::Stop, ..leaving }])
+                    .collect_vec(),
+            ));
         }
         let arguments = function.live_in()[Function::ENTRY];
         function.blocks[Function::ENTRY].instructions.splice(..0, self.prologue(arguments & self.spare)?);
@@ -193,12 +226,23 @@ pub fn rehearse(reaches: &Reaches) -> Result<(), Diagnostic> {
     let (target, snippets) = (reaches.planner.target, Snippets::new(reaches));
     let registers = &target.registers;
     let placed = |error: Diagnostic| Diagnostic { span: target.abi.span, ..error };
-    for task in [Task::Load(None, 4 * target.word_size()), Task::Store(None, 4 * target.word_size()), Task::Grow(target.stack_alignment() as i64)] {
+    for task in [
+        Task::Load(None, 4 * target.word_size()),
+        Task::Store(None, 4 * target.word_size()),
+        Task::Grow(target.stack_alignment() as i64),
+    ] {
         snippets.open(task, false).map_err(placed)?;
     }
     let saved = target.link().iter().chain(registers.preserved.iter().take(2)).collect_vec();
     let size = Frame::size_for(target, 24 * target.word_size(), saved.len(), 0, true);
-    let frame = Frame { snippets: &snippets, saved, size, unnamed: 0, is_dynamic: false, spare: registers.allocatable - registers.preserved - target.link() };
+    let frame = Frame {
+        snippets: &snippets,
+        saved,
+        size,
+        unnamed: 0,
+        is_dynamic: false,
+        spare: registers.allocatable - registers.preserved - target.link(),
+    };
     let [arguments, results] = [&registers.arguments, &registers.results].map(|list| list.iter().copied().collect());
     match frame.prologue(arguments).and(frame.epilogue(results)).and(frame.finish(results, false)) {
         Some(_) => Ok(()),

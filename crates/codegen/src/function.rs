@@ -54,11 +54,22 @@ impl Shared<'_> {
         let (target, function) = (self.target(), subject.function);
         let flow = Flow::new(analysis::Graph::of(function));
         let mut plan = FramePlan::default();
-        for instruction in flow.graph.order.iter().flat_map(|&block| &function.blocks[block].instructions).map(|&value| &function.values[value]) {
+        for instruction in flow
+            .graph
+            .order
+            .iter()
+            .flat_map(|&block| &function.blocks[block].instructions)
+            .map(|&value| &function.values[value])
+        {
             match &instruction.operation {
-                Operation::Call(call) => plan.outgoing = plan.outgoing.max(target.convention(&call.signature).stack_size),
+                Operation::Call(call) => {
+                    plan.outgoing = plan.outgoing.max(target.convention(&call.signature).stack_size)
+                }
                 Operation::Allocate(_) if target.registers.frame.len() < target.registers.stack.len() => {
-                    return Err(Diagnostic::error(instruction.span, "stack space of variable size needs a frame pointer, so the ABI must have `preserved` registers"));
+                    return Err(Diagnostic::error(
+                        instruction.span,
+                        "stack space of variable size needs a frame pointer, so the ABI must have `preserved` registers",
+                    ));
                 }
                 Operation::Allocate(_) | Operation::SetStackPointer => plan.is_dynamic |= !function.attributes.naked,
                 _ => {}
@@ -83,9 +94,16 @@ impl Shared<'_> {
         }
     }
 
-    pub fn compile(&self, subject: Subject, mut lowered: Lowered, clobbers: &dyn Fn(&str) -> Option<RegisterSet>) -> Result<Compiled, Diagnostic> {
+    pub fn compile(
+        &self,
+        subject: Subject,
+        mut lowered: Lowered,
+        clobbers: &dyn Fn(&str) -> Option<RegisterSet>,
+    ) -> Result<Compiled, Diagnostic> {
         let span = subject.module.symbols[subject.id].span;
-        let placed = |error: Diagnostic| if error.span == isacc_source::Span::NONE { Diagnostic { span, ..error } } else { error };
+        let placed = |error: Diagnostic| {
+            if error.span == isacc_source::Span::NONE { Diagnostic { span, ..error } } else { error }
+        };
         for _ in 0..MOST_ATTEMPTS {
             match self.attempt(subject, &lowered, clobbers).map_err(placed)? {
                 Outcome::Done(compiled) => return Ok(compiled),
@@ -98,31 +116,67 @@ impl Shared<'_> {
     /// Registers for far jumps: never ones that carry arguments or results.
     fn scratch(&self, count: usize, plan: FramePlan) -> Option<Vec<Physical>> {
         let registers = &self.target().registers;
-        let busy = registers.arguments.iter().chain(&registers.results).chain(registers.frame.iter().filter(|_| plan.is_dynamic));
+        let busy = registers
+            .arguments
+            .iter()
+            .chain(&registers.results)
+            .chain(registers.frame.iter().filter(|_| plan.is_dynamic));
         let result_address = self.target().abi.result_address.and_then(|id| registers.number(id));
         let idle = registers.allocatable - self.reserved - busy.copied().chain(result_address).collect::<RegisterSet>();
-        let ranked = idle.iter().sorted_by_key(|&register| (registers.preserved.contains(register), self.target().link().contains(register)));
+        let ranked = idle.iter().sorted_by_key(|&register| {
+            (registers.preserved.contains(register), self.target().link().contains(register))
+        });
         Some(ranked.take(count).collect_vec()).filter(|chosen| chosen.len() == count && count <= 4)
     }
 
-    fn attempt(&self, subject: Subject, lowered: &Lowered, clobbers: &dyn Fn(&str) -> Option<RegisterSet>) -> Result<Outcome, Diagnostic> {
+    fn attempt(
+        &self,
+        subject: Subject,
+        lowered: &Lowered,
+        clobbers: &dyn Fn(&str) -> Option<RegisterSet>,
+    ) -> Result<Outcome, Diagnostic> {
         let (target, reaches, plan) = (self.target(), self.snippets.reaches, lowered.plan);
         let (attributes, used) = (&subject.function.attributes, lowered.graph.frame);
-        let failure = |message: &str| Diagnostic::error(isacc_source::Span::NONE, format!("`{}` {message}", subject.name()));
-        let scratch = self.scratch(plan.scratch, plan).ok_or_else(|| failure("is too long for the CPU's jumps, and no register is free for a longer one"))?;
-        let set_aside: RegisterSet = scratch.iter().chain(target.registers.frame.iter().filter(|_| plan.is_dynamic)).copied().collect();
-        let mut function = select(reaches, &lowered.graph, &lowered.flow, &Context { clobbers, label: &|number| subject.label("return", number) })?;
+        let failure =
+            |message: &str| Diagnostic::error(isacc_source::Span::NONE, format!("`{}` {message}", subject.name()));
+        let scratch = self
+            .scratch(plan.scratch, plan)
+            .ok_or_else(|| failure("is too long for the CPU's jumps, and no register is free for a longer one"))?;
+        let set_aside: RegisterSet =
+            scratch.iter().chain(target.registers.frame.iter().filter(|_| plan.is_dynamic)).copied().collect();
+        let mut function = select(
+            reaches,
+            &lowered.graph,
+            &lowered.flow,
+            &Context { clobbers, label: &|number| subject.label("return", number) },
+        )?;
 
-        let kept = if must_save(&function) && !attributes.naked { target.kept_by(attributes) - self.reserved } else { RegisterSet::EMPTY };
-        let mut spills = Spills { snippets: self.snippets, is_dynamic: plan.is_dynamic, end: used.small_end.next_multiple_of(target.word_alignment()) };
+        let kept = if must_save(&function) && !attributes.naked {
+            target.kept_by(attributes) - self.reserved
+        } else {
+            RegisterSet::EMPTY
+        };
+        let mut spills = Spills {
+            snippets: self.snippets,
+            is_dynamic: plan.is_dynamic,
+            end: used.small_end.next_multiple_of(target.word_alignment()),
+        };
         let available = target.registers.allocatable - self.reserved - set_aside;
-        let available = if attributes.naked && subject.name() != crate::generate::START { available - target.kept_by(attributes) } else { available };
+        let available = if attributes.naked && subject.name() != crate::generate::START {
+            available - target.kept_by(attributes)
+        } else {
+            available
+        };
         allocate(reaches.planner, &mut function, available, kept, Some(&mut spills))?;
         if used.large_size > 0 && spills.end > plan.large_start {
-            return Ok(Outcome::Again(FramePlan { large_start: spills.end.next_multiple_of(target.stack_alignment()), ..plan }));
+            return Ok(Outcome::Again(FramePlan {
+                large_start: spills.end.next_multiple_of(target.stack_alignment()),
+                ..plan
+            }));
         }
 
-        let locals = if used.large_size > 0 { plan.large_start + used.large_size } else { spills.end }.next_multiple_of(target.word_alignment());
+        let locals = if used.large_size > 0 { plan.large_start + used.large_size } else { spills.end }
+            .next_multiple_of(target.word_alignment());
         let saved = if attributes.naked {
             finish_naked(&mut function, locals).ok_or_else(|| failure("is naked, but needs a frame"))?
         } else {
@@ -141,7 +195,14 @@ impl Shared<'_> {
     }
 
     /// Installs the frame and gives the registers that it saves, or else a better plan.
-    fn make_frame(&self, subject: Subject, function: &mut Function, lowered: &Lowered, locals: u64, mut saved: RegisterSet) -> Result<Result<RegisterSet, FramePlan>, Diagnostic> {
+    fn make_frame(
+        &self,
+        subject: Subject,
+        function: &mut Function,
+        lowered: &Lowered,
+        locals: u64,
+        mut saved: RegisterSet,
+    ) -> Result<Result<RegisterSet, FramePlan>, Diagnostic> {
         let (target, attributes, plan) = (self.target(), &subject.function.attributes, lowered.plan);
         let FrameUse { unnamed, reads_arguments, .. } = lowered.graph.frame;
         let error = |message: String| Diagnostic::error(isacc_source::Span::NONE, message);
@@ -152,7 +213,10 @@ impl Shared<'_> {
         loop {
             let needed = Frame::size_for(target, locals, saved.len(), unnamed, function.makes_calls);
             if u128::from(needed) > target.cpu.data_memory().size {
-                return Err(error(format!("the frame of `{}` takes {needed} units, more than the whole memory", subject.name())));
+                return Err(error(format!(
+                    "the frame of `{}` takes {needed} units, more than the whole memory",
+                    subject.name()
+                )));
             }
             if reads_arguments && needed > plan.size {
                 return Ok(Err(FramePlan { size: needed, ..plan }));
@@ -160,14 +224,17 @@ impl Shared<'_> {
             // The link register goes first, since it then serves as a temporary.
             let order = saved.iter().sorted_by_key(|&register| !target.link().contains(register)).collect();
             let (size, spare) = (if reads_arguments { plan.size } else { needed }, usable - target.kept_by(attributes));
-            let frame = Frame { snippets: self.snippets, saved: order, size, unnamed, is_dynamic: plan.is_dynamic, spare };
+            let frame =
+                Frame { snippets: self.snippets, saved: order, size, unnamed, is_dynamic: plan.is_dynamic, spare };
             if frame.install(function, attributes.interrupt).is_some() {
                 return Ok(Ok(saved));
             }
             if function.instructions().any(|instruction| matches!(instruction.kind, Kind::TailCall(_))) {
                 return Ok(Err(FramePlan { forbids_tail_calls: true, ..plan }));
             }
-            saved |= ((usable - spare) - saved).first().ok_or_else(|| error(format!("`{}` has too few free registers to make its frame", subject.name())))?;
+            saved |= ((usable - spare) - saved)
+                .first()
+                .ok_or_else(|| error(format!("`{}` has too few free registers to make its frame", subject.name())))?;
         }
     }
 }
@@ -178,7 +245,9 @@ fn written(function: &Function) -> RegisterSet {
 
 /// A function that never comes back has no one to keep registers for. Assembly may come back unseen.
 fn must_save(function: &Function) -> bool {
-    function.instructions().any(|instruction| matches!(instruction.kind, Kind::Return | Kind::TailCall(_) | Kind::Assembly(_)))
+    function
+        .instructions()
+        .any(|instruction| matches!(instruction.kind, Kind::Return | Kind::TailCall(_) | Kind::Assembly(_)))
 }
 
 fn finish_naked(function: &mut Function, locals: u64) -> Option<RegisterSet> {
@@ -200,11 +269,19 @@ fn finish_naked(function: &mut Function, locals: u64) -> Option<RegisterSet> {
 fn check_handler(target: &Target) -> Result<(), String> {
     let (cpu, registers) = (&target.cpu, &target.registers);
     let interrupts = cpu.interrupts.as_ref().filter(|interrupts| interrupts.finish.is_some());
-    let interrupts = interrupts.ok_or_else(|| format!("an interrupt handler needs an `interrupts` block with a `return` in the description of `{}`", cpu.name))?;
-    let used = target.patterns.values().fold(RegisterSet::EMPTY, |all, pattern| all | pattern.carriers) - registers.unreliable;
-    let is_saved = |register| interrupts.entry.any(&mut |part| part.kind == ExpressionKind::Read(Place::Register(registers.id(register))));
+    let interrupts = interrupts.ok_or_else(|| {
+        format!("an interrupt handler needs an `interrupts` block with a `return` in the description of `{}`", cpu.name)
+    })?;
+    let used =
+        target.patterns.values().fold(RegisterSet::EMPTY, |all, pattern| all | pattern.carriers) - registers.unreliable;
+    let is_saved = |register| {
+        interrupts.entry.any(&mut |part| part.kind == ExpressionKind::Read(Place::Register(registers.id(register))))
+    };
     match used.iter().find(|&register| !is_saved(register)) {
-        Some(lost) => Err(format!("this handler may change `{}`, which taking an interrupt does not save; write its entry in assembly", target.name_of(lost))),
+        Some(lost) => Err(format!(
+            "this handler may change `{}`, which taking an interrupt does not save; write its entry in assembly",
+            target.name_of(lost)
+        )),
         None => Ok(()),
     }
 }

@@ -27,7 +27,13 @@ pub fn is_helper(name: &str) -> bool {
 
 /// Compiles an optimized module. Helpers that `library` supplies are added to it. An internal
 /// function that has a helper's name serves as that helper, so keep those that [`is_helper`] names.
-pub fn generate(target: &Target, module: &mut Module, options: &Options, library: &mut dyn Library, diagnostics: &mut Diagnostics) -> Option<Vec<Item>> {
+pub fn generate(
+    target: &Target,
+    module: &mut Module,
+    options: &Options,
+    library: &mut dyn Library,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<Item>> {
     let reaches = Reaches::new(target.planner(options.level), options.extents.clone());
     let snippets = Snippets::new(&reaches);
     let shared = Shared { snippets: &snippets, facts: Default::default(), reserved: named_registers(target, module) };
@@ -46,7 +52,8 @@ fn subject(module: &Module, id: SymbolId) -> Option<Subject<'_>> {
 }
 
 fn named_registers(target: &Target, module: &Module) -> RegisterSet {
-    let instructions = module.symbols.values().filter_map(Symbol::function).flat_map(|function| function.values.values());
+    let instructions =
+        module.symbols.values().filter_map(Symbol::function).flat_map(|function| function.values.values());
     let named = instructions.filter_map(|instruction| match &instruction.operation {
         Operation::ReadRegister(name) | Operation::WriteRegister(name) => target.register_named(name),
         _ => None,
@@ -54,21 +61,42 @@ fn named_registers(target: &Target, module: &Module) -> RegisterSet {
     named.collect()
 }
 
-fn lower_all(shared: &Shared, module: &mut Module, library: &mut dyn Library, diagnostics: &mut Diagnostics) -> Vec<(SymbolId, Lowered)> {
-    let (mut all, mut is_done, mut asked) = (Vec::new(), SecondaryMap::<SymbolId, bool>::new(), FxHashSet::<Name>::default());
+fn lower_all(
+    shared: &Shared,
+    module: &mut Module,
+    library: &mut dyn Library,
+    diagnostics: &mut Diagnostics,
+) -> Vec<(SymbolId, Lowered)> {
+    let (mut all, mut is_done, mut asked) =
+        (Vec::new(), SecondaryMap::<SymbolId, bool>::new(), FxHashSet::<Name>::default());
     loop {
-        let fresh = module.symbols.keys().filter_map(|id| subject(module, id)).filter(|subject| !std::mem::replace(&mut is_done[subject.id], true)).collect_vec();
+        let fresh = module
+            .symbols
+            .keys()
+            .filter_map(|id| subject(module, id))
+            .filter(|subject| !std::mem::replace(&mut is_done[subject.id], true))
+            .collect_vec();
         let mut wanted = Vec::new();
-        for (id, result) in fresh.into_par_iter().map(|subject| (subject.id, shared.lower(subject))).collect::<Vec<_>>() {
+        for (id, result) in fresh.into_par_iter().map(|subject| (subject.id, shared.lower(subject))).collect::<Vec<_>>()
+        {
             match result {
                 Ok(lowered) => {
-                    wanted.extend(lowered.graph.helpers.iter().filter(|&name| asked.insert(name.clone())).map(|name| name.to_string()));
+                    wanted.extend(
+                        lowered
+                            .graph
+                            .helpers
+                            .iter()
+                            .filter(|&name| asked.insert(name.clone()))
+                            .map(|name| name.to_string()),
+                    );
                     all.push((id, lowered));
                 }
                 Err(error) => diagnostics.push(error),
             }
         }
-        wanted.retain(|name| module.find(name).is_none_or(|id| matches!(module.symbols[id].definition, Definition::Declared)));
+        wanted.retain(|name| {
+            module.find(name).is_none_or(|id| matches!(module.symbols[id].definition, Definition::Declared))
+        });
         if wanted.is_empty() {
             return all;
         }
@@ -78,7 +106,8 @@ fn lower_all(shared: &Shared, module: &mut Module, library: &mut dyn Library, di
 
 /// For each function, how long a chain of calls hangs from it. A call that closes a circle is not counted.
 fn heights(module: &Module, lowered: &[(SymbolId, Lowered)]) -> Vec<usize> {
-    let index: FxHashMap<&str, usize> = lowered.iter().enumerate().map(|(index, (id, _))| (module.symbols[*id].name.as_str(), index)).collect();
+    let index: FxHashMap<&str, usize> =
+        lowered.iter().enumerate().map(|(index, (id, _))| (module.symbols[*id].name.as_str(), index)).collect();
     let callees = |function: usize| {
         lowered[function].1.graph.nodes.values().filter_map(|node| match &node.operation {
             crate::graph::Operation::Call(call) => index.get(call.callee.as_deref()?).copied(),
@@ -89,7 +118,9 @@ fn heights(module: &Module, lowered: &[(SymbolId, Lowered)]) -> Vec<usize> {
     let mut stack = (0..lowered.len()).rev().map(|function| (function, false)).collect_vec();
     while let Some((function, is_finished)) = stack.pop() {
         if is_finished {
-            heights[function] = Some(callees(function).filter_map(|callee| heights[callee]).max().map_or(0, |highest: usize| highest + 1));
+            heights[function] = Some(
+                callees(function).filter_map(|callee| heights[callee]).max().map_or(0, |highest: usize| highest + 1),
+            );
         } else if !std::mem::replace(&mut is_entered[function], true) {
             stack.push((function, true));
             stack.extend(callees(function).map(|callee| (callee, false)));
@@ -98,13 +129,20 @@ fn heights(module: &Module, lowered: &[(SymbolId, Lowered)]) -> Vec<usize> {
     heights.into_iter().flatten().collect()
 }
 
-fn compile_all(shared: &Shared, module: &Module, lowered: Vec<(SymbolId, Lowered)>, diagnostics: &mut Diagnostics) -> FxHashMap<SymbolId, Compiled> {
-    let by_height = heights(module, &lowered).into_iter().zip(lowered).sorted_by_key(|entry| entry.0).chunk_by(|entry| entry.0);
+fn compile_all(
+    shared: &Shared,
+    module: &Module,
+    lowered: Vec<(SymbolId, Lowered)>,
+    diagnostics: &mut Diagnostics,
+) -> FxHashMap<SymbolId, Compiled> {
+    let by_height =
+        heights(module, &lowered).into_iter().zip(lowered).sorted_by_key(|entry| entry.0).chunk_by(|entry| entry.0);
     let (mut all, mut clobbers) = (FxHashMap::default(), FxHashMap::<&str, RegisterSet>::default());
     let ordinary = shared.snippets.reaches.planner.target.registers.call_clobbered();
     for (_, level) in &by_height {
         let level = level.filter_map(|(_, (id, lowered))| Some((subject(module, id)?, lowered))).collect_vec();
-        let compile = |(subject, lowered)| (subject, shared.compile(subject, lowered, &|name| clobbers.get(name).copied()));
+        let compile =
+            |(subject, lowered)| (subject, shared.compile(subject, lowered, &|name| clobbers.get(name).copied()));
         for (subject, result) in level.into_par_iter().map(compile).collect::<Vec<(Subject, _)>>() {
             match result {
                 Ok(compiled) => {
@@ -122,33 +160,51 @@ fn compile_all(shared: &Shared, module: &Module, lowered: Vec<(SymbolId, Lowered
 
 /// Whether the code seen here is all that runs. Assembly in firmware often changes registers that it does not list.
 fn is_transparent(subject: Subject) -> bool {
-    let has_assembly = subject.function.values.values().any(|instruction| matches!(instruction.operation, Operation::Assembly(_)));
+    let has_assembly =
+        subject.function.values.values().any(|instruction| matches!(instruction.operation, Operation::Assembly(_)));
     subject.module.symbols[subject.id].linkage != Linkage::Weak && !subject.function.attributes.naked && !has_assembly
 }
 
 /// Adds `_start`, in section `.init`, to a module. It sets the stack pointer from
 /// `__stack_start` and goes on to `__start`. Call it after the module has been optimized.
 pub fn start_up(target: &Target, module: &mut Module) {
-    let mut named = |name: &str, is_code| module.find(name).unwrap_or_else(|| module.symbols.push(Symbol::declared(name, is_code, Span::NONE)));
+    let mut named = |name: &str, is_code| {
+        module.find(name).unwrap_or_else(|| module.symbols.push(Symbol::declared(name, is_code, Span::NONE)))
+    };
     let (stack, main, start) = (named("__stack_start", false), named("__start", true), named(START, true));
     let (mut function, pointer) = (Function::new(Signature::default()), target.layout.pointer_type());
     function.attributes.naked = true;
-    let append = |function: &mut Function, operation, operands: &[_], result| function.append(Function::ENTRY, operation, operands, result, Span::NONE);
+    let append = |function: &mut Function, operation, operands: &[_], result| {
+        function.append(Function::ENTRY, operation, operands, result, Span::NONE)
+    };
     for &(register, value) in &target.abi.fixed {
-        let is_general = target.registers.number(register).is_some_and(|register| target.registers.home.contains(register));
+        let is_general =
+            target.registers.number(register).is_some_and(|register| target.registers.home.contains(register));
         if is_general && target.cpu.registers[register].reset != value {
             let value = function.constant(Type::Int(target.cpu.word), value);
-            append(&mut function, Operation::WriteRegister(Box::new(target.cpu.registers[register].name.clone())), &[value], Type::Void);
+            append(
+                &mut function,
+                Operation::WriteRegister(Box::new(target.cpu.registers[register].name.clone())),
+                &[value],
+                Type::Void,
+            );
         }
     }
-    let (boundary, bias) = (function.floating(Operation::Symbol(stack), pointer), function.integer(pointer, -i128::from(target.abi.stack.bias)));
+    let (boundary, bias) = (
+        function.floating(Operation::Symbol(stack), pointer),
+        function.integer(pointer, -i128::from(target.abi.stack.bias)),
+    );
     let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
     append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
     // A call that pushes its return address is part of how the stack is aligned.
-    let call = Operation::Call(Box::new(Call { signature: Signature::default(), tail: target.pushed_by_call().is_multiple_of(target.stack_alignment()) }));
+    let call = Operation::Call(Box::new(Call {
+        signature: Signature::default(),
+        tail: target.pushed_by_call().is_multiple_of(target.stack_alignment()),
+    }));
     let callee = function.floating(Operation::Symbol(main), target.layout.code_pointer_type());
     append(&mut function, call, &[callee], Type::Void);
     function.blocks[Function::ENTRY].terminator = Terminator::Return(Default::default());
     let symbol = &mut module.symbols[start];
-    (symbol.definition, symbol.section, symbol.used) = (Definition::Function(Box::new(function)), Some(".init".into()), true);
+    (symbol.definition, symbol.section, symbol.used) =
+        (Definition::Function(Box::new(function)), Some(".init".into()), true);
 }

@@ -81,7 +81,9 @@ pub enum Value {
 pub fn same_argument(first: &Argument, second: &Argument) -> bool {
     match (first, second) {
         (Argument::Number(first), Argument::Number(second)) => first == second,
-        (Argument::Reference(first), Argument::Reference(second)) => (&first.symbol, first.addend, &first.formula) == (&second.symbol, second.addend, &second.formula),
+        (Argument::Reference(first), Argument::Reference(second)) => {
+            (&first.symbol, first.addend, &first.formula) == (&second.symbol, second.addend, &second.formula)
+        }
         _ => false,
     }
 }
@@ -95,7 +97,10 @@ pub enum Kind {
     /// The pattern's operands come first; any others are read or written by a callee.
     Pattern(PatternId),
     /// A call to a jump that stands after the function, on a CPU that calls only labels.
-    Thunk { call: PatternId, jump: PatternId },
+    Thunk {
+        call: PatternId,
+        jump: PatternId,
+    },
     Label(Name),
     Assembly(Box<Assembly>),
 
@@ -125,11 +130,19 @@ pub struct Instruction {
 
 impl Instruction {
     pub fn new(kind: Kind, span: Span) -> Instruction {
-        Instruction { kind, operands: SmallVec::new(), values: SmallVec::new(), clobbers: RegisterSet::EMPTY, span, serves: None }
+        Instruction {
+            kind,
+            operands: SmallVec::new(),
+            values: SmallVec::new(),
+            clobbers: RegisterSet::EMPTY,
+            span,
+            serves: None,
+        }
     }
 
     pub fn copy(to: Register, from: Register, span: Span) -> Instruction {
-        let operands = smallvec![Operand { register: to, role: Role::Define }, Operand { register: from, role: Role::Use }];
+        let operands =
+            smallvec![Operand { register: to, role: Role::Define }, Operand { register: from, role: Role::Use }];
         Instruction { operands, ..Instruction::new(Kind::Copy, span) }
     }
 
@@ -144,7 +157,11 @@ impl Instruction {
     }
 
     pub fn physical(&self, wanted: fn(Role) -> bool) -> RegisterSet {
-        self.operands.iter().filter(|operand| wanted(operand.role)).filter_map(|operand| operand.register.physical()).collect()
+        self.operands
+            .iter()
+            .filter(|operand| wanted(operand.role))
+            .filter_map(|operand| operand.register.physical())
+            .collect()
     }
 
     pub fn written(&self) -> RegisterSet {
@@ -159,10 +176,15 @@ impl Instruction {
             _ => false,
         };
         let same_value = |pair: (&Value, &Value)| match pair {
-            (Value::Direct(own), Value::Direct(other)) | (Value::Pooled(own, _), Value::Pooled(other, _)) => same_argument(own, other),
+            (Value::Direct(own), Value::Direct(other)) | (Value::Pooled(own, _), Value::Pooled(other, _)) => {
+                same_argument(own, other)
+            }
             _ => false,
         };
-        same_kind && self.operands == other.operands && self.clobbers == other.clobbers && self.values.iter().zip(&other.values).all(same_value)
+        same_kind
+            && self.operands == other.operands
+            && self.clobbers == other.clobbers
+            && self.values.iter().zip(&other.values).all(same_value)
     }
 
     pub fn live_before(&self, after: RegisterSet) -> RegisterSet {
@@ -276,13 +298,16 @@ impl Function {
         let summary = |&block: &Block| {
             let instructions = self.blocks[block].instructions.iter().rev();
             let start = (RegisterSet::EMPTY, RegisterSet::EMPTY);
-            instructions.fold(start, |(read, written), instruction| (instruction.live_before(read), written | instruction.written()))
+            instructions.fold(start, |(read, written), instruction| {
+                (instruction.live_before(read), written | instruction.written())
+            })
         };
         let summaries: Vec<_> = order.iter().map(summary).collect();
         let (mut live, mut changed) = (SecondaryMap::<Block, RegisterSet>::new(), true);
         while std::mem::take(&mut changed) {
             for (&block, &(read, written)) in order.iter().zip(&summaries).rev() {
-                let after = self.blocks[block].successors.iter().fold(RegisterSet::EMPTY, |all, &next| all | live[next]);
+                let after =
+                    self.blocks[block].successors.iter().fold(RegisterSet::EMPTY, |all, &next| all | live[next]);
                 changed |= std::mem::replace(&mut live[block], (after - written) | read) != live[block];
             }
         }
@@ -290,12 +315,24 @@ impl Function {
     }
 
     /// Appends a snippet in which `register` is what it loads, stores or makes.
-    pub fn instantiate(&mut self, snippet: &Snippet, register: Register, serves: Option<Register>, span: Span, code: &mut Vec<Instruction>) {
-        let stand_in = if self.constrain(register, snippet.classes[0]) { register } else { self.fresh(snippet.classes[0], Stage::Pinned) };
+    pub fn instantiate(
+        &mut self,
+        snippet: &Snippet,
+        register: Register,
+        serves: Option<Register>,
+        span: Span,
+        code: &mut Vec<Instruction>,
+    ) {
+        let stand_in = if self.constrain(register, snippet.classes[0]) {
+            register
+        } else {
+            self.fresh(snippet.classes[0], Stage::Pinned)
+        };
         let own = snippet.classes[1..].iter().map(|&class| self.fresh(class, Stage::Pinned));
         let registers: SmallVec<[Register; 4]> = [stand_in].into_iter().chain(own).collect();
         let mentions = snippet.instructions.iter().flat_map(|instruction| &instruction.operands);
-        let is_read = mentions.filter(|operand| operand.register == Register::new(0)).all(|operand| !operand.role.writes());
+        let is_read =
+            mentions.filter(|operand| operand.register == Register::new(0)).all(|operand| !operand.role.writes());
         let start = code.len();
         code.extend((stand_in != register && is_read).then(|| Instruction::copy(stand_in, register, span)));
         for instruction in &snippet.instructions {
@@ -312,11 +349,16 @@ impl Function {
     /// Lifts instructions out as a snippet about `subject`.
     pub fn snippet(&self, instructions: &[Instruction], subject: Register, cost: Cost) -> Snippet {
         let (mut instructions, mut registers) = (instructions.to_vec(), vec![subject]);
-        for operand in instructions.iter_mut().flat_map(|instruction| &mut instruction.operands).filter(|operand| operand.register.is_virtual()) {
+        for operand in instructions
+            .iter_mut()
+            .flat_map(|instruction| &mut instruction.operands)
+            .filter(|operand| operand.register.is_virtual())
+        {
             if !registers.contains(&operand.register) {
                 registers.push(operand.register);
             }
-            operand.register = Register::new(registers.iter().position(|&known| known == operand.register).unwrap_or(0));
+            operand.register =
+                Register::new(registers.iter().position(|&known| known == operand.register).unwrap_or(0));
         }
         Snippet { instructions, classes: registers.iter().map(|&register| self.class(register)).collect(), cost }
     }

@@ -173,13 +173,14 @@ pub struct Pattern {
     /// In code units.
     pub length: u64,
     pub bytes: u32,
+    /// Breaks ties toward the instruction that was meant for the job: one with no temporary, and no register fixed or repeated.
+    pub oddity: Cost,
 }
 
 impl Pattern {
     pub fn cost(&self, goal: Goal) -> Cost {
-        let spare = self.operands.iter().filter(|operand| operand.written).count() - self.results.len();
-        let tie_break = spare as Cost + self.operands.iter().any(|operand| operand.late) as Cost;
-        tie_break
+        self.oddity
+            + Cost::from(self.operands.iter().any(|operand| operand.late))
             + match goal {
                 Goal::Speed => self.cycles * COST_SCALE + self.bytes,
                 Goal::Size => self.bytes * COST_SCALE + self.cycles,

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use crate::derive::Linkage;
 use crate::operator::{Cell, Chain, Operator};
-use crate::pattern::{COST_SCALE, Pattern, Source, Step};
+use crate::pattern::{COST_SCALE, Pattern, Source, Step, Tree};
 use crate::plan::{Method, Planner, Question, Recipe};
 use crate::target::Target;
 use crate::{requirements, verify};
@@ -48,11 +48,16 @@ pub fn check(cpu: &Arc<Cpu>) -> Report {
         Err(diagnostics) => return Report { diagnostics, rows: Vec::new(), tested: 0 },
     };
     let mut diagnostics = requirements::missing(&target);
-    let verdicts = target.patterns.values().filter_map(|pattern| Some((pattern, verify::agrees(&target, pattern)?))).collect_vec();
+    let verdicts =
+        target.patterns.values().filter_map(|pattern| Some((pattern, verify::agrees(&target, pattern)?))).collect_vec();
     for (pattern, _) in verdicts.iter().filter(|verdict| !verdict.1) {
         let what = pattern.tree.operator().map_or("a move".into(), |operator| format!("`{}`", operator.name()));
-        let message = format!("`{}` was taken for {what}, but running it gives another result", spelled(&target, pattern));
-        diagnostics.push(Diagnostic::error(pattern.steps[0].rule.span, message).note("this is a fault in isacc, not in the description"));
+        let message =
+            format!("`{}` was taken for {what}, but running it gives another result", spelled(&target, pattern));
+        diagnostics.push(
+            Diagnostic::error(pattern.steps[0].rule.span, message)
+                .note("this is a fault in isacc, not in the description"),
+        );
     }
     let planner = target.planner(Level::Speed);
     let rows = [values(planner), memory(planner), control(planner)].into_iter().flatten().collect();
@@ -84,7 +89,9 @@ fn spelled(target: &Target, pattern: &Pattern) -> String {
         Source::Operand(index) | Source::AddressOf(index) => char::from(b'a' + index).to_string(),
         Source::Fixed(register) => target.name_of(register).to_owned(),
         Source::Number(value) => value.to_string(),
-        Source::Immediate(index, _) if pattern.direct_target().is_some_and(|target| target.index == index) => "label".into(),
+        Source::Immediate(index, _) if pattern.direct_target().is_some_and(|target| target.index == index) => {
+            "label".into()
+        }
         Source::Immediate(..) => "k".into(),
     };
     let line = |step: &Step| {
@@ -99,7 +106,12 @@ fn spelled(target: &Target, pattern: &Pattern) -> String {
 
 fn native(planner: Planner, operation: impl Into<String>, pattern: Option<&Pattern>, otherwise: (Status, &str)) -> Row {
     match pattern {
-        Some(pattern) => Row { operation: operation.into(), status: Status::Native, cycles: Some(pattern.cycles), detail: spelled(planner.target, pattern) },
+        Some(pattern) => Row {
+            operation: operation.into(),
+            status: Status::Native,
+            cycles: Some(pattern.cycles),
+            detail: spelled(planner.target, pattern),
+        },
         None => Row { operation: operation.into(), status: otherwise.0, cycles: None, detail: otherwise.1.into() },
     }
 }
@@ -110,6 +122,7 @@ fn planned(planner: Planner, operation: &str, operator: Operator, constant: Opti
     };
     let detail = match answer.method {
         Method::Native(id) => return native(planner, operation, Some(planner.pattern(id)), (Status::Native, "")),
+        Method::Rule(rule) if rule.text.len() > 100 => "a long run of simpler operations".into(),
         Method::Rule(rule) => rule.text.split(" if ").next().unwrap_or_default().to_owned(),
         Method::Call => "a call to the runtime; the cycles are an estimate".into(),
     };
@@ -117,7 +130,8 @@ fn planned(planner: Planner, operation: &str, operator: Operator, constant: Opti
 }
 
 fn first<'t>(planner: Planner<'t>, operator: Operator) -> Option<&'t Pattern> {
-    planner.general_patterns(operator).next().map(|(_, pattern)| pattern)
+    let has_immediate = |pattern: &&Pattern| pattern.tree.parts().iter().any(|part| matches!(part, Tree::Immediate(_)));
+    planner.general_patterns(operator).map(|(_, pattern)| pattern).min_by_key(has_immediate)
 }
 
 fn values(planner: Planner) -> Vec<Row> {
@@ -125,14 +139,17 @@ fn values(planner: Planner) -> Vec<Row> {
     const LOGIC: &str = "needs one of `and`, `or`, `nand` and `nor`";
     let (word, binary) = (planner.target.cpu.word, Operator::Binary);
     let copy = planner.copies().map(|(_, copy)| copy).find(|copy| planner.is_general(copy));
-    let mut rows = vec![native(planner, "copy", copy, (Status::Impossible, "needs a move, or an `add` or `or` with zero"))];
-    rows.extend([("small constant", 1), ("any constant", mask(word) as u64 / 7 * 5)].map(|(name, value)| constant(planner, name, value)));
+    let mut rows =
+        vec![native(planner, "copy", copy, (Status::Impossible, "needs a move, or an `add` or `or` with zero"))];
+    rows.extend(
+        [("small constant", 1), ("any constant", mask(word) as u64 / 7 * 5)]
+            .map(|(name, value)| constant(planner, name, value)),
+    );
     let operations = [
         ("add", Operator::ADD, None, ARITHMETIC),
         ("subtract", binary(Binary::Subtract), None, ARITHMETIC),
         ("negate", Operator::Unary(Unary::Negate), None, ARITHMETIC),
         ("multiply", binary(Binary::Multiply), None, ""),
-        ("multiply, upper half", binary(Binary::MultiplyHighUnsigned), None, "needs a multiply; a call to the runtime stands in"),
         ("divide", binary(Binary::DivideUnsigned), None, ""),
         ("divide, signed", binary(Binary::DivideSigned), None, ""),
         ("remainder", binary(Binary::RemainderUnsigned), None, ""),
@@ -148,20 +165,34 @@ fn values(planner: Planner) -> Vec<Row> {
         ("count leading zeros", Operator::Unary(Unary::LeadingZeros), None, ""),
         ("less than, as 0 or 1", Operator::Compare(Comparison::LessUnsigned), None, "needs a conditional branch"),
     ];
-    rows.extend(operations.map(|(name, operator, constant, remedy)| planned(planner, name, operator, constant, remedy)));
+    rows.extend(
+        operations.map(|(name, operator, constant, remedy)| planned(planner, name, operator, constant, remedy)),
+    );
     rows.extend((word > 8).then(|| planned(planner, "sign-extend 8 bits", Operator::SignExtend, Some(8), LOGIC)));
-    rows.push(native(planner, "choose", first(planner, Operator::Select), (Status::Synthesized, "a branch")));
+    rows.push(native(planner, "choose", planner.select(), (Status::Synthesized, "a branch")));
     for (name, chain) in [("add two words", Chain::Add), ("subtract two words", Chain::Subtract)] {
-        rows.push(native(planner, name, first(planner, Operator::Chain(chain, 2)), (Status::Synthesized, "a comparison finds the carry")));
+        rows.push(native(
+            planner,
+            name,
+            first(planner, Operator::Chain(chain, 2)),
+            (Status::Synthesized, "a comparison finds the carry"),
+        ));
     }
     rows
 }
 
 fn constant(planner: Planner, name: &str, value: u64) -> Row {
     let Some(recipe) = planner.recipe(value) else {
-        return native(planner, name, None, (Status::Impossible, "needs a load of an immediate, and an `add` or a left shift"));
+        return native(
+            planner,
+            name,
+            None,
+            (Status::Impossible, "needs a load of an immediate, and an `add` or a left shift"),
+        );
     };
-    let steps = std::iter::successors(Some(&*recipe), |recipe| if let Recipe::Step { inputs, .. } = recipe { inputs.first()?.as_deref() } else { None });
+    let steps = std::iter::successors(Some(&*recipe), |recipe| {
+        if let Recipe::Step { inputs, .. } = recipe { inputs.first()?.as_deref() } else { None }
+    });
     let patterns = steps.filter_map(|step| match step {
         Recipe::Step { pattern, .. } | Recipe::Pool { pattern, .. } => Some(planner.pattern(*pattern)),
         Recipe::Register(_) => None,
@@ -174,12 +205,19 @@ fn constant(planner: Planner, name: &str, value: u64) -> Row {
 
 fn memory(planner: Planner) -> Vec<Row> {
     let target = planner.target;
-    let widths = [target.layout.unit, target.layout.short, target.layout.word].into_iter().filter(|&width| width <= target.layout.word).unique();
+    let widths = [target.layout.unit, target.layout.short, target.layout.word]
+        .into_iter()
+        .filter(|&width| width <= target.layout.word)
+        .unique();
     let accesses = [("load", Operator::Load as fn(Cell) -> Operator), ("store", Operator::Store)];
     let row = |((name, access), width): ((&str, fn(Cell) -> Operator), u32)| {
         let cells = target.cells(access, target.cpu.data).collect_vec();
         let pattern = cells.iter().find(|cell| cell.width == width).and_then(|&cell| first(planner, access(cell)));
-        let otherwise = if cells.is_empty() { (Status::Impossible, "needs one whose address is in a register") } else { (Status::Synthesized, "from accesses of another width") };
+        let otherwise = if cells.is_empty() {
+            (Status::Impossible, "needs one whose address is in a register")
+        } else {
+            (Status::Synthesized, "from accesses of another width")
+        };
         native(planner, format!("{name} {width} bits"), pattern, otherwise)
     };
     accesses.into_iter().cartesian_product(widths).map(row).collect()
@@ -188,11 +226,20 @@ fn memory(planner: Planner) -> Vec<Row> {
 fn control(planner: Planner) -> Vec<Row> {
     const BRANCH: &str = "needs a branch on zero, on the sign or on a carry";
     const INDIRECT: &str = "needs a jump to an address in a register";
-    let tests = [("branch if equal", Comparison::Equal), ("branch if less", Comparison::LessUnsigned), ("branch if less, signed", Comparison::LessSigned)];
-    let mut rows = Vec::from(tests.map(|(name, comparison)| planned(planner, name, Operator::Test(comparison), None, BRANCH)));
-    let direct = |operator| planner.patterns(operator).map(|(_, pattern)| pattern).find(|pattern| pattern.direct_target().is_some());
+    let tests = [
+        ("branch if equal", Comparison::Equal),
+        ("branch if less", Comparison::LessUnsigned),
+        ("branch if less, signed", Comparison::LessSigned),
+    ];
+    let mut rows =
+        Vec::from(tests.map(|(name, comparison)| planned(planner, name, Operator::Test(comparison), None, BRANCH)));
+    let direct = |operator| {
+        planner.patterns(operator).map(|(_, pattern)| pattern).find(|pattern| pattern.direct_target().is_some())
+    };
     let indirect = |operator| planner.indirect(operator).map(|id| planner.pattern(id));
-    let by_register = |how| if indirect(Operator::Jump).is_some() { (Status::Synthesized, how) } else { (Status::Impossible, INDIRECT) };
+    let by_register = |how| {
+        if indirect(Operator::Jump).is_some() { (Status::Synthesized, how) } else { (Status::Impossible, INDIRECT) }
+    };
     let finish = match planner.target.linkage {
         Some(Linkage::Register(link)) => planner.return_through(link).map(|id| planner.pattern(id)),
         _ => first(planner, Operator::Return),
@@ -202,9 +249,23 @@ fn control(planner: Planner) -> Vec<Row> {
         native(planner, "jump", direct(Operator::Jump), by_register("through a register")),
         native(planner, "jump through a pointer", indirect(Operator::Jump), (Status::Impossible, INDIRECT)),
         native(planner, "call", direct(Operator::Call), by_register("set the link register, then jump")),
-        native(planner, "call through a pointer", indirect(Operator::Call), by_register("a jump to the register, with a way back")),
+        native(
+            planner,
+            "call through a pointer",
+            indirect(Operator::Call),
+            by_register("a jump to the register, with a way back"),
+        ),
         native(planner, "return", finish, by_register("copy the link register, then jump")),
-        native(planner, "longjmp", None, if is_hidden { (Status::Impossible, "needs return addresses in a register or on the data stack") } else { by_register("set the stack pointer, then jump") }),
+        native(
+            planner,
+            "longjmp",
+            None,
+            if is_hidden {
+                (Status::Impossible, "needs return addresses in a register or on the data stack")
+            } else {
+                by_register("set the stack pointer, then jump")
+            },
+        ),
     ]);
     rows
 }

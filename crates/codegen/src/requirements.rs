@@ -18,11 +18,17 @@ pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Di
     let problem = if !(8..=64).contains(&word) || !(8..=32).contains(&unit) || !word.is_multiple_of(unit) {
         format!("C needs a word of 8 to 64 bits made of whole units of 8 to 32; here they have {word} and {unit}")
     } else if registers.allocatable.len() < 2 || registers.allocatable.iter().any(|register| width(register) != word) {
-        format!("the compiler needs two registers of {word} bits besides the stack pointer; `registers … at ADDRESS` adds some in memory")
+        format!(
+            "the compiler needs two registers of {word} bits besides the stack pointer; `registers … at ADDRESS` adds some in memory"
+        )
     } else if abi.types.pointer.max(abi.types.code_pointer) > 2 * word {
         "an address may be at most two words wide".into()
-    } else if registers.stack.len() != abi.types.pointer.div_ceil(word) as usize || registers.stack.iter().any(|&part| width(part) != word) {
-        format!("the stack pointer needs one register of {word} bits for each word of a pointer; name a pair as `stack high:low`")
+    } else if registers.stack.len() != abi.types.pointer.div_ceil(word) as usize
+        || registers.stack.iter().any(|&part| width(part) != word)
+    {
+        format!(
+            "the stack pointer needs one register of {word} bits for each word of a pointer; name a pair as `stack high:low`"
+        )
     } else if registers.results.is_empty() {
         "`results` must name a register".into()
     } else {
@@ -38,18 +44,33 @@ pub fn missing(target: &Target) -> Diagnostics {
     let can = |operator: Operator| planner.inline(operator).is_some();
     let all = mask(target.cpu.word) as u64;
     let constants = [0, 1, all, all / 3, all / 2 + 1, all / 7 * 5].map(|value| planner.recipe(value));
-    let copies_all = |(_, copy): (_, &crate::pattern::Pattern)| copy.operands.iter().all(|operand| (registers.allocatable - operand.allowed).is_empty());
+    let copies_all = |(_, copy): (_, &crate::pattern::Pattern)| {
+        copy.operands.iter().all(|operand| (registers.allocatable - operand.allowed).is_empty())
+    };
     let accesses = |operator: fn(_) -> Operator| target.cells(operator, target.cpu.data).next().is_some();
     let returns = match target.linkage {
         Some(Linkage::Register(link)) => planner.return_through(link).or(planner.indirect(Operator::Jump)).is_some(),
         other => other.is_some(),
     };
     let needs = [
-        (planner.copies().any(copies_all), "copy one register to another", "a move, or an `add` or `or` with zero, that takes any two of the ABI's registers"),
-        (constants.iter().all(Option::is_some), "put every constant in a register", "an instruction that loads an immediate, and an `add` or a left shift to extend it"),
-        (can(Operator::ADD) && can(Operator::Binary(Binary::Subtract)), "add and subtract", "an `add` with a `not`, or a `sub`"),
         (
-            can(Operator::Unary(Unary::Not)) && [Binary::And, Binary::Or, Binary::Xor].into_iter().all(|operation| can(Operator::Binary(operation))),
+            planner.copies().any(copies_all),
+            "copy one register to another",
+            "a move, or an `add` or `or` with zero, that takes any two of the ABI's registers",
+        ),
+        (
+            constants.iter().all(Option::is_some),
+            "put every constant in a register",
+            "an instruction that loads an immediate, and an `add` or a left shift to extend it",
+        ),
+        (
+            can(Operator::ADD) && can(Operator::Binary(Binary::Subtract)),
+            "add and subtract",
+            "an `add` with a `not`, or a `sub`",
+        ),
+        (
+            can(Operator::Unary(Unary::Not))
+                && [Binary::And, Binary::Or, Binary::Xor].into_iter().all(|operation| can(Operator::Binary(operation))),
             "combine bits",
             "any one of `and`, `or`, `nand` and `nor`",
         ),
@@ -58,21 +79,35 @@ pub fn missing(target: &Target) -> Diagnostics {
             "branch on a comparison",
             "a branch on zero, on the sign or on a carry; if flags are kept in a general register, list it as `reserved`",
         ),
-        (planner.patterns(Operator::Jump).next().is_some(), "jump", "an instruction that sets `pc` to an address or to a register"),
+        (
+            planner.patterns(Operator::Jump).next().is_some(),
+            "jump",
+            "an instruction that sets `pc` to an address or to a register",
+        ),
         (accesses(Operator::Load), "load through a pointer", "a load whose address is in a register"),
         (accesses(Operator::Store), "store through a pointer", "a store whose address is in a register"),
-        (returns, "call a function and return", "a call and a return that share a stack, or a jump to a register and a `link` register in the ABI"),
+        (
+            returns,
+            "call a function and return",
+            "a call and a return that share a stack, or a jump to a register and a `link` register in the ABI",
+        ),
     ];
     let lacking = needs.into_iter().filter(|(present, ..)| !present).map(|(_, ability, remedy)| {
-        Diagnostic::error(target.abi.span, format!("`{}` has no way to {ability}", target.cpu.name)).note(format!("it needs {remedy}"))
+        Diagnostic::error(target.abi.span, format!("`{}` has no way to {ability}", target.cpu.name))
+            .note(format!("it needs {remedy}"))
     });
     let mut diagnostics = Diagnostics(lacking.collect());
-    if target.abi.variadic_in_registers && (target.abi.stack.grows_up || matches!(target.linkage, Some(Linkage::Stack(_)))) {
-        let message = "`variadic registers` needs a stack that grows down and calls that push nothing; use `variadic stack`";
+    if target.abi.variadic_in_registers
+        && (target.abi.stack.grows_up || matches!(target.linkage, Some(Linkage::Stack(_))))
+    {
+        let message =
+            "`variadic registers` needs a stack that grows down and calls that push nothing; use `variadic stack`";
         diagnostics.push(Diagnostic::error(target.abi.span, message));
     }
     if diagnostics.0.is_empty() {
-        diagnostics.0.extend(frame::rehearse(&crate::plan::Reaches::new(planner, Extents::anywhere(&target.cpu))).err());
+        diagnostics
+            .0
+            .extend(frame::rehearse(&crate::plan::Reaches::new(planner, Extents::anywhere(&target.cpu))).err());
     }
     diagnostics
 }

@@ -21,11 +21,18 @@ struct Writer<'a> {
     section: Option<Name>,
 }
 
-pub fn items(snippets: &Snippets, module: &Module, mut compiled: FxHashMap<SymbolId, Compiled>, options: &Options) -> Vec<Item> {
+pub fn items(
+    snippets: &Snippets,
+    module: &Module,
+    mut compiled: FxHashMap<SymbolId, Compiled>,
+    options: &Options,
+) -> Vec<Item> {
     let mut writer = Writer { target: snippets.reaches.planner.target, module, items: Vec::new(), section: None };
     if !module.assembly.is_empty() {
         writer.enter(".text".into(), SectionKind::Code);
-        writer.items.extend(module.assembly.iter().map(|assembly| Item::Text { text: assembly.text.clone(), span: assembly.span }));
+        writer.items.extend(
+            module.assembly.iter().map(|assembly| Item::Text { text: assembly.text.clone(), span: assembly.span }),
+        );
         writer.section = None;
     }
     let mut stubs = RegisterSet::EMPTY;
@@ -45,7 +52,10 @@ pub fn items(snippets: &Snippets, module: &Module, mut compiled: FxHashMap<Symbo
             Definition::Data(data) => writer.data(symbol, data, options),
             Definition::Alias(other) => {
                 writer.declare(symbol);
-                writer.items.push(Item::Alias { name: symbol.name.as_str().into(), target: module.symbols[*other].name.as_str().into() });
+                writer.items.push(Item::Alias {
+                    name: symbol.name.as_str().into(),
+                    target: module.symbols[*other].name.as_str().into(),
+                });
             }
             Definition::Declared if symbol.linkage == Linkage::Weak => writer.declare(symbol),
             _ => {}
@@ -56,7 +66,8 @@ pub fn items(snippets: &Snippets, module: &Module, mut compiled: FxHashMap<Symbo
 
 /// The user's section, or the usual one, or one for this symbol alone.
 fn section_name(chosen: &Option<String>, usual: &str, symbol: &Symbol, is_separate: bool) -> Name {
-    let own = || if is_separate { format!("{usual}.{}", symbol.name.trim_start_matches('.')) } else { usual.to_owned() };
+    let own =
+        || if is_separate { format!("{usual}.{}", symbol.name.trim_start_matches('.')) } else { usual.to_owned() };
     chosen.clone().unwrap_or_else(own).into()
 }
 
@@ -97,17 +108,25 @@ impl Writer<'_> {
         for (name, entries) in compiled.emitted.tables {
             self.enter(section_name(&None, ".rodata", symbol, options.function_sections), SectionKind::ReadOnly);
             self.items.extend([Item::Align(layout.alignment_of(layout.code_pointer_type())), Item::Label(name)]);
-            let entry = |symbol| Item::Value { width: layout.code_pointer, value: Argument::Reference(Reference { symbol, addend: 0, formula: None }) };
+            let entry = |symbol| Item::Value {
+                width: layout.code_pointer,
+                value: Argument::Reference(Reference { symbol, addend: 0, formula: None }),
+            };
             self.items.extend(entries.into_iter().map(entry));
         }
     }
 
     fn data(&mut self, symbol: &Symbol, data: &Data, options: &Options) {
         if symbol.linkage == Linkage::Common {
-            return self.items.push(Item::Common { name: symbol.name.as_str().into(), size: data.size, alignment: symbol.alignment });
+            return self.items.push(Item::Common {
+                name: symbol.name.as_str().into(),
+                size: data.size,
+                alignment: symbol.alignment,
+            });
         }
         let is_zero = data.addresses.is_empty() && data.units.iter().all(|&unit| unit == 0);
-        let may_be_blank = symbol.section.as_ref().is_none_or(|name| [".bss", ".noinit"].iter().any(|blank| name.starts_with(blank)));
+        let may_be_blank =
+            symbol.section.as_ref().is_none_or(|name| [".bss", ".noinit"].iter().any(|blank| name.starts_with(blank)));
         let (usual, kind) = match data.read_only {
             true => (".rodata", SectionKind::ReadOnly),
             false if is_zero && may_be_blank => (".bss", SectionKind::Zeroed),
@@ -118,12 +137,18 @@ impl Writer<'_> {
         let plain = |start: u64, end: u64| {
             let written = units.get(start as usize..units.len().min(end as usize)).unwrap_or(&[]);
             let zeros = end - start - written.len() as u64;
-            [(!written.is_empty()).then(|| Item::Units(written.to_vec())), (zeros > 0).then_some(Item::Zeros(zeros))].into_iter().flatten()
+            [(!written.is_empty()).then(|| Item::Units(written.to_vec())), (zeros > 0).then_some(Item::Zeros(zeros))]
+                .into_iter()
+                .flatten()
         };
         let (mut contents, mut position) = (Vec::new(), 0);
         for address in &data.addresses {
             contents.extend(plain(position, address.offset));
-            let reference = Reference { symbol: self.module.symbols[address.symbol].name.as_str().into(), addend: address.addend, formula: None };
+            let reference = Reference {
+                symbol: self.module.symbols[address.symbol].name.as_str().into(),
+                addend: address.addend,
+                formula: None,
+            };
             contents.push(Item::Value { width: address.width, value: Argument::Reference(reference) });
             position = address.offset + u64::from(address.width / self.target.layout.unit);
         }

@@ -31,7 +31,10 @@ pub enum Task {
     Grow(i64),
     Push(Physical),
     Pop(Physical),
-    Copy { to: Physical, from: Physical },
+    Copy {
+        to: Physical,
+        from: Physical,
+    },
     /// Jumps to the address in a register.
     Jump(Physical),
     /// Puts the words of a label's address in registers.
@@ -46,7 +49,9 @@ pub struct Snippets<'a> {
 
 pub fn cost_of(planner: Planner, instructions: &[Instruction]) -> Cost {
     let cost = |instruction: &Instruction| match instruction.kind {
-        Kind::Pattern(id) | Kind::Branch(id) | Kind::Indirect(id, _) | Kind::TailCall(id) => planner.pattern(id).cost(planner.goal()),
+        Kind::Pattern(id) | Kind::Branch(id) | Kind::Indirect(id, _) | Kind::TailCall(id) => {
+            planner.pattern(id).cost(planner.goal())
+        }
         Kind::Nothing | Kind::Stop => 0,
         _ => planner.copy_cost(),
     };
@@ -85,8 +90,11 @@ impl<'a> Snippets<'a> {
         let function = select(self.reaches, &builder.finish()?, &flow, &context)?;
         if function.blocks.len() > 1 || function.makes_calls {
             let name = &self.reaches.planner.target.cpu.name;
-            let error = Diagnostic::error(Span::NONE, format!("`{name}` cannot reach a word on its stack without branching"));
-            return Err(error.note("it needs a load and a store of a whole word, and an add with carry if the stack pointer is a pair"));
+            let error =
+                Diagnostic::error(Span::NONE, format!("`{name}` cannot reach a word on its stack without branching"));
+            return Err(error.note(
+                "it needs a load and a store of a whole word, and an add with carry if the stack pointer is a pair",
+            ));
         }
         Ok(function)
     }
@@ -102,12 +110,18 @@ fn build(builder: &mut Builder, task: &Task) {
             builder.append(Operation::Write(register(named)), &value.words);
         }
         Task::Store(named, distance) => {
-            let (address, value) = (builder.in_frame(distance, target.word_size()), builder.pure(Operation::Register(register(named)), &[]));
+            let (address, value) = (
+                builder.in_frame(distance, target.word_size()),
+                builder.pure(Operation::Register(register(named)), &[]),
+            );
             builder.store(&address, &Integer::word(value, builder.word), builder.word_access());
         }
         Task::Grow(distance) => {
             let top = Address::at(Integer { words: builder.stack_pointer(), width: target.layout.pointer });
-            builder.set_stack_pointer(&Address { offset: if target.abi.stack.grows_up { distance } else { -distance }, ..top });
+            builder.set_stack_pointer(&Address {
+                offset: if target.abi.stack.grows_up { distance } else { -distance },
+                ..top
+            });
         }
         Task::Push(from) => {
             let value = builder.register(from);
@@ -126,7 +140,10 @@ fn build(builder: &mut Builder, task: &Task) {
             builder.append(Operation::Leave(Vec::new()), &[address]);
         }
         Task::Address(ref name, ref registers) => {
-            let address = builder.pointer(&Address::label(name.clone(), Region::Code, target.code_alignment), target.layout.code_pointer);
+            let address = builder.pointer(
+                &Address::label(name.clone(), Region::Code, target.code_alignment),
+                target.layout.code_pointer,
+            );
             registers.iter().zip(address.words).for_each(|(&register, word)| builder.write(register, word));
         }
     }

@@ -100,28 +100,38 @@ impl Target {
     pub fn costs(&self, level: Level) -> Costs {
         let planner = self.planner(level);
         let scaled = |cost: Cost| (cost / COST_SCALE).max(1);
-        let price = |operator: Operator, constant: Option<u64>| planner.price(operator, constant).map_or(1 << 16, scaled);
+        let price =
+            |operator: Operator, constant: Option<u64>| planner.price(operator, constant).map_or(1 << 16, scaled);
         let binary = |operation: Binary| price(Operator::Binary(operation), None);
-        let shifts = |operation| (0..self.layout.word).map(|count| price(Operator::Binary(operation), Some(count.into()))).collect();
-        let first = |operator: Operator| planner.general_patterns(operator).next().map(|(_, pattern)| scaled(planner.cost(pattern)));
+        let shifts = |operation| {
+            (0..self.layout.word).map(|count| price(Operator::Binary(operation), Some(count.into()))).collect()
+        };
+        let first = |operator: Operator| {
+            planner.general_patterns(operator).next().map(|(_, pattern)| scaled(planner.cost(pattern)))
+        };
         let indirect = planner.indirect(Operator::Jump).map(|id| scaled(planner.cost(planner.pattern(id))));
         let less = Operator::Compare(Comparison::LessUnsigned);
-        let is_indexed = |(_, load): (_, &Pattern)| matches!(load.tree.children()[0].children(), [Tree::Register(_), Tree::Register(_)]);
+        let is_indexed = |(_, load): (_, &Pattern)| {
+            matches!(load.tree.children()[0].children(), [Tree::Register(_), Tree::Register(_)])
+        };
         Costs {
             add: binary(Binary::Add),
             shift_left: shifts(Binary::ShiftLeft),
             shift_right: shifts(Binary::ShiftRightUnsigned),
             multiply: binary(Binary::Multiply),
-            multiply_high: planner.inline(Operator::Binary(Binary::MultiplyHighUnsigned)).map(|answer| scaled(answer.cost)),
+            multiply_high: planner
+                .inline(Operator::Binary(Binary::MultiplyHighUnsigned))
+                .map(|answer| scaled(answer.cost)),
             divide: binary(Binary::DivideUnsigned),
             load: first(Operator::Load(self.word_cell())).unwrap_or(2 * binary(Binary::Add)),
             branch: price(Operator::Test(Comparison::NotEqual), None),
             call: 2 * first(Operator::Jump).unwrap_or(1),
             condition_value: planner.is_native(less).then(|| price(less, None)),
-            select: first(Operator::Select),
+            select: planner.select().map(|pattern| scaled(planner.cost(pattern))),
             indirect_jump: indirect,
             offsets: planner.offsets(),
-            indexed_addressing: self.layout.pointer <= self.layout.word && planner.general_patterns(Operator::Load(self.word_cell())).any(is_indexed),
+            indexed_addressing: self.layout.pointer <= self.layout.word
+                && planner.general_patterns(Operator::Load(self.word_cell())).any(is_indexed),
             registers: self.registers.allocatable.len() as u32,
         }
     }
@@ -141,19 +151,33 @@ impl Target {
     }
 }
 
-impl Planner<'_> {
+impl<'t> Planner<'t> {
     /// Whether one pattern does an operation on registers.
     pub fn is_native(self, operator: Operator) -> bool {
         self.inline(operator).is_some_and(|answer| matches!(answer.method, Method::Native(_)))
+    }
+
+    /// The cheapest pattern that chooses between any two registers.
+    pub fn select(self) -> Option<&'t Pattern> {
+        let is_free = |pattern: &&Pattern| {
+            let (parts, arms) = (pattern.tree.parts(), &pattern.tree.children()[1..]);
+            arms.iter()
+                .all(|arm| matches!(arm, Tree::Register(_)) && parts.iter().filter(|&&part| part == arm).count() == 1)
+        };
+        self.general_patterns(Operator::Select).map(|(_, pattern)| pattern).find(is_free)
     }
 
     /// The constant offsets that a load of a word adds to its address.
     pub fn offsets(self) -> RangeInclusive<i64> {
         let (size, width) = (i128::from(self.target.word_alignment()), self.target.layout.pointer.min(32));
         let holds = |offset: i128| {
-            self.general_patterns(Operator::Load(self.target.word_cell())).any(|(_, load)| match load.tree.children()[0].children() {
-                [_, Tree::Immediate(immediate)] => load.solve(&self.target.cpu, immediate, wrap(offset, 64) as u64).is_some(),
-                _ => false,
+            self.general_patterns(Operator::Load(self.target.word_cell())).any(|(_, load)| {
+                match load.tree.children()[0].children() {
+                    [_, Tree::Immediate(immediate)] => {
+                        load.solve(&self.target.cpu, immediate, wrap(offset, 64) as u64).is_some()
+                    }
+                    _ => false,
+                }
             })
         };
         let powers = || (size.trailing_zeros()..width).map(|bits| 1i128 << bits);

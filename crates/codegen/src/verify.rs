@@ -33,7 +33,8 @@ impl State for Machine<'_> {
     }
 
     fn load(&mut self, memory: MemoryId, address: u64) -> Result<u64, Trap> {
-        let unwritten = || fastrand::Rng::with_seed(address).u64(..) & mask(self.target.cpu.memories[memory].unit) as u64;
+        let unwritten =
+            || fastrand::Rng::with_seed(address).u64(..) & mask(self.target.cpu.memories[memory].unit) as u64;
         Ok(self.memory.get(&(memory, address)).copied().unwrap_or_else(unwritten))
     }
 
@@ -46,11 +47,17 @@ impl State for Machine<'_> {
 impl Machine<'_> {
     fn addresses(&self, cell: Cell, address: u64) -> Vec<u64> {
         let memory = &self.target.cpu.memories[cell.memory];
-        (0..cell.width / memory.unit).map(|index| ((u128::from(address) + u128::from(index)) % memory.size) as u64).collect()
+        (0..cell.width / memory.unit)
+            .map(|index| ((u128::from(address) + u128::from(index)) % memory.size) as u64)
+            .collect()
     }
 
     fn read(&mut self, cell: Cell, address: u64) -> u64 {
-        let units = self.addresses(cell, address).into_iter().filter_map(|address| self.load(cell.memory, address).ok()).collect_vec();
+        let units = self
+            .addresses(cell, address)
+            .into_iter()
+            .filter_map(|address| self.load(cell.memory, address).ok())
+            .collect_vec();
         self.target.cpu.join_units(cell.memory, &units) as u64
     }
 
@@ -67,7 +74,8 @@ impl Machine<'_> {
         self.registers[id] = u128::from(value) & mask(self.target.cpu.registers[id].width);
         if let Role::InMemory(address) = self.target.cpu.registers[id].role {
             let units = self.target.cpu.split_units(cell.memory, self.registers[id], cell.width);
-            self.memory.extend(self.addresses(cell, address).into_iter().map(|address| (cell.memory, address)).zip(units));
+            self.memory
+                .extend(self.addresses(cell, address).into_iter().map(|address| (cell.memory, address)).zip(units));
         }
     }
 }
@@ -86,7 +94,8 @@ pub fn agrees(target: &Target, pattern: &Pattern) -> Option<bool> {
     if matches!(pattern.tree.operator(), Some(Operator::Call | Operator::Return | Operator::Push | Operator::Pop)) {
         return None;
     }
-    let verdicts = (0..TRIALS).filter_map(|seed| Trial::new(target, pattern, &mut fastrand::Rng::with_seed(seed))?.verdict());
+    let verdicts =
+        (0..TRIALS).filter_map(|seed| Trial::new(target, pattern, &mut fastrand::Rng::with_seed(seed))?.verdict());
     verdicts.reduce(|first, second| first && second)
 }
 
@@ -97,26 +106,49 @@ impl<'a> Trial<'a> {
         let common = random.u64(..) & !7;
         let edges = [0, 1, u64::MAX, sign_bit(word) as u64, sign_bit(word) as u64 - 1, common, common + 1];
         for register in (target.registers.visible() | target.registers.carriers).iter() {
-            let value = [random.u64(..), random.u64(..) & !7, random.u64(..u64::from(word)), edges[random.usize(..edges.len())]][random.usize(..4)];
+            let value = [
+                random.u64(..),
+                random.u64(..) & !7,
+                random.u64(..u64::from(word)),
+                edges[random.usize(..edges.len())],
+            ][random.usize(..4)];
             before.set(register, value);
         }
         target.registers.constants.iter().for_each(|&(register, value)| before.set(register, value));
         // A result takes an input's register whenever the constraints allow it.
         let (mut registers, mut taken) = (Vec::new(), RegisterSet::EMPTY);
         for operand in &pattern.operands {
-            let ending = registers.iter().zip(&pattern.operands).filter(|(_, other)| !other.late && !other.written && !operand.read && random.bool());
-            let written: RegisterSet = registers.iter().zip(&pattern.operands).filter(|(_, other)| other.written).map(|(&register, _)| register).collect();
+            let ending = registers
+                .iter()
+                .zip(&pattern.operands)
+                .filter(|(_, other)| !other.late && !other.written && !operand.read && random.bool());
+            let written: RegisterSet = registers
+                .iter()
+                .zip(&pattern.operands)
+                .filter(|(_, other)| other.written)
+                .map(|(&register, _)| register)
+                .collect();
             let shared = (ending.map(|(&register, _)| register).collect::<RegisterSet>() & operand.allowed) - written;
-            let single = pattern.operands.iter().filter(|other| other.allowed.len() == 1 && operand.allowed.len() > 1).fold(taken, |all, other| all | other.allowed);
-            let register = shared.first().or_else(|| random.choice(((operand.allowed & target.registers.visible()) - single).iter().collect_vec()))?;
+            let single = pattern
+                .operands
+                .iter()
+                .filter(|other| other.allowed.len() == 1 && operand.allowed.len() > 1)
+                .fold(taken, |all, other| all | other.allowed);
+            let register = shared.first().or_else(|| {
+                random.choice(((operand.allowed & target.registers.visible()) - single).iter().collect_vec())
+            })?;
             taken |= register;
             registers.push(register);
         }
         let start = (cpu.code_memory().size.min(1 << 12) as u64 / 4) & target.code_alignment.wrapping_neg();
         let trees = pattern.tree.parts().into_iter().chain(pattern.target.iter().flat_map(Tree::parts));
-        let immediates = trees.filter_map(|tree| if let Tree::Immediate(immediate) = tree { Some(immediate.index) } else { None }).unique();
+        let immediates = trees
+            .filter_map(|tree| if let Tree::Immediate(immediate) = tree { Some(immediate.index) } else { None })
+            .unique();
         let argument = |index: u8| {
-            let mut guesses = (0..64).map(|_| signed(random.u128(..), random.u32(1..=word + 1)) + i128::from(start) * i128::from(random.bool()));
+            let mut guesses = (0..64).map(|_| {
+                signed(random.u128(..), random.u32(1..=word + 1)) + i128::from(start) * i128::from(random.bool())
+            });
             guesses.find(|&argument| pattern.accepts(cpu, index, argument, start))
         };
         Some(Trial { pattern, registers, arguments: immediates.map(argument).collect::<Option<_>>()?, start, before })
@@ -127,21 +159,36 @@ impl<'a> Trial<'a> {
         let (target, mut machine) = (self.before.target, self.before.clone());
         let (mut pc, mut jump, mut skips) = (self.start, None, false);
         for step in &self.pattern.steps {
-            let argument = |(position, source): (usize, &Source)| match (*source, step.rule.operands[isacc_cpu::OperandId::new(position)].kind) {
-                (Source::Operand(index), OperandKind::Register(file)) => target.cpu.files[file].number_of(target.registers.id(self.registers[usize::from(index)])).map(i128::from),
-                (Source::Fixed(register), OperandKind::Register(file)) => target.cpu.files[file].number_of(target.registers.id(register)).map(i128::from),
-                (Source::AddressOf(index), _) => match target.cpu.registers[target.registers.id(self.registers[usize::from(index)])].role {
-                    Role::InMemory(address) => Some(address.into()),
-                    _ => None,
-                },
+            let argument = |(position, source): (usize, &Source)| match (
+                *source,
+                step.rule.operands[isacc_cpu::OperandId::new(position)].kind,
+            ) {
+                (Source::Operand(index), OperandKind::Register(file)) => target.cpu.files[file]
+                    .number_of(target.registers.id(self.registers[usize::from(index)]))
+                    .map(i128::from),
+                (Source::Fixed(register), OperandKind::Register(file)) => {
+                    target.cpu.files[file].number_of(target.registers.id(register)).map(i128::from)
+                }
+                (Source::AddressOf(index), _) => {
+                    match target.cpu.registers[target.registers.id(self.registers[usize::from(index)])].role {
+                        Role::InMemory(address) => Some(address.into()),
+                        _ => None,
+                    }
+                }
                 (Source::Immediate(index, None), _) => Some(self.arguments[usize::from(index)]),
-                (Source::Immediate(index, Some(slice)), _) => slice.of(Formula::Constant(self.arguments[usize::from(index)])).at(0, 0),
+                (Source::Immediate(index, Some(slice)), _) => {
+                    slice.of(Formula::Constant(self.arguments[usize::from(index)])).at(0, 0)
+                }
                 (Source::Number(value), _) => Some(value),
                 _ => None,
             };
-            let instruction = Instruction { rule: step.rule.clone(), arguments: step.sources.iter().enumerate().map(argument).collect::<Option<_>>()? };
+            let instruction = Instruction {
+                rule: step.rule.clone(),
+                arguments: step.sources.iter().enumerate().map(argument).collect::<Option<_>>()?,
+            };
             if !std::mem::take(&mut skips) {
-                let outcome = Some(execute(&target.cpu, &instruction, pc, &mut machine)).filter(|outcome| outcome.trap.is_none())?;
+                let outcome = Some(execute(&target.cpu, &instruction, pc, &mut machine))
+                    .filter(|outcome| outcome.trap.is_none())?;
                 (jump, skips) = (outcome.jump.or(jump), outcome.skip);
             }
             pc += target.cpu.length(&step.rule);
@@ -163,7 +210,9 @@ impl<'a> Trial<'a> {
         let word = self.before.target.cpu.word;
         match tree {
             Tree::Register(index) => Some(self.before.get(self.registers[usize::from(*index)])),
-            Tree::Immediate(immediate) => Some(immediate.value(self.arguments[usize::from(immediate.index)], self.start.into()) as u64),
+            Tree::Immediate(immediate) => {
+                Some(immediate.value(self.arguments[usize::from(immediate.index)], self.start.into()) as u64)
+            }
             Tree::Constant(value) => Some(*value),
             Tree::Node(Operator::Load(cell), address) => {
                 let address = self.address(*cell, &address[0])?;
@@ -172,15 +221,21 @@ impl<'a> Trial<'a> {
             }
             Tree::Node(Operator::Jump, _) => Some(1),
             Tree::Node(Operator::Pair, words) => Some(self.value(&words[0])? | self.value(&words[1])? << word),
-            Tree::Node(Operator::ADD, sides) if sides[0].operator() == Some(Operator::Pair) => Some(self.value(&sides[0])?.wrapping_add(self.value(&sides[1])?)),
-            Tree::Node(operator, operands) => operator.apply(&operands.iter().map(|operand| self.value(operand)).collect::<Option<Vec<_>>>()?, word),
+            Tree::Node(Operator::ADD, sides) if sides[0].operator() == Some(Operator::Pair) => {
+                Some(self.value(&sides[0])?.wrapping_add(self.value(&sides[1])?))
+            }
+            Tree::Node(operator, operands) => {
+                operator.apply(&operands.iter().map(|operand| self.value(operand)).collect::<Option<Vec<_>>>()?, word)
+            }
         }
     }
 
     fn results(&mut self) -> Option<Vec<u64>> {
         let (tree, word) = (&self.pattern.tree, self.before.target.cpu.word);
         let Some(Operator::Chain(chain, count)) = tree.operator() else { return Some(vec![self.value(tree)?]) };
-        let whole = |side: &[Tree]| side.iter().rev().try_fold(0u128, |high, leaf| Some(high << word | u128::from(self.value(leaf)?)));
+        let whole = |side: &[Tree]| {
+            side.iter().rev().try_fold(0u128, |high, leaf| Some(high << word | u128::from(self.value(leaf)?)))
+        };
         let sides = tree.children().chunks(count.into()).map(whole).collect::<Option<Vec<_>>>()?;
         let whole = match chain {
             Chain::Add => Binary::Add.apply(sides[0], sides[1], 128)?,
@@ -198,18 +253,33 @@ impl<'a> Trial<'a> {
                 self.run().is_some_and(|(mut after, _)| after.read(*cell, address) == value & mask(cell.width) as u64)
             }
             (condition, Some(destination)) => {
-                let address = Some(self.value(destination)? & mask(target.cpu.code_memory().address) as u64).filter(|address| address.is_multiple_of(target.code_alignment))?;
+                let address = Some(self.value(destination)? & mask(target.cpu.code_memory().address) as u64)
+                    .filter(|address| address.is_multiple_of(target.code_alignment))?;
                 let (onward, size) = (self.start + pattern.length, target.cpu.code_memory().size);
                 let expected = if self.value(condition)? != 0 { address } else { onward };
-                self.run().is_some_and(|(_, jump)| u128::from(jump.unwrap_or(onward)) % size == u128::from(expected) % size)
+                self.run()
+                    .is_some_and(|(_, jump)| u128::from(jump.unwrap_or(onward)) % size == u128::from(expected) % size)
             }
             _ => {
                 let expected = self.results()?;
-                self.run().is_some_and(|(mut after, _)| pattern.results.iter().map(|&result| after.get(self.registers[usize::from(result)])).eq(expected))
+                self.run().is_some_and(|(mut after, _)| {
+                    pattern.results.iter().map(|&result| after.get(self.registers[usize::from(result)])).eq(expected)
+                })
             }
         };
         let (mut after, _) = self.run().filter(|_| does_its_job).unwrap_or((self.before.clone(), None));
-        let written: RegisterSet = self.registers.iter().zip(&pattern.operands).filter(|(_, operand)| operand.written).map(|(&register, _)| register).collect();
-        Some(does_its_job && (target.registers.visible() - written).iter().all(|register| after.get(register) == self.before.get(register)))
+        let written: RegisterSet = self
+            .registers
+            .iter()
+            .zip(&pattern.operands)
+            .filter(|(_, operand)| operand.written)
+            .map(|(&register, _)| register)
+            .collect();
+        Some(
+            does_its_job
+                && (target.registers.visible() - written)
+                    .iter()
+                    .all(|register| after.get(register) == self.before.get(register)),
+        )
     }
 }

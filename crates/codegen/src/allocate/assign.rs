@@ -45,14 +45,24 @@ struct Assigner<'a> {
 const SAVING: f32 = 1.9;
 
 pub fn assign(function: &Function, order: &[Block], liveness: &Liveness, request: &Request) -> Assignment {
-    let untouched = function.instructions().fold(request.costly, |untouched, instruction| untouched - instruction.written());
+    let untouched =
+        function.instructions().fold(request.costly, |untouched, instruction| untouched - instruction.written());
     let result = Assignment { registers: SecondaryMap::with_capacity(function.virtuals.len()), failed: Vec::new() };
     let occupants = vec![BTreeMap::new(); request.available.iter().last().map_or(0, |last| last.index() + 1)];
-    let mut assigner = Assigner { function, liveness, request, stakes: stakes(function, order, liveness, request), occupants, untouched, result };
+    let mut assigner = Assigner {
+        function,
+        liveness,
+        request,
+        stakes: stakes(function, order, liveness, request),
+        occupants,
+        untouched,
+        result,
+    };
     let entry = |register: Register| (liveness.intervals[register].length(), std::cmp::Reverse(register));
     let mut queue: BinaryHeap<_> = function.virtuals.keys().map(entry).filter(|&(length, _)| length > 0).collect();
     while let Some((_, std::cmp::Reverse(register))) = queue.pop() {
-        let chosen = assigner.free(register).map(|physical| (physical, SmallVec::new())).or_else(|| assigner.eviction(register));
+        let chosen =
+            assigner.free(register).map(|physical| (physical, SmallVec::new())).or_else(|| assigner.eviction(register));
         let Some((physical, victims)) = chosen else {
             assigner.result.failed.push(register);
             continue;
@@ -66,21 +76,38 @@ pub fn assign(function: &Function, order: &[Block], liveness: &Liveness, request
     assigner.result
 }
 
-fn stakes(function: &Function, order: &[Block], liveness: &Liveness, request: &Request) -> SecondaryMap<Register, Stake> {
+fn stakes(
+    function: &Function,
+    order: &[Block],
+    liveness: &Liveness,
+    request: &Request,
+) -> SecondaryMap<Register, Stake> {
     let mut stakes: SecondaryMap<Register, Stake> = SecondaryMap::with_capacity(function.virtuals.len());
     for block in order.iter().map(|&block| &function.blocks[block]) {
         let frequency = if request.counts_size { 1.0 } else { block.frequency };
         let mut served = None;
-        for instruction in block.instructions.iter().filter(|instruction| instruction.copied().is_none_or(|(to, from)| to != from)) {
+        for instruction in
+            block.instructions.iter().filter(|instruction| instruction.copied().is_none_or(|(to, from)| to != from))
+        {
             // What only serves a register would go if it were spilled.
             if let Some(register) = instruction.serves.filter(|_| served != instruction.serves) {
                 stakes[register].weight -= frequency;
             }
             served = instruction.serves;
-            for operand in instruction.operands.iter().filter(|operand| operand.register.is_virtual() && Some(operand.register) != served) {
-                stakes[operand.register].weight += frequency * (u8::from(operand.role.reads()) + u8::from(operand.role.writes())) as f32;
+            for operand in instruction
+                .operands
+                .iter()
+                .filter(|operand| operand.register.is_virtual() && Some(operand.register) != served)
+            {
+                stakes[operand.register].weight +=
+                    frequency * (u8::from(operand.role.reads()) + u8::from(operand.role.writes())) as f32;
             }
-            for (one, other) in instruction.copied().into_iter().flat_map(|(to, from)| [(to, from), (from, to)]).filter(|(one, _)| one.is_virtual()) {
+            for (one, other) in instruction
+                .copied()
+                .into_iter()
+                .flat_map(|(to, from)| [(to, from), (from, to)])
+                .filter(|(one, _)| one.is_virtual())
+            {
                 stakes[one].partners.push((other, frequency));
             }
         }
@@ -92,7 +119,11 @@ fn stakes(function: &Function, order: &[Block], liveness: &Liveness, request: &R
         }
         stake.allowed = (data.class & request.available) - liveness.taken_during(interval);
         // Among the pinned, the one with fewer choices goes first.
-        stake.density = if data.stage == Stage::Pinned { 1e30 / (stake.allowed.len() + 1) as f32 } else { stake.weight / (interval.length() + 48) as f32 };
+        stake.density = if data.stage == Stage::Pinned {
+            1e30 / (stake.allowed.len() + 1) as f32
+        } else {
+            stake.weight / (interval.length() + 48) as f32
+        };
     }
     stakes
 }
@@ -101,7 +132,11 @@ impl Assigner<'_> {
     fn conflicts(&self, register: Register, physical: Physical) -> impl Iterator<Item = Register> + '_ {
         let occupants = &self.occupants[physical.index()];
         self.liveness.intervals[register].0.iter().flat_map(move |segment| {
-            occupants.range(segment.start + 1..).map(|(_, occupant)| occupant).take_while(|occupant| occupant.0 < segment.end).map(|occupant| occupant.1)
+            occupants
+                .range(segment.start + 1..)
+                .map(|(_, occupant)| occupant)
+                .take_while(|occupant| occupant.0 < segment.end)
+                .map(|occupant| occupant.1)
         })
     }
 
@@ -121,7 +156,8 @@ impl Assigner<'_> {
                 Some(physical) => add(physical, frequency),
                 None => {
                     let only = self.stakes[partner].allowed.iter().exactly_one().ok();
-                    let wishes = self.stakes[partner].partners.iter().take(8).filter_map(|&(further, _)| self.location(further));
+                    let wishes =
+                        self.stakes[partner].partners.iter().take(8).filter_map(|&(further, _)| self.location(further));
                     only.into_iter().chain(wishes).for_each(|physical| add(physical, frequency / 4.0));
                 }
             }
@@ -136,8 +172,11 @@ impl Assigner<'_> {
             let mut candidates = self.hints(register).chain(self.request.order.iter().copied());
             candidates.find(|&physical| among.contains(physical) && self.conflicts(register, physical).next().is_none())
         };
-        let is_worth_saving = stake.weight >= SAVING || !matches!(self.function.virtuals[register].stage, Stage::Region(_)) || self.is_brief(register);
-        first_free(stake.allowed - self.untouched).or_else(|| first_free(stake.allowed & self.untouched).filter(|_| is_worth_saving))
+        let is_worth_saving = stake.weight >= SAVING
+            || !matches!(self.function.virtuals[register].stage, Stage::Region(_))
+            || self.is_brief(register);
+        first_free(stake.allowed - self.untouched)
+            .or_else(|| first_free(stake.allowed & self.untouched).filter(|_| is_worth_saving))
     }
 
     /// Spilling a value that is used at once would free nothing.

@@ -10,13 +10,21 @@ use crate::machine::{Function, Home, ROOMY, Register, Stage};
 pub fn coalesce(function: &mut Function, order: &[Block], liveness: &mut Liveness) {
     // A constant stays apart, so that it can still be remade.
     let is_ordinary = |register: Register| {
-        register.is_virtual() && function.virtuals[register].stage != Stage::Pinned && matches!(function.virtuals[register].home, Home::Unassigned)
+        register.is_virtual()
+            && function.virtuals[register].stage != Stage::Pinned
+            && matches!(function.virtuals[register].home, Home::Unassigned)
     };
     let blocks = order.iter().map(|&block| &function.blocks[block]);
-    let copies = blocks.flat_map(|block| block.instructions.iter().filter_map(|instruction| Some((block.frequency, instruction.copied()?))));
-    let copies = copies.filter(|&(_, (to, from))| is_ordinary(to) && is_ordinary(from)).sorted_by(|first, second| second.0.total_cmp(&first.0));
+    let copies = blocks.flat_map(|block| {
+        block.instructions.iter().filter_map(|instruction| Some((block.frequency, instruction.copied()?)))
+    });
+    let copies = copies
+        .filter(|&(_, (to, from))| is_ordinary(to) && is_ordinary(from))
+        .sorted_by(|first, second| second.0.total_cmp(&first.0));
     let mut merged_into: SecondaryMap<Register, Option<Register>> = SecondaryMap::new();
-    let leader = |merged_into: &SecondaryMap<_, _>, register| std::iter::successors(Some(register), |&register| merged_into[register]).last().unwrap_or(register);
+    let leader = |merged_into: &SecondaryMap<_, _>, register| {
+        std::iter::successors(Some(register), |&register| merged_into[register]).last().unwrap_or(register)
+    };
     for (_, (to, from)) in copies {
         let mut ends = [to, from].map(|end| leader(&merged_into, end));
         ends.sort_by_key(|&end| liveness.intervals[end].0.len());
@@ -30,7 +38,9 @@ pub fn coalesce(function: &mut Function, order: &[Block], liveness: &mut Livenes
         }
     }
     let instructions = function.blocks.values_mut().flat_map(|block| &mut block.instructions);
-    for operand in instructions.flat_map(|instruction| &mut instruction.operands).filter(|operand| operand.register.is_virtual()) {
+    for operand in
+        instructions.flat_map(|instruction| &mut instruction.operands).filter(|operand| operand.register.is_virtual())
+    {
         operand.register = leader(&merged_into, operand.register);
     }
 }

@@ -25,12 +25,17 @@ pub struct Interval(pub SmallVec<[Segment; 2]>);
 
 impl Interval {
     pub fn covers(&self, position: Position) -> bool {
-        self.0.get(self.0.partition_point(|segment| segment.end <= position)).is_some_and(|segment| segment.start <= position)
+        self.0
+            .get(self.0.partition_point(|segment| segment.end <= position))
+            .is_some_and(|segment| segment.start <= position)
     }
 
     pub fn meets(&self, other: &Interval) -> bool {
         let (few, many) = if self.0.len() < other.0.len() { (&self.0, &other.0) } else { (&other.0, &self.0) };
-        few.iter().any(|own| many.get(many.partition_point(|segment| segment.end <= own.start)).is_some_and(|segment| segment.start < own.end))
+        few.iter().any(|own| {
+            many.get(many.partition_point(|segment| segment.end <= own.start))
+                .is_some_and(|segment| segment.start < own.end)
+        })
     }
 
     pub fn absorb(&mut self, other: &Interval) {
@@ -69,7 +74,8 @@ impl Liveness {
             starts[block] = total;
             total += 2 * function.blocks[block].instructions.len() as Position;
         }
-        let (intervals, taken) = (SecondaryMap::with_capacity(function.virtuals.len()), vec![RegisterSet::EMPTY; total as usize]);
+        let (intervals, taken) =
+            (SecondaryMap::with_capacity(function.virtuals.len()), vec![RegisterSet::EMPTY; total as usize]);
         let mut liveness = Liveness { intervals, starts, taken, taken_in_run: Vec::new() };
         let live_out = live_out(function, graph);
         for &block in graph.order.iter().rev() {
@@ -82,11 +88,14 @@ impl Liveness {
 
     fn scan(&mut self, function: &Function, block: Block, live_out: &[Register]) {
         let (start, instructions) = (self.starts[block], &function.blocks[block].instructions);
-        live_out.iter().for_each(|&register| self.intervals[register].prepend(start, start + 2 * instructions.len() as Position));
+        live_out
+            .iter()
+            .for_each(|&register| self.intervals[register].prepend(start, start + 2 * instructions.len() as Position));
         let mut live = RegisterSet::EMPTY;
         for (index, instruction) in instructions.iter().enumerate().rev() {
             let writing = start + 2 * index as Position + 1;
-            self.taken[writing as usize] = live | instruction.written() | instruction.physical(|role| role == Role::Late);
+            self.taken[writing as usize] =
+                live | instruction.written() | instruction.physical(|role| role == Role::Late);
             live = (live - instruction.physical(Role::writes)) | instruction.physical(Role::reads);
             self.taken[writing as usize - 1] = live;
             let virtuals = || instruction.operands.iter().filter(|operand| operand.register.is_virtual());
@@ -97,7 +106,8 @@ impl Liveness {
                 }
             }
             for operand in virtuals().filter(|operand| operand.role.reads()) {
-                let (interval, end) = (&mut self.intervals[operand.register], writing + Position::from(operand.role == Role::Late));
+                let (interval, end) =
+                    (&mut self.intervals[operand.register], writing + Position::from(operand.role == Role::Late));
                 interval.prepend(start, end);
                 interval.0.last_mut().into_iter().for_each(|first| first.end = first.end.max(end));
             }
@@ -112,7 +122,9 @@ impl Liveness {
             if first >= last {
                 return all | union(&self.taken[start..end]);
             }
-            all | union(&self.taken[start..first * RUN]) | union(&self.taken_in_run[first..last]) | union(&self.taken[last * RUN..end])
+            all | union(&self.taken[start..first * RUN])
+                | union(&self.taken_in_run[first..last])
+                | union(&self.taken[last * RUN..end])
         })
     }
 }
@@ -129,9 +141,11 @@ fn live_out(function: &Function, graph: &Graph) -> SecondaryMap<Block, Vec<Regis
     for &block in &graph.order {
         for instruction in &function.blocks[block].instructions {
             let virtuals = || instruction.operands.iter().filter(|operand| operand.register.is_virtual());
-            let exposed = virtuals().filter(|operand| operand.role.reads() && defined_in[operand.register] != Some(block));
+            let exposed =
+                virtuals().filter(|operand| operand.role.reads() && defined_in[operand.register] != Some(block));
             events.extend(exposed.map(|operand| (operand.register, true, block)));
-            let defined = virtuals().filter(|operand| operand.role.writes() && defined_in[operand.register].replace(block) != Some(block));
+            let defined = virtuals()
+                .filter(|operand| operand.role.writes() && defined_in[operand.register].replace(block) != Some(block));
             events.extend(defined.map(|operand| (operand.register, false, block)));
         }
     }
@@ -140,7 +154,11 @@ fn live_out(function: &Function, graph: &Graph) -> SecondaryMap<Block, Vec<Regis
     let mut defines: SecondaryMap<Block, Option<Register>> = SecondaryMap::new();
     let mut pending = Vec::new();
     for (register, is_use, block) in events {
-        if is_use { pending.push(block) } else { defines[block] = Some(register) }
+        if is_use {
+            pending.push(block)
+        } else {
+            defines[block] = Some(register)
+        }
         while let Some(block) = pending.pop() {
             for &before in &graph.predecessors[block] {
                 if live_out[before].last() != Some(&register) {

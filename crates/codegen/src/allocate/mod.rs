@@ -35,10 +35,22 @@ pub struct Request<'a> {
 }
 
 /// Replaces every virtual register with one of `available`. Without `spills`, nothing may be spilled.
-pub fn allocate(planner: Planner, function: &mut Function, available: RegisterSet, costly: RegisterSet, mut spills: Option<&mut Spills>) -> Result<(), Diagnostic> {
+pub fn allocate(
+    planner: Planner,
+    function: &mut Function,
+    available: RegisterSet,
+    costly: RegisterSet,
+    mut spills: Option<&mut Spills>,
+) -> Result<(), Diagnostic> {
     let registers = &planner.target.registers;
     // Argument registers come last, and the first of them very last, so they are free for those who want just them.
-    let rank = |register: &Physical| (costly.contains(*register), registers.arguments.iter().rev().position(|argument| argument == register), registers.results.contains(register));
+    let rank = |register: &Physical| {
+        (
+            costly.contains(*register),
+            registers.arguments.iter().rev().position(|argument| argument == register),
+            registers.results.contains(register),
+        )
+    };
     let mut order: Vec<Physical> = available.iter().collect();
     order.sort_by_key(rank);
     let load = planner.general_patterns(crate::operator::Operator::Load(planner.target.word_cell())).next();
@@ -58,7 +70,12 @@ pub fn allocate(planner: Planner, function: &mut Function, available: RegisterSe
         let mut assignment = assign::assign(function, &flow.graph.order, &liveness, &request);
         if assignment.failed.is_empty() {
             for block in function.blocks.values_mut() {
-                for operand in block.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands).filter(|operand| operand.register.is_virtual()) {
+                for operand in block
+                    .instructions
+                    .iter_mut()
+                    .flat_map(|instruction| &mut instruction.operands)
+                    .filter(|operand| operand.register.is_virtual())
+                {
                     operand.register = assignment.registers[operand.register].map_or(operand.register, Into::into);
                 }
                 block.instructions.retain(|instruction| instruction.copied().is_none_or(|(to, from)| to != from));
@@ -70,7 +87,9 @@ pub fn allocate(planner: Planner, function: &mut Function, available: RegisterSe
         match spills.as_deref_mut().filter(|_| !assignment.failed.is_empty()) {
             Some(spills) => split::split(function, &flow, &liveness, &assignment.failed, spills)?,
             None => {
-                let user = function.instructions().find(|instruction| instruction.operands.iter().any(|operand| operand.register == stuck));
+                let user = function
+                    .instructions()
+                    .find(|instruction| instruction.operands.iter().any(|operand| operand.register == stuck));
                 return Err(shortage(planner, user.map_or(Span::NONE, |instruction| instruction.span)));
             }
         }

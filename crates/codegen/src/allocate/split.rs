@@ -59,9 +59,27 @@ pub struct Splitter<'a, 'b> {
     cancelled: Vec<Range<usize>>,
 }
 
-pub fn split(function: &mut Function, flow: &Flow, liveness: &Liveness, failed: &[Register], spills: &mut Spills) -> Result<(), Diagnostic> {
+pub fn split(
+    function: &mut Function,
+    flow: &Flow,
+    liveness: &Liveness,
+    failed: &[Register],
+    spills: &mut Spills,
+) -> Result<(), Diagnostic> {
     let (regions, entries, exits, locals) = Default::default();
-    let mut splitter = Splitter { function, flow, liveness, spills, is_spilled: SecondaryMap::new(), regions, entries, exits, locals, code: Vec::new(), cancelled: Vec::new() };
+    let mut splitter = Splitter {
+        function,
+        flow,
+        liveness,
+        spills,
+        is_spilled: SecondaryMap::new(),
+        regions,
+        entries,
+        exits,
+        locals,
+        code: Vec::new(),
+        cancelled: Vec::new(),
+    };
     failed.iter().for_each(|&register| splitter.is_spilled[register] = true);
     splitter.give_homes(failed);
     splitter.find_regions();
@@ -77,7 +95,8 @@ impl Splitter<'_, '_> {
                 continue;
             }
             let interval = &self.liveness.intervals[register];
-            let shared = slots.iter().take(64).position(|slot| !slot.1.meets(interval)).filter(|_| !self.function.has_landing);
+            let shared =
+                slots.iter().take(64).position(|slot| !slot.1.meets(interval)).filter(|_| !self.function.has_landing);
             let index = shared.unwrap_or_else(|| {
                 slots.push((self.spills.end, Interval::default()));
                 self.spills.end += self.spills.snippets.reaches.planner.target.word_size();
@@ -94,17 +113,27 @@ impl Splitter<'_, '_> {
 
     /// The outermost loop around a block that a value enters and has not been split around yet.
     fn region_loop(&self, register: Register, block: Block) -> Option<LoopId> {
-        let (Stage::Region(depth), loops) = (self.function.virtuals[register].stage, &self.flow.loops) else { return None };
-        loops.around(block).filter(|&id| loops.all[id].depth > depth && self.is_live_into(register, loops.all[id].header)).last()
+        let (Stage::Region(depth), loops) = (self.function.virtuals[register].stage, &self.flow.loops) else {
+            return None;
+        };
+        loops
+            .around(block)
+            .filter(|&id| loops.all[id].depth > depth && self.is_live_into(register, loops.all[id].header))
+            .last()
     }
 
     fn find_regions(&mut self) {
         let mut wanted = Vec::new();
         for &block in self.flow.graph.order.iter().filter(|&&block| self.flow.loops.innermost[block].is_some()) {
             for instruction in &self.function.blocks[block].instructions {
-                let operands = instruction.operands.iter().filter(|operand| operand.register.is_virtual() && self.is_spilled[operand.register]);
+                let operands = instruction
+                    .operands
+                    .iter()
+                    .filter(|operand| operand.register.is_virtual() && self.is_spilled[operand.register]);
                 let operands = operands.filter(|operand| instruction.serves != Some(operand.register));
-                wanted.extend(operands.filter_map(|operand| Some((operand.register, self.region_loop(operand.register, block)?, operand.role.writes()))));
+                wanted.extend(operands.filter_map(|operand| {
+                    Some((operand.register, self.region_loop(operand.register, block)?, operand.role.writes()))
+                }));
             }
         }
         // Sorted so, the last of each group says whether any of it writes.
@@ -113,7 +142,8 @@ impl Splitter<'_, '_> {
         for group in wanted.chunk_by(|first, second| (first.0, first.1) == (second.0, second.1)) {
             let (register, id, is_modified) = group[group.len() - 1];
             let Some([entries, exits]) = borders.entry(id).or_insert_with(|| border(self.flow, id)) else { continue };
-            let region = Region { piece: self.piece(register, Stage::Region(self.flow.loops.all[id].depth)), is_modified };
+            let region =
+                Region { piece: self.piece(register, Stage::Region(self.flow.loops.all[id].depth)), is_modified };
             self.regions.insert((register, id), region);
             entries.iter().for_each(|&block| self.entries[block].push((register, region)));
             for &block in exits.iter().filter(|_| is_modified) {
@@ -157,19 +187,28 @@ impl Splitter<'_, '_> {
             if index == last {
                 self.enter_regions(block, instruction.span)?;
             }
-            if instruction.serves.is_some_and(|served| self.is_gone(served)) || instruction.copied().is_some_and(|(to, from)| to == from) {
+            if instruction.serves.is_some_and(|served| self.is_gone(served))
+                || instruction.copied().is_some_and(|(to, from)| to == from)
+            {
                 continue;
             }
             for operand in instruction.operands.iter_mut().filter(|operand| self.is_gone(operand.register)) {
-                let region = self.region_loop(operand.register, block).and_then(|id| self.regions.get(&(operand.register, id)));
+                let region =
+                    self.region_loop(operand.register, block).and_then(|id| self.regions.get(&(operand.register, id)));
                 operand.register = region.map_or(operand.register, |region| region.piece);
             }
-            self.instruction(instruction, index, self.liveness.starts[block] + 2 * index as Position + 2, index == last)?;
+            self.instruction(
+                instruction,
+                index,
+                self.liveness.starts[block] + 2 * index as Position + 2,
+                index == last,
+            )?;
         }
         self.locals.clear();
         let mut kept = vec![true; self.code.len()];
         self.cancelled.drain(..).for_each(|range| kept[range].fill(false));
-        self.function.blocks[block].instructions = self.code.drain(..).zip(kept).filter_map(|(instruction, kept)| kept.then_some(instruction)).collect();
+        self.function.blocks[block].instructions =
+            self.code.drain(..).zip(kept).filter_map(|(instruction, kept)| kept.then_some(instruction)).collect();
         Ok(())
     }
 
@@ -191,11 +230,19 @@ impl Splitter<'_, '_> {
     }
 
     /// `after` is the position that follows the instruction.
-    fn instruction(&mut self, mut instruction: Instruction, index: usize, after: Position, is_last: bool) -> Result<(), Diagnostic> {
+    fn instruction(
+        &mut self,
+        mut instruction: Instruction,
+        index: usize,
+        after: Position,
+        is_last: bool,
+    ) -> Result<(), Diagnostic> {
         let span = instruction.span;
         self.locals.retain(|_, local| index - local.last_use <= NEARBY);
         match instruction.copied().map(|(to, from)| (to, from, self.is_gone(to), self.is_gone(from))) {
-            Some((to, from, false, true)) if !self.locals.contains_key(&from) => return self.transfer(from, to, false, span),
+            Some((to, from, false, true)) if !self.locals.contains_key(&from) => {
+                return self.transfer(from, to, false, span);
+            }
             // An argument register is not stored from directly, for the store may need the others.
             Some((to, from, true, false)) if !self.has_use_soon(to) && self.function.class(from).len() > 1 => {
                 self.cancelled.extend(self.locals.remove(&to).map(|local| local.store));
@@ -204,13 +251,25 @@ impl Splitter<'_, '_> {
             _ => {}
         }
         let mut written = Vec::new();
-        let spilled = instruction.operands.iter().map(|operand| operand.register).filter(|&register| self.is_gone(register)).unique().collect_vec();
+        let spilled = instruction
+            .operands
+            .iter()
+            .map(|operand| operand.register)
+            .filter(|&register| self.is_gone(register))
+            .unique()
+            .collect_vec();
         for &register in &spilled {
-            let roles = || instruction.operands.iter().filter(|operand| operand.register == register).map(|operand| operand.role);
+            let roles = || {
+                instruction.operands.iter().filter(|operand| operand.register == register).map(|operand| operand.role)
+            };
             let (reads, writes) = (roles().any(|role| role.reads()), roles().any(|role| role.writes()));
             let piece = self.local(register, reads, writes, index, span)?;
             written.extend(writes.then_some((register, piece)));
-            instruction.operands.iter_mut().filter(|operand| operand.register == register).for_each(|operand| operand.register = piece);
+            instruction
+                .operands
+                .iter_mut()
+                .filter(|operand| operand.register == register)
+                .for_each(|operand| operand.register = piece);
         }
         let is_barrier = !instruction.clobbers.is_empty();
         self.code.push(instruction);
@@ -231,7 +290,14 @@ impl Splitter<'_, '_> {
     }
 
     /// The piece through which one instruction reaches a value.
-    fn local(&mut self, register: Register, reads: bool, writes: bool, index: usize, span: Span) -> Result<Register, Diagnostic> {
+    fn local(
+        &mut self,
+        register: Register,
+        reads: bool,
+        writes: bool,
+        index: usize,
+        span: Span,
+    ) -> Result<Register, Diagnostic> {
         if let Some(local) = self.locals.get_mut(&register) {
             if writes {
                 self.cancelled.push(std::mem::take(&mut local.store));
@@ -256,7 +322,15 @@ fn border(flow: &Flow, id: LoopId) -> Option<[Vec<Block>; 2]> {
     let (loops, graph) = (&flow.loops, &flow.graph);
     let (inside, header) = (|block: &Block| loops.contains(id, *block), loops.all[id].header);
     let entries = graph.predecessors[header].iter().copied().filter(|block| !inside(block)).collect_vec();
-    let exits = loops.all[id].blocks.iter().flat_map(|&block| &graph.successors[block]).copied().filter(|block| !inside(block)).unique().collect_vec();
-    let is_plain = entries.iter().all(|&block| loops.innermost[block] == loops.all[id].parent) && exits.iter().all(|&block| graph.predecessors[block].iter().all(inside));
+    let exits = loops.all[id]
+        .blocks
+        .iter()
+        .flat_map(|&block| &graph.successors[block])
+        .copied()
+        .filter(|block| !inside(block))
+        .unique()
+        .collect_vec();
+    let is_plain = entries.iter().all(|&block| loops.innermost[block] == loops.all[id].parent)
+        && exits.iter().all(|&block| graph.predecessors[block].iter().all(inside));
     is_plain.then_some([entries, exits])
 }

@@ -48,7 +48,8 @@ impl Deriver<'_> {
             let cheapest = |links: &[Link]| {
                 let mut links = links.iter().filter(|link| link.chain == chain).cloned().collect_vec();
                 links.sort_by_key(|link| self.effort(&link.sequence));
-                let (plain, immediate): (Vec<_>, Vec<_>) = links.into_iter().partition(|link| link.sequence.immediates.is_empty());
+                let (plain, immediate): (Vec<_>, Vec<_>) =
+                    links.into_iter().partition(|link| link.sequence.immediates.is_empty());
                 plain.into_iter().take(MOST_LINKS).chain(immediate.into_iter().take(MOST_LINKS)).collect_vec()
             };
             for (first, next) in cheapest(&firsts).into_iter().cartesian_product(cheapest(&nexts)) {
@@ -65,7 +66,8 @@ impl Deriver<'_> {
         let mut links = Vec::new();
         for closed in self.close(run, Aim::Write(location), open) {
             for (run, result) in self.exported(closed, location) {
-                let value = run.outcome.value(result).filter(|_| self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY));
+                let value =
+                    run.outcome.value(result).filter(|_| self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY));
                 if let Some(value) = value.filter(|_| self.open(&run, Aim::Write(result)) == Some(open)) {
                     links.extend(self.link(run.sequence, result, value));
                 }
@@ -78,7 +80,8 @@ impl Deriver<'_> {
         let mut atoms = self.terms.atoms(value);
         atoms.retain(|atom| self.carrier(*atom).is_none());
         atoms.sort_by_key(|&atom| matches!(self.terms.kind(atom), Kind::Argument(_)));
-        let probe = |atom: Term| atoms.iter().position(|&known| known == atom).map_or(0, |index| [44, 7, 0][index.min(2)]);
+        let probe =
+            |atom: Term| atoms.iter().position(|&known| known == atom).map_or(0, |index| [44, 7, 0][index.min(2)]);
         let low_bits = self.terms.evaluate(value, &probe)? & mask(self.cpu.word - 1);
         let negative = 7u128.wrapping_sub(44) & mask(self.cpu.word - 1);
         let chain = match (atoms.len(), low_bits) {
@@ -106,7 +109,10 @@ impl Deriver<'_> {
         for link in links {
             let shift = |operand: &Found| match operand {
                 Tree::Register(location) => Tree::Register(sequence.shifted(*location)),
-                Tree::Immediate(immediate) => Tree::Immediate(Immediate { index: immediate.index + sequence.immediates.len() as u8, ..*immediate }),
+                Tree::Immediate(immediate) => Tree::Immediate(Immediate {
+                    index: immediate.index + sequence.immediates.len() as u8,
+                    ..*immediate
+                }),
                 other => other.clone(),
             };
             words.push((sequence.shifted(link.result), link.operands.iter().map(shift).collect_vec()));
@@ -125,7 +131,8 @@ impl Deriver<'_> {
             whole = self.terms.with(Binary::ShiftLeft, whole, word.into());
             whole = self.terms.binary(Binary::Or, whole, part);
         }
-        let sides = (0..words[0].1.len()).map(|side| words.iter().map(|(_, operands)| operands[side].clone()).collect_vec());
+        let sides =
+            (0..words[0].1.len()).map(|side| words.iter().map(|(_, operands)| operands[side].clone()).collect_vec());
         let sides = sides.collect_vec();
         if !self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY) || !self.computes(&run, whole, chain, &sides) {
             return false;

@@ -11,7 +11,7 @@ use super::recognize::Found;
 use super::sequence::{Executor, Sharing};
 use super::term::Location;
 use crate::operator::Operator;
-use crate::pattern::{Goal, Immediate, Operand, Pattern, Source, Step, Tree};
+use crate::pattern::{Cost, Goal, Immediate, Operand, Pattern, Source, Step, Tree};
 use crate::registers::RegisterSet;
 
 /// Patterns with the same key can stand in for one another.
@@ -34,6 +34,19 @@ pub struct Collection {
 
 fn beats(first: &Pattern, second: &Pattern) -> bool {
     [Goal::Speed, Goal::Size].into_iter().all(|goal| first.cost(goal) <= second.cost(goal))
+}
+
+fn oddity(pattern: &Pattern, carriers: RegisterSet) -> Cost {
+    let temporaries = pattern.operands.iter().filter(|operand| operand.written).count() - pattern.results.len();
+    let odd_sources = |step: &Step| {
+        let is_odd = |(index, source): &(usize, &Source)| match source {
+            Source::Fixed(register) => !carriers.contains(*register),
+            Source::Operand(_) => step.sources[..*index].contains(source),
+            _ => false,
+        };
+        step.sources.iter().enumerate().filter(is_odd).count()
+    };
+    (2 * temporaries + pattern.steps.iter().map(odd_sources).sum::<usize>()) as Cost
 }
 
 impl Collection {
@@ -61,9 +74,13 @@ impl Numbering {
     fn tree(&mut self, tree: &Found) -> Tree {
         match tree {
             Tree::Register(location) => Tree::Register(number(&mut self.locations, *location)),
-            Tree::Immediate(immediate) => Tree::Immediate(Immediate { index: number(&mut self.immediates, immediate.index), ..*immediate }),
+            Tree::Immediate(immediate) => {
+                Tree::Immediate(Immediate { index: number(&mut self.immediates, immediate.index), ..*immediate })
+            }
             Tree::Constant(value) => Tree::Constant(*value),
-            Tree::Node(operator, children) => Tree::Node(*operator, children.iter().map(|child| self.tree(child)).collect()),
+            Tree::Node(operator, children) => {
+                Tree::Node(*operator, children.iter().map(|child| self.tree(child)).collect())
+            }
         }
     }
 }
@@ -75,7 +92,9 @@ impl Deriver<'_> {
         let count = self.collection.positions.len();
         let position = *self.collection.positions.entry(key).or_insert(count);
         self.collection.rivals.resize_with(self.collection.positions.len(), Vec::new);
-        let is_beaten = |deriver: &Self, pattern: &Pattern| deriver.collection.rivals[position].iter().any(|rival| beats(rival, pattern));
+        let is_beaten = |deriver: &Self, pattern: &Pattern| {
+            deriver.collection.rivals[position].iter().any(|rival| beats(rival, pattern))
+        };
         if !is_beaten(self, &pattern) {
             self.mark_late(run, &mut pattern, &locations);
             if !is_beaten(self, &pattern) {
@@ -85,13 +104,21 @@ impl Deriver<'_> {
         }
     }
 
-    fn pattern(&self, run: &Run, tree: &Found, results: &[Location], target: Option<&Found>) -> Option<(Pattern, Vec<Location>)> {
+    fn pattern(
+        &self,
+        run: &Run,
+        tree: &Found,
+        results: &[Location],
+        target: Option<&Found>,
+    ) -> Option<(Pattern, Vec<Location>)> {
         let mut numbering = Numbering::default();
         let numbered = numbering.tree(tree);
         let result_numbers = results.iter().map(|&result| number(&mut numbering.locations, result)).collect();
         // What these do to the stack pointer is their very meaning, so it is not an operand.
-        let moves_stack = matches!(tree.operator(), Some(Operator::Push | Operator::Pop | Operator::Call | Operator::Return));
-        let tracked = self.registers.visible() - if moves_stack { self.registers.stack_set() } else { RegisterSet::EMPTY };
+        let moves_stack =
+            matches!(tree.operator(), Some(Operator::Push | Operator::Pop | Operator::Call | Operator::Return));
+        let tracked =
+            self.registers.visible() - if moves_stack { self.registers.stack_set() } else { RegisterSet::EMPTY };
         for &(location, _) in &run.outcome.writes {
             if !matches!(location, Location::Fixed(register) if !tracked.contains(register)) {
                 number(&mut numbering.locations, location);
@@ -102,13 +129,16 @@ impl Deriver<'_> {
         let operand = |&location: &Location| {
             let allowed = match location {
                 Location::Hole(hole) => run.sequence.holes[usize::from(hole)],
-                Location::Fixed(register) => Some(register).filter(|&register| !self.registers.carriers.contains(register))?.into(),
+                Location::Fixed(register) => {
+                    Some(register).filter(|&register| !self.registers.carriers.contains(register))?.into()
+                }
             };
             let (read, written) = (inputs.contains(&&Tree::Register(location)), run.outcome.value(location).is_some());
             Some(Operand { allowed, read, written, late: false })
         };
         let length = run.sequence.length(self.cpu);
-        let pattern = Pattern {
+        let mut pattern = Pattern {
+            oddity: 0,
             steps: run.sequence.steps.iter().map(|step| self.step(run, step, &numbering)).collect::<Option<_>>()?,
             operands: numbering.locations.iter().map(operand).collect::<Option<_>>()?,
             results: result_numbers,
@@ -119,18 +149,23 @@ impl Deriver<'_> {
             length,
             bytes: (length as u32 * self.cpu.code_memory().unit).div_ceil(8),
         };
+        pattern.oddity = oddity(&pattern, self.registers.carriers);
         Some((pattern, numbering.locations))
     }
 
     /// Renumbers a step, and settles the operands that the pattern does not care about.
     fn step(&self, run: &Run, step: &Step, numbering: &Numbering) -> Option<Step> {
-        let operand = |hole: u8| numbering.locations.iter().position(|&location| location == Location::Hole(hole)).map(|index| index as u8);
+        let operand = |hole: u8| {
+            numbering.locations.iter().position(|&location| location == Location::Hole(hole)).map(|index| index as u8)
+        };
         let any_register = |hole: u8| {
             let allowed = run.sequence.holes[usize::from(hole)];
             (allowed & self.registers.stack_set()).first().or((allowed & self.registers.allocatable).first())
         };
         let source = |(position, &source): (usize, &Source)| match source {
-            Source::Operand(hole) => operand(hole).map(Source::Operand).or_else(|| any_register(hole).map(Source::Fixed)),
+            Source::Operand(hole) => {
+                operand(hole).map(Source::Operand).or_else(|| any_register(hole).map(Source::Fixed))
+            }
             Source::AddressOf(hole) => operand(hole).map(Source::AddressOf).or_else(|| {
                 match self.cpu.registers[self.registers.id(any_register(hole)?)].role {
                     Role::InMemory(address) => Some(Source::Number(address.into())),
@@ -143,7 +178,10 @@ impl Deriver<'_> {
             },
             other => Some(other),
         };
-        Some(Step { rule: step.rule.clone(), sources: step.sources.iter().enumerate().map(source).collect::<Option<_>>()? })
+        Some(Step {
+            rule: step.rule.clone(),
+            sources: step.sources.iter().enumerate().map(source).collect::<Option<_>>()?,
+        })
     }
 
     fn key(&self, pattern: &Pattern) -> Key {
@@ -159,7 +197,13 @@ impl Deriver<'_> {
         Key {
             tree: pattern.tree.clone(),
             target: pattern.target.clone(),
-            operands: pattern.operands.iter().enumerate().filter(matters).map(|(_, operand)| (operand.allowed, operand.written)).collect(),
+            operands: pattern
+                .operands
+                .iter()
+                .enumerate()
+                .filter(matters)
+                .map(|(_, operand)| (operand.allowed, operand.written))
+                .collect(),
             results: pattern.results.to_vec(),
             fields,
         }
@@ -170,13 +214,17 @@ impl Deriver<'_> {
     fn mark_late(&mut self, run: &Run, pattern: &mut Pattern, locations: &[Location]) {
         let operands = pattern.operands.clone();
         for (input, output) in (0..operands.len()).cartesian_product(0..operands.len()) {
-            if operands[input].written || !operands[output].written || !operands[input].allowed.meets(operands[output].allowed) {
+            if operands[input].written
+                || !operands[output].written
+                || !operands[input].allowed.meets(operands[output].allowed)
+            {
                 continue;
             }
             let [apart, together] = [false, true].map(|merged| {
                 let sharing = Sharing { written: locations[output], read: locations[input], merged };
                 let outcome = Executor::run(self.cpu, self.registers, &mut self.terms, &run.sequence, Some(sharing))?;
-                let results = pattern.results.iter().map(|&result| outcome.value(locations[usize::from(result)])).collect_vec();
+                let results =
+                    pattern.results.iter().map(|&result| outcome.value(locations[usize::from(result)])).collect_vec();
                 let link = (pattern.tree.operator() == Some(Operator::Call)).then(|| outcome.value(locations[output]));
                 Some((results, link, outcome.stores, outcome.jump))
             });

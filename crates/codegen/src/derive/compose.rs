@@ -61,7 +61,9 @@ impl Deriver<'_> {
 
     /// The carriers whose earlier value the aim depends on.
     pub fn open(&self, run: &Run, aim: Aim) -> Option<RegisterSet> {
-        Some(self.terms.deep_atoms(aim.terms(&run.outcome)?).into_iter().filter_map(|atom| self.carrier(atom)).collect())
+        Some(
+            self.terms.deep_atoms(aim.terms(&run.outcome)?).into_iter().filter_map(|atom| self.carrier(atom)).collect(),
+        )
     }
 
     /// Every way to put imports before a run so that its aim depends on no carrier but those left `open`.
@@ -96,13 +98,18 @@ impl Deriver<'_> {
 
     /// The cheapest runs that give carriers each distinct set of values.
     pub fn setters<'r>(&self, runs: &'r [Run]) -> Vec<&'r Run> {
-        let is_carrier = |location| matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register));
+        let is_carrier =
+            |location| matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register));
         let effect = |run: &Run| {
-            let writes = run.outcome.writes.iter().map(|&(location, value)| (location, is_carrier(location).then_some(value)));
+            let writes =
+                run.outcome.writes.iter().map(|&(location, value)| (location, is_carrier(location).then_some(value)));
             (writes.collect_vec(), run.sequence.holes.clone(), run.sequence.immediates.clone())
         };
-        let varies = |&(location, value): &(Location, Term)| is_carrier(location) && self.terms.as_constant(value).is_none();
-        let quiet = runs.iter().filter(|run| run.outcome.jump.is_none() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY));
+        let varies =
+            |&(location, value): &(Location, Term)| is_carrier(location) && self.terms.as_constant(value).is_none();
+        let quiet = runs
+            .iter()
+            .filter(|run| run.outcome.jump.is_none() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY));
         let setters = quiet.filter(|run| run.outcome.writes.iter().any(varies));
         setters.sorted_by_key(|run| self.effort(&run.sequence)).unique_by(|run| effect(run)).collect()
     }
@@ -118,7 +125,9 @@ impl Deriver<'_> {
             return vec![(run, result)];
         }
         let exports = self.exports.get(&carrier).cloned().unwrap_or_default();
-        let follow = |(to, export): (Location, Sequence)| Some((self.run(run.sequence.before(&export))?, run.sequence.shifted(to)));
+        let follow = |(to, export): (Location, Sequence)| {
+            Some((self.run(run.sequence.before(&export))?, run.sequence.shifted(to)))
+        };
         exports.into_iter().filter_map(follow).collect()
     }
 
@@ -127,7 +136,8 @@ impl Deriver<'_> {
         let quiet = runs.iter().filter(|run| run.outcome.jump.is_none()).collect_vec();
         for _ in 0..LONGEST_TRANSFER {
             let count = |deriver: &Self| {
-                deriver.imports.values().map(Vec::len).sum::<usize>() + deriver.exports.values().map(Vec::len).sum::<usize>()
+                deriver.imports.values().map(Vec::len).sum::<usize>()
+                    + deriver.exports.values().map(Vec::len).sum::<usize>()
             };
             let before = count(self);
             for carrier in self.registers.carriers.iter() {
@@ -147,11 +157,13 @@ impl Deriver<'_> {
         let width = self.cpu.registers[self.registers.id(carrier)].width;
         let is_useful = |run: &&&Run| {
             let value = run.outcome.value(location);
-            run.outcome.loads.is_empty() && value.is_some_and(|value| width > 1 || self.terms.as_constant(value).is_some())
+            run.outcome.loads.is_empty()
+                && value.is_some_and(|value| width > 1 || self.terms.as_constant(value).is_some())
         };
         let mut writers = runs.iter().filter(is_useful).map(|&run| run.clone()).collect_vec();
         if width > self.cpu.word {
-            let halves = writers.iter().flat_map(|run| self.close(run, Aim::Write(location), carrier.into())).collect_vec();
+            let halves =
+                writers.iter().flat_map(|run| self.close(run, Aim::Write(location), carrier.into())).collect_vec();
             let pairs = halves.iter().cartesian_product(&halves).take(1024);
             writers.extend(pairs.filter_map(|(first, second)| self.run(first.sequence.before(&second.sequence))));
         }
@@ -165,7 +177,9 @@ impl Deriver<'_> {
             let kind = what.parts().into_iter().map(|part| match part {
                 Tree::Register(Location::Hole(hole)) => (0, Some(sequence.holes[*hole as usize]), None, 0),
                 Tree::Register(Location::Fixed(register)) => (0, Some((*register).into()), None, 0),
-                Tree::Immediate(immediate) => (1, None, sequence.immediates[immediate.index as usize], immediate.scale as u64),
+                Tree::Immediate(immediate) => {
+                    (1, None, sequence.immediates[immediate.index as usize], immediate.scale as u64)
+                }
                 Tree::Constant(value) => (2, None, None, *value),
                 Tree::Node(..) => (3, None, None, 0),
             });
@@ -175,15 +189,20 @@ impl Deriver<'_> {
         let ways = if width > 1 && self.registers.carriers.len() > 1 { WAYS } else { 1 };
         let mut kept: Vec<(Found, Sequence, RegisterSet)> = Vec::new();
         for import in found {
-            let disturbed = self.run(import.1.clone()).map_or(RegisterSet::EMPTY, |run| self.written_carriers(&run.outcome));
-            let rivals = kept.iter().filter(|kept| class(&(kept.0.clone(), kept.1.clone())) == class(&import)).collect_vec();
+            let disturbed =
+                self.run(import.1.clone()).map_or(RegisterSet::EMPTY, |run| self.written_carriers(&run.outcome));
+            let rivals =
+                kept.iter().filter(|kept| class(&(kept.0.clone(), kept.1.clone())) == class(&import)).collect_vec();
             if rivals.len() < ways && rivals.iter().all(|rival| !(rival.2 - disturbed).is_empty()) {
                 kept.push((import.0, import.1, disturbed));
             }
         }
         // A constant adds nothing where an immediate of any value can be imported as cheaply.
-        let cheapest = kept.iter().filter(|kept| matches!(kept.0, Tree::Immediate(_))).map(|kept| self.effort(&kept.1)).min();
-        kept.retain(|kept| !matches!(kept.0, Tree::Constant(_)) || cheapest.is_none_or(|cheapest| self.effort(&kept.1) < cheapest));
+        let cheapest =
+            kept.iter().filter(|kept| matches!(kept.0, Tree::Immediate(_))).map(|kept| self.effort(&kept.1)).min();
+        kept.retain(|kept| {
+            !matches!(kept.0, Tree::Constant(_)) || cheapest.is_none_or(|cheapest| self.effort(&kept.1) < cheapest)
+        });
         if !kept.is_empty() {
             self.imports.insert(carrier, kept.into_iter().map(|(what, sequence, _)| (what, sequence)).collect());
         }
@@ -197,7 +216,10 @@ impl Deriver<'_> {
         });
         let width = self.terms.width(value);
         let atoms = self.terms.atoms(value).len() as u32;
-        if !only_carriers || atoms > width.div_ceil(self.cpu.word) || !self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY) {
+        if !only_carriers
+            || atoms > width.div_ceil(self.cpu.word)
+            || !self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
+        {
             return None;
         }
         let found = if width > self.cpu.word {
@@ -215,9 +237,15 @@ impl Deriver<'_> {
 
     fn find_exports(&mut self, run: &Run) {
         for &(location, value) in &run.outcome.writes {
-            let Some(carrier) = self.carrier(value).filter(|_| self.terms.width(value) == self.cpu.word) else { continue };
+            let Some(carrier) = self.carrier(value).filter(|_| self.terms.width(value) == self.cpu.word) else {
+                continue;
+            };
             for (run, to) in self.exported(run.clone(), location) {
-                let permitted = if let Location::Fixed(register) = to { self.registers.visible() & register.into() } else { RegisterSet::EMPTY };
+                let permitted = if let Location::Fixed(register) = to {
+                    self.registers.visible() & register.into()
+                } else {
+                    RegisterSet::EMPTY
+                };
                 if !self.is_harmless(&run.outcome, &[], permitted) || run.outcome.value(to) != Some(value) {
                     continue;
                 }
@@ -227,7 +255,8 @@ impl Deriver<'_> {
                 };
                 let effort = self.effort(&run.sequence);
                 let mut known = self.exports.remove(&carrier).unwrap_or_default();
-                let is_rival = |(other, sequence): &(Location, Sequence)| reach(*other, sequence) == reach(to, &run.sequence);
+                let is_rival =
+                    |(other, sequence): &(Location, Sequence)| reach(*other, sequence) == reach(to, &run.sequence);
                 known.retain(|export| !is_rival(export) || self.effort(&export.1) <= effort);
                 if !known.iter().any(is_rival) {
                     known.push((to, run.sequence));
@@ -250,12 +279,17 @@ impl Deriver<'_> {
         for prefix in runs.iter().filter(|run| run.sequence.holes.is_empty() && run.outcome.jump.is_none()) {
             let [Some(high)] = prefix.sequence.immediates[..] else { continue };
             let mut fixed = self.registers.constants.iter().map(|&(register, _)| register);
-            let Some(pending) = fixed.find(|&register| prefix.outcome.value(Location::Fixed(register)).is_some()) else { continue };
+            let Some(pending) = fixed.find(|&register| prefix.outcome.value(Location::Fixed(register)).is_some())
+            else {
+                continue;
+            };
             let reads_it = ExpressionKind::Read(Place::Register(self.registers.id(pending)));
             for run in runs {
                 let [Some(low)] = run.sequence.immediates[..] else { continue };
                 let effect = run.sequence.steps[0].rule.effect.as_ref();
-                if low.width + high.width < word || !effect.is_some_and(|effect| effect.any(&mut |part| part.kind == reads_it)) {
+                if low.width + high.width < word
+                    || !effect.is_some_and(|effect| effect.any(&mut |part| part.kind == reads_it))
+                {
                     continue;
                 }
                 let mut pair = run.sequence.after(&prefix.sequence);
@@ -280,9 +314,15 @@ impl Deriver<'_> {
         }
         let is_idle = |run: &&Run| {
             let only_flags = run.outcome.writes.iter().all(|&(_, value)| self.terms.width(value) == 1);
-            only_flags && delay(run) == 0 && run.outcome.jump.is_none() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
+            only_flags
+                && delay(run) == 0
+                && run.outcome.jump.is_none()
+                && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
         };
-        let idle = runs.iter().filter(is_idle).min_by_key(|run| (self.effort(&run.sequence), run.outcome.writes.len(), run.sequence.holes.len()));
+        let idle = runs
+            .iter()
+            .filter(is_idle)
+            .min_by_key(|run| (self.effort(&run.sequence), run.outcome.writes.len(), run.sequence.holes.len()));
         let idle = idle.map(|run| run.sequence.clone());
         let fill = |run: Run| match delay(&run) {
             0 => Some(run),
@@ -299,7 +339,10 @@ impl Deriver<'_> {
         };
         let jumps = runs.iter().filter(is_plain_jump).collect_vec();
         let skips = runs.iter().filter(|run| run.outcome.skip.is_some());
-        skips.cartesian_product(jumps).filter_map(|(skip, jump)| self.run(skip.sequence.before(&jump.sequence))).collect()
+        skips
+            .cartesian_product(jumps)
+            .filter_map(|(skip, jump)| self.run(skip.sequence.before(&jump.sequence)))
+            .collect()
     }
 
     /// A value that an operand accepts, for one whose value does not matter.

@@ -38,13 +38,18 @@ impl Deriver<'_> {
 
     /// Adds the jumps and branches that a run makes.
     pub fn jumps(&mut self, run: &Run, setters: &[&Run]) {
-        let is_conditional = |deriver: &Self, run: &Run| run.outcome.jump.is_some_and(|jump| deriver.terms.as_constant(jump.condition).is_none());
+        let is_conditional = |deriver: &Self, run: &Run| {
+            run.outcome.jump.is_some_and(|jump| deriver.terms.as_constant(jump.condition).is_none())
+        };
         let mut closed = self.close(run, Aim::Jump, RegisterSet::EMPTY);
         if is_conditional(self, run) {
             closed.extend(self.with_setters(run, Aim::Jump, setters));
         }
         for run in closed {
-            let Some(jump) = run.outcome.jump.filter(|_| self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)) else { continue };
+            let Some(jump) = run.outcome.jump.filter(|_| self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY))
+            else {
+                continue;
+            };
             let trees = if is_conditional(self, &run) {
                 self.recognize(&run.sequence, jump.condition, None)
             } else {
@@ -67,9 +72,12 @@ impl Deriver<'_> {
             return link.map(Linkage::Register);
         }
         let mut found = None;
-        let returns = jumps.iter().filter(|run| !run.outcome.loads.is_empty() && run.outcome.stores.is_empty()).collect_vec();
+        let returns =
+            jumps.iter().filter(|run| !run.outcome.loads.is_empty() && run.outcome.stores.is_empty()).collect_vec();
         for (call, &&finish) in closed.iter().filter(|run| !run.outcome.stores.is_empty()).cartesian_product(&returns) {
-            let Some(linkage) = self.stacking_call(call, finish).filter(|&linkage| *found.get_or_insert(linkage) == linkage) else {
+            let Some(linkage) =
+                self.stacking_call(call, finish).filter(|&linkage| *found.get_or_insert(linkage) == linkage)
+            else {
                 continue;
             };
             found = Some(linkage);
@@ -90,7 +98,9 @@ impl Deriver<'_> {
         };
         let mut writes = run.outcome.writes.iter();
         let found = writes.find(|&&(location, value)| may_be_link(location) && self.is_past_start(run, value, length));
-        let Some(&(location, _)) = found.filter(|_| self.is_harmless(&run.outcome, &[], link.into())) else { return false };
+        let Some(&(location, _)) = found.filter(|_| self.is_harmless(&run.outcome, &[], link.into())) else {
+            return false;
+        };
         let mut call = run.clone();
         if let Location::Hole(hole) = location {
             call.sequence.holes[usize::from(hole)] = link.into();
@@ -108,7 +118,10 @@ impl Deriver<'_> {
         let Some(start) = atoms.iter().position(|&atom| self.terms.kind(atom) == Kind::Start) else { return false };
         let trial = Trial::new(&self.terms, term, atoms, &run.sequence.immediates, self.cpu.word);
         let size = self.cpu.code_memory().size;
-        let expected = |sample: &[u128]| Some(sample[start] + u128::from(distance)).filter(|&end| end < size || size < 1 << self.cpu.code_memory().address);
+        let expected = |sample: &[u128]| {
+            Some(sample[start] + u128::from(distance))
+                .filter(|&end| end < size || size < 1 << self.cpu.code_memory().address)
+        };
         trial.confirms(self.cpu.code_memory().address, expected)
     }
 
@@ -133,7 +146,11 @@ impl Deriver<'_> {
         let width: u32 = words.iter().map(|&word| self.terms.width(word)).sum();
         let at = |pointer: u128| {
             let atom = |atom: Term| {
-                let place = self.registers.stack.iter().position(|&word| self.terms.kind(atom) == Kind::Input(Location::Fixed(word)));
+                let place = self
+                    .registers
+                    .stack
+                    .iter()
+                    .position(|&word| self.terms.kind(atom) == Kind::Input(Location::Fixed(word)));
                 place.map_or(pointer.rotate_left(3), |place| pointer >> (place as u32 * self.cpu.word))
             };
             let value = words.iter().rev().try_fold(0u128, |high, &word| {
@@ -141,8 +158,13 @@ impl Deriver<'_> {
             });
             Some(signed(value?.wrapping_sub(pointer), width))
         };
-        let stack_width: u32 = self.registers.stack.iter().map(|&word| self.cpu.registers[self.registers.id(word)].width).sum();
-        [0x5a5a_5a5a_5a5a_5a40, 0x3131_3131_3131_3130].map(|pointer| at(pointer & mask(stack_width))).into_iter().all_equal_value().ok()?
+        let stack_width: u32 =
+            self.registers.stack.iter().map(|&word| self.cpu.registers[self.registers.id(word)].width).sum();
+        [0x5a5a_5a5a_5a5a_5a40, 0x3131_3131_3131_3130]
+            .map(|pointer| at(pointer & mask(stack_width)))
+            .into_iter()
+            .all_equal_value()
+            .ok()?
     }
 
     fn stack_change(&mut self, outcome: &Outcome) -> Option<i128> {

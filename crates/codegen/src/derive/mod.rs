@@ -99,7 +99,14 @@ pub fn describe(cpu: &Cpu, registers: &Registers, step: Step) -> Option<StepFact
     let input = |term| if let Kind::Input(location) = terms.kind(term) { fixed(location) } else { None };
     let stored = outcome.stores.iter().flat_map(|store| [store.address, store.value]);
     let jumped = outcome.jump.iter().flat_map(|jump| [jump.condition, jump.target]);
-    let used = outcome.writes.iter().map(|&(_, value)| value).chain(stored).chain(jumped).chain(outcome.skip).chain(outcome.trap);
+    let used = outcome
+        .writes
+        .iter()
+        .map(|&(_, value)| value)
+        .chain(stored)
+        .chain(jumped)
+        .chain(outcome.skip)
+        .chain(outcome.trap);
     let controls = outcome.jump.is_some() || outcome.skip.is_some() || outcome.trap.is_some();
     Some(StepFacts {
         reads: terms.deep_atoms(used.chain(outcome.loads.iter().copied())).into_iter().filter_map(input).collect(),
@@ -208,7 +215,11 @@ impl<'a> Deriver<'a> {
     fn value(&mut self, run: &Run, result: Location) {
         let Some(mut value) = run.outcome.value(result) else { return };
         self.pop(run, result, value);
-        let permitted = if let Location::Fixed(register) = result { self.registers.visible() & register.into() } else { RegisterSet::EMPTY };
+        let permitted = if let Location::Fixed(register) = result {
+            self.registers.visible() & register.into()
+        } else {
+            RegisterSet::EMPTY
+        };
         if !self.is_harmless(&run.outcome, &[value], permitted) {
             return;
         }
@@ -221,7 +232,12 @@ impl<'a> Deriver<'a> {
                 && let [Tree::Node(Operator::Load(cell), address), Tree::Constant(bits)] = &sides[..]
                 && u64::from(cell.width) == *bits
             {
-                self.add(run, Tree::Node(Operator::Load(Cell { signed: true, ..*cell }), address.clone()), &[result], None);
+                self.add(
+                    run,
+                    Tree::Node(Operator::Load(Cell { signed: true, ..*cell }), address.clone()),
+                    &[result],
+                    None,
+                );
             }
             self.add(run, tree, &[result], None);
         }
@@ -263,7 +279,8 @@ impl<'a> Deriver<'a> {
         let recognizer = self.recognizer(&run.sequence);
         let alignment = recognizer.access_alignment(cell);
         if self.tolerates_misalignment && alignment > 1 && cell.memory == self.cpu.data {
-            let rounds = recognizer.addresses(address, 1).is_empty() && !recognizer.addresses(address, alignment).is_empty();
+            let rounds =
+                recognizer.addresses(address, 1).is_empty() && !recognizer.addresses(address, alignment).is_empty();
             self.tolerates_misalignment = !rounds && run.outcome.trap.is_none();
         }
     }

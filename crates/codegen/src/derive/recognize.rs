@@ -71,7 +71,8 @@ impl Recognizer<'_> {
     /// The operations whose low `width` bits are those of the term.
     pub fn values(&self, term: Term, width: Width) -> Vec<Found> {
         let mut found = self.inquire(term, width, 1).map_or_else(Vec::new, |inquiry| inquiry.values());
-        let is_compound = |tree: &Found| matches!(tree.operator(), Some(Operator::Nand | Operator::Nor | Operator::AndNot));
+        let is_compound =
+            |tree: &Found| matches!(tree.operator(), Some(Operator::Nand | Operator::Nor | Operator::AndNot));
         if found.iter().all(is_compound) && width == self.word {
             found.extend(self.by_parts(term));
         }
@@ -99,14 +100,18 @@ impl Recognizer<'_> {
         let mut found = Vec::new();
         match self.terms.kind(term) {
             _ if self.terms.width(term) != self.word => {}
-            Kind::Unary(operation, inner) => found.extend(part(inner).map(|inner| Tree::Node(Operator::Unary(operation), vec![inner]))),
+            Kind::Unary(operation, inner) => {
+                found.extend(part(inner).map(|inner| Tree::Node(Operator::Unary(operation), vec![inner])))
+            }
             Kind::Binary(operation, left, right) if let Some((left, right)) = part(left).zip(part(right)) => {
                 if operation.is_commutative() {
                     found.push(Tree::Node(Operator::Binary(operation), vec![right.clone(), left.clone()]));
                 }
                 found.insert(0, Tree::Node(Operator::Binary(operation), vec![left, right]));
             }
-            Kind::Select(condition, then, otherwise) if let Some((then, otherwise)) = part(then).zip(part(otherwise)) => {
+            Kind::Select(condition, then, otherwise)
+                if let Some((then, otherwise)) = part(then).zip(part(otherwise)) =>
+            {
                 for test in self.tests(condition) {
                     let Tree::Node(Operator::Test(comparison), sides) = &test else { continue };
                     let opposite = Tree::Node(Operator::Test(comparison.inverted()), sides.clone());
@@ -176,7 +181,8 @@ fn immediates(trial: &Trial, atom: usize, plain: Immediate, start: Option<usize>
 
 impl Inquiry<'_> {
     fn confirms(&self, guess: impl Fn(&[u128]) -> Option<u64>) -> bool {
-        self.trial.confirms(self.width, |sample| guess(sample).filter(|value| value % self.alignment == 0).map(u128::from))
+        self.trial
+            .confirms(self.width, |sample| guess(sample).filter(|value| value % self.alignment == 0).map(u128::from))
     }
 
     fn try_leaf(&self, leaf: &Leaf) -> Option<Found> {
@@ -199,17 +205,26 @@ impl Inquiry<'_> {
     /// Every pair of readings of two atoms, in both orders.
     fn pairs(&self) -> impl Iterator<Item = (&Leaf, &Leaf)> {
         let pairs = self.readings[0].iter().cartesian_product(&self.readings[1]);
-        pairs.filter(|(left, right)| !(left.is_immediate() && right.is_immediate())).flat_map(|(left, right)| [(left, right), (right, left)])
+        pairs
+            .filter(|(left, right)| !(left.is_immediate() && right.is_immediate()))
+            .flat_map(|(left, right)| [(left, right), (right, left)])
     }
 
     fn values(&self) -> Vec<Found> {
         match &self.readings[..] {
-            [] if self.trial.atoms.is_empty() => self.trial.at(&[]).map(|value| Tree::Constant(value as u64)).into_iter().collect(),
+            [] if self.trial.atoms.is_empty() => {
+                self.trial.at(&[]).map(|value| Tree::Constant(value as u64)).into_iter().collect()
+            }
             [leaves] => leaves.iter().flat_map(|leaf| self.of_one(leaf)).collect(),
             [_, _] => {
                 let guesses = self.pairs().flat_map(|pair| Operator::binaries().map(move |operator| (operator, pair)));
-                let found = guesses.filter_map(|(operator, (left, right))| self.try_node(operator, left, right)).collect_vec();
-                if found.is_empty() { self.pairs().filter_map(|(left, right)| self.insertion(left, right)).collect() } else { found }
+                let found =
+                    guesses.filter_map(|(operator, (left, right))| self.try_node(operator, left, right)).collect_vec();
+                if found.is_empty() {
+                    self.pairs().filter_map(|(left, right)| self.insertion(left, right)).collect()
+                } else {
+                    found
+                }
             }
             _ => Vec::new(),
         }
@@ -225,12 +240,16 @@ impl Inquiry<'_> {
             return vec![constant];
         }
         let mut guesses = Operator::unaries().map(|operator| (operator, leaf.clone(), Leaf::constant(0))).collect_vec();
-        let mut on_right = |operator: Operator, constant: &Leaf| guesses.push((operator, leaf.clone(), constant.clone()));
-        [Binary::Add, Binary::Or, Binary::Xor].into_iter().for_each(|operation| on_right(Operator::Binary(operation), &at_zero));
+        let mut on_right =
+            |operator: Operator, constant: &Leaf| guesses.push((operator, leaf.clone(), constant.clone()));
+        [Binary::Add, Binary::Or, Binary::Xor]
+            .into_iter()
+            .for_each(|operation| on_right(Operator::Binary(operation), &at_zero));
         on_right(Operator::Binary(Binary::And), &at_ones);
         Comparison::ALL.iter().for_each(|&comparison| on_right(Operator::Compare(comparison), &Leaf::constant(0)));
         // Where the lowest or the highest bit lands tells the count of a shift.
-        let (lowest, highest) = (self.probe(leaf, 1).trailing_zeros(), self.probe(leaf, 1 << (self.word - 1)).trailing_zeros());
+        let (lowest, highest) =
+            (self.probe(leaf, 1).trailing_zeros(), self.probe(leaf, 1 << (self.word - 1)).trailing_zeros());
         for (operation, count) in [
             (Binary::ShiftLeft, lowest),
             (Binary::RotateLeft, lowest),
@@ -255,7 +274,9 @@ impl Inquiry<'_> {
         if !self.confirms(|sample| Some((base.value(sample) << shift) & kept as u64 | immediate.value(sample))) {
             return None;
         }
-        let with = |operation, tree: Found, constant: u128| Tree::Node(Operator::Binary(operation), vec![tree, Tree::Constant(constant as u64)]);
+        let with = |operation, tree: Found, constant: u128| {
+            Tree::Node(Operator::Binary(operation), vec![tree, Tree::Constant(constant as u64)])
+        };
         let mut tree = base.tree.clone();
         if shift > 0 {
             tree = with(Binary::ShiftLeft, tree, shift.into());
@@ -299,7 +320,10 @@ impl Inquiry<'_> {
         match &self.readings[..] {
             [leaves] => {
                 let offset = |leaf: &Leaf| self.try_node(Operator::ADD, leaf, &Leaf::constant(self.probe(leaf, 0)));
-                leaves.iter().filter_map(|leaf| self.try_leaf(leaf).or_else(|| offset(leaf).filter(|_| !leaf.is_immediate()))).collect()
+                leaves
+                    .iter()
+                    .filter_map(|leaf| self.try_leaf(leaf).or_else(|| offset(leaf).filter(|_| !leaf.is_immediate())))
+                    .collect()
             }
             [_, _] => {
                 let sums = self.pairs().filter(|(left, _)| !left.is_immediate());
@@ -311,10 +335,15 @@ impl Inquiry<'_> {
 
     /// Addresses of two words: an immediate, or two registers with or without one.
     fn wide_addresses(&self) -> Vec<Found> {
-        let (offsets, words): (Vec<_>, Vec<_>) = self.readings.iter().partition(|leaves| leaves.iter().all(Leaf::is_immediate));
+        let (offsets, words): (Vec<_>, Vec<_>) =
+            self.readings.iter().partition(|leaves| leaves.iter().all(Leaf::is_immediate));
         let offsets = offsets.into_iter().flatten().collect_vec();
         let [first, second] = words[..] else {
-            return offsets.iter().filter(|_| self.readings.len() == 1).filter_map(|leaf| self.try_leaf(leaf)).collect();
+            return offsets
+                .iter()
+                .filter(|_| self.readings.len() == 1)
+                .filter_map(|leaf| self.try_leaf(leaf))
+                .collect();
         };
         let mut found = Vec::new();
         for (low, high) in first.iter().zip(second).flat_map(|(first, second)| [(first, second), (second, first)]) {

@@ -34,7 +34,8 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(terms: &'a Terms, term: Term, atoms: Atoms, immediates: &[Option<Size>], word: Width) -> Trial<'a> {
-        let size = |&atom: &Term| if let Kind::Argument(index) = terms.kind(atom) { immediates[index as usize] } else { None };
+        let size =
+            |&atom: &Term| if let Kind::Argument(index) = terms.kind(atom) { immediates[index as usize] } else { None };
         let thresholds = terms.thresholds(term);
         let grid = EDGES.pow(atoms.len().min(2) as u32);
         let mixed = if atoms.len() > 2 { 4 * MIXED } else { MIXED * thresholds.len().min(1) };

@@ -4,7 +4,8 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use isacc_bits::{Binary, Comparison, Resize, Unary, WIDEST, Width};
 use isacc_cpu::{
-    Cpu, Expression, ExpressionKind, LocalId, MemoryId, OperandId, OperandKind, Place, Role, Signedness, Size, Statement,
+    Cpu, Expression, ExpressionKind, LocalId, MemoryId, OperandId, OperandKind, Place, Role, Signedness, Size,
+    Statement,
 };
 use smallvec::SmallVec;
 
@@ -40,7 +41,9 @@ impl Sequence {
         };
         let mut joined = self.clone();
         let steps = later.steps.iter();
-        joined.steps.extend(steps.map(|step| Step { rule: step.rule.clone(), sources: step.sources.iter().map(renumber).collect() }));
+        joined.steps.extend(
+            steps.map(|step| Step { rule: step.rule.clone(), sources: step.sources.iter().map(renumber).collect() }),
+        );
         joined.holes.extend_from_slice(&later.holes);
         joined.immediates.extend_from_slice(&later.immediates);
         joined
@@ -130,7 +133,8 @@ impl<'a> Executor<'a> {
         let start = terms.make(Kind::Start, cpu.code_memory().address);
         let always = terms.constant(1, 1);
         let (outcome, locals, earlier) = (Outcome::default(), SecondaryMap::new(), RegisterSet::EMPTY);
-        let mut executor = Executor { cpu, registers, terms, sharing, outcome, locals, earlier, pc: start, next: start };
+        let mut executor =
+            Executor { cpu, registers, terms, sharing, outcome, locals, earlier, pc: start, next: start };
         let mut offset = 0;
         for step in &sequence.steps {
             offset += cpu.length(&step.rule);
@@ -196,7 +200,11 @@ impl<'a> Executor<'a> {
                 match self.registers_at(*memory, address, self.terms.width(value)) {
                     Some(cells) => {
                         for (significance, location) in cells.into_iter().enumerate() {
-                            let part = self.terms.with(Binary::ShiftRightUnsigned, value, significance as u128 * u128::from(word));
+                            let part = self.terms.with(
+                                Binary::ShiftRightUnsigned,
+                                value,
+                                significance as u128 * u128::from(word),
+                            );
                             let part = self.terms.resize(Resize::Truncate, part, word);
                             self.write(location, part, guard);
                         }
@@ -257,7 +265,8 @@ impl<'a> Executor<'a> {
         while let Kind::Resize(_, inner) = self.terms.kind(address) {
             address = inner;
         }
-        let (count, stride) = ((width / self.cpu.word) as usize, u128::from(self.cpu.word / self.cpu.data_memory().unit));
+        let (count, stride) =
+            ((width / self.cpu.word) as usize, u128::from(self.cpu.word / self.cpu.data_memory().unit));
         match self.terms.kind(address) {
             Kind::AddressOf(hole) if count == 1 => Some([Location::Hole(hole)].into_iter().collect()),
             Kind::Constant(first) => (0..count)
@@ -340,7 +349,11 @@ impl<'a> Executor<'a> {
         self.outcome.loads.push(value);
         for store in self.outcome.stores.iter().filter(|store| store.memory == memory) {
             let same = self.terms.compare(Comparison::Equal, store.address, address);
-            let stored = if self.terms.width(store.value) == width { store.value } else { self.terms.make(Kind::Unknown, width) };
+            let stored = if self.terms.width(store.value) == width {
+                store.value
+            } else {
+                self.terms.make(Kind::Unknown, width)
+            };
             value = self.terms.select(same, stored, value);
         }
         value

@@ -66,7 +66,8 @@ impl Specializer<'_> {
         let mut choices = Vec::new();
         if members.meets(self.registers.allocatable) {
             choices.push(Choice::Hole(members));
-            let is_read = |&(id, _): &(OperandId, _)| id < operand && self.mentions(&ExpressionKind::Read(Place::Operand(id)));
+            let is_read =
+                |&(id, _): &(OperandId, _)| id < operand && self.mentions(&ExpressionKind::Read(Place::Operand(id)));
             let earlier = self.rule.operands.iter().filter(|(_, other)| other.kind == OperandKind::Register(file));
             choices.extend(earlier.filter(is_read).next_back().map(|(id, _)| Choice::Same(id)));
         } else {
@@ -80,9 +81,11 @@ impl Specializer<'_> {
     fn for_number(&self, operand: OperandId) -> Vec<Choice> {
         let fits = |value: i128| self.cpu.fits(self.rule, operand, value, 0).is_ok();
         let mut choices = vec![Choice::Immediate];
-        let cells = self.registers.home.iter().filter_map(|register| match self.cpu.registers[self.registers.id(register)].role {
-            Role::InMemory(address) if fits(address.into()) => Some((register, i128::from(address))),
-            _ => None,
+        let cells = self.registers.home.iter().filter_map(|register| {
+            match self.cpu.registers[self.registers.id(register)].role {
+                Role::InMemory(address) if fits(address.into()) => Some((register, i128::from(address))),
+                _ => None,
+            }
         });
         let cells = cells.collect_vec();
         let mut values = self.cases(operand);
@@ -90,8 +93,11 @@ impl Specializer<'_> {
             choices.push(Choice::Cell(cells.iter().map(|&(register, _)| register).collect()));
             // An address held in two cells needs them side by side, so that pair is a fixed one.
             let spare = self.registers.allocatable - self.registers.preserved;
-            let mut pairs = cells.iter().tuple_windows().filter(|(low, high)| spare.contains(low.0) && spare.contains(high.0));
-            values.extend(pairs.by_ref().last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word));
+            let mut pairs =
+                cells.iter().tuple_windows().filter(|(low, high)| spare.contains(low.0) && spare.contains(high.0));
+            values.extend(
+                pairs.by_ref().last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word),
+            );
         }
         if let OperandKind::Sized(size) = self.rule.operands[operand].kind {
             values.extend(if size.width <= 2 { faithful(size).range() } else { 0..=0 });
@@ -135,7 +141,9 @@ impl Specializer<'_> {
                     sequence.holes.push(allowed);
                     Source::AddressOf(hole)
                 }
-                Choice::Same(earlier) => Some(step.sources[earlier.index()]).filter(|source| matches!(source, Source::Operand(_)))?,
+                Choice::Same(earlier) => {
+                    Some(step.sources[earlier.index()]).filter(|source| matches!(source, Source::Operand(_)))?
+                }
                 Choice::Immediate => {
                     let size = if let OperandKind::Sized(size) = operand.kind { Some(faithful(size)) } else { None };
                     sequence.immediates.push(size);

@@ -149,7 +149,8 @@ impl Terms {
     pub fn deep_atoms(&self, terms: impl IntoIterator<Item = Term>) -> Atoms {
         let mut atoms = Atoms::new();
         for atom in terms.into_iter().flat_map(|term| self.atoms(term)) {
-            let inner = if let Kind::Load(_, address) = self.kind(atom) { self.deep_atoms([address]) } else { Atoms::new() };
+            let inner =
+                if let Kind::Load(_, address) = self.kind(atom) { self.deep_atoms([address]) } else { Atoms::new() };
             for atom in inner.into_iter().chain([atom]) {
                 if !atoms.contains(&atom) {
                     atoms.push(atom);
@@ -201,7 +202,9 @@ impl Terms {
             Kind::Unary(_, inner) => descend(inner, u128::MAX),
             Kind::Compare(_, left, right) => [left, right].into_iter().for_each(|side| descend(side, u128::MAX)),
             Kind::Select(condition, then, otherwise) => {
-                [(condition, 1), (then, demanded), (otherwise, demanded)].into_iter().for_each(|(part, bits)| descend(part, bits));
+                [(condition, 1), (then, demanded), (otherwise, demanded)]
+                    .into_iter()
+                    .for_each(|(part, bits)| descend(part, bits));
             }
             _ => {}
         }
@@ -213,10 +216,14 @@ impl Terms {
         let value = |term: Term| self.evaluate(term, atom);
         Some(match kind {
             Kind::Constant(value) => value,
-            Kind::Input(_) | Kind::Argument(_) | Kind::AddressOf(_) | Kind::Start | Kind::Load(..) => atom(term) & mask(width),
+            Kind::Input(_) | Kind::Argument(_) | Kind::AddressOf(_) | Kind::Start | Kind::Load(..) => {
+                atom(term) & mask(width)
+            }
             Kind::Unary(operation, inner) => operation.apply(value(inner)?, width),
             Kind::Binary(operation, left, right) => operation.apply(value(left)?, value(right)?, width)?,
-            Kind::Compare(comparison, left, right) => comparison.apply(value(left)?, value(right)?, self.width(left)).into(),
+            Kind::Compare(comparison, left, right) => {
+                comparison.apply(value(left)?, value(right)?, self.width(left)).into()
+            }
             Kind::Resize(resize, inner) => resize.apply(value(inner)?, self.width(inner), width),
             Kind::Select(condition, then, otherwise) => value(if value(condition)? != 0 { then } else { otherwise })?,
             Kind::Unknown => return None,

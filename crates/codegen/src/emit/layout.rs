@@ -29,8 +29,14 @@ fn is_jump(function: &Function, block: Block) -> bool {
 
 /// Points each edge past the blocks that only jump on.
 fn bypass_empty(function: &mut Function) {
-    function.blocks.values_mut().for_each(|block| block.instructions.retain(|instruction| !matches!(instruction.kind, Kind::Nothing)));
-    let onward = |&block: &Block| (function.blocks[block].instructions.len() == 1 && is_jump(function, block)).then(|| function.blocks[block].successors[0]);
+    function
+        .blocks
+        .values_mut()
+        .for_each(|block| block.instructions.retain(|instruction| !matches!(instruction.kind, Kind::Nothing)));
+    let onward = |&block: &Block| {
+        (function.blocks[block].instructions.len() == 1 && is_jump(function, block))
+            .then(|| function.blocks[block].successors[0])
+    };
     // An empty loop never ends, so the walk is cut short.
     let destination = |block: Block| std::iter::successors(Some(block), onward).take(64).last().unwrap_or(block);
     let destinations: cranelift_entity::PrimaryMap<Block, Block> = function.blocks.keys().map(destination).collect();
@@ -51,13 +57,21 @@ fn copy_small(function: &mut Function) {
     let graph = function.graph();
     for &block in graph.order.iter().rev() {
         let data = &function.blocks[block];
-        let is_plain = data.instructions.iter().all(|instruction| matches!(instruction.kind, Kind::Copy | Kind::Pattern(_) | Kind::Stop));
+        let is_plain = data
+            .instructions
+            .iter()
+            .all(|instruction| matches!(instruction.kind, Kind::Copy | Kind::Pattern(_) | Kind::Stop));
         if !data.successors.is_empty() || data.instructions.len() > COPIED_FOR_SPEED + 1 || !is_plain {
             continue;
         }
         let code = data.instructions.clone();
-        let jumpers = graph.predecessors[block].iter().copied().filter(|&from| is_jump(function, from) && function.blocks[from].frequency > COLD);
-        let jumpers = jumpers.sorted_by(|&first, &second| function.blocks[second].frequency.total_cmp(&function.blocks[first].frequency));
+        let jumpers = graph.predecessors[block]
+            .iter()
+            .copied()
+            .filter(|&from| is_jump(function, from) && function.blocks[from].frequency > COLD);
+        let jumpers = jumpers.sorted_by(|&first, &second| {
+            function.blocks[second].frequency.total_cmp(&function.blocks[first].frequency)
+        });
         for from in jumpers.skip(1) {
             let from = &mut function.blocks[from];
             from.instructions.pop();
@@ -70,7 +84,8 @@ fn copy_small(function: &mut Function) {
 /// Lets blocks that end alike, and go to the same place, share their endings.
 fn merge_endings(function: &mut Function) {
     let order = function.graph().order;
-    let enders = order.iter().copied().filter(|&block| is_jump(function, block) || function.blocks[block].successors.is_empty());
+    let enders =
+        order.iter().copied().filter(|&block| is_jump(function, block) || function.blocks[block].successors.is_empty());
     let groups = enders.map(|block| (function.blocks[block].successors.first().copied(), block)).sorted().collect_vec();
     for group in groups.chunk_by(|first, second| first.0 == second.0) {
         let mut blocks = group.iter().map(|entry| entry.1).collect_vec();
@@ -117,7 +132,10 @@ fn chain(function: &Function) -> Vec<Block> {
             // If neither side follows, the rarer one takes the extra jump.
             Some(Kind::Branch(_)) => {
                 let weight = |share: f32| data.frequency * (data.taken.min(1.0 - data.taken) + 0.2 * share);
-                edges.extend([(weight(1.0 - data.taken), block, data.successors[1]), (weight(data.taken), block, data.successors[0])]);
+                edges.extend([
+                    (weight(1.0 - data.taken), block, data.successors[1]),
+                    (weight(data.taken), block, data.successors[0]),
+                ]);
             }
             _ => {}
         }

@@ -33,12 +33,20 @@ type Chosen = SmallVec<[Physical; 4]>;
 enum Line {
     Label(Name),
     /// `step` has its registers filled in. `is_fixed` says that it must stay, whatever it does.
-    Step { step: Step, arguments: SmallVec<[Argument; 3]>, is_fixed: bool, span: Span },
+    Step {
+        step: Step,
+        arguments: SmallVec<[Argument; 3]>,
+        is_fixed: bool,
+        span: Span,
+    },
     Text(String, Span),
     /// A jump whose form is not settled yet.
     Site(Site),
     /// Control may leave here with these registers live, and come back with `clobbers` changed.
-    Passage { live: RegisterSet, clobbers: bool },
+    Passage {
+        live: RegisterSet,
+        clobbers: bool,
+    },
 }
 
 pub struct Emitted {
@@ -64,7 +72,13 @@ pub struct Emitter<'a> {
     labels: usize,
 }
 
-pub fn emit(snippets: &Snippets, facts: &Facts, subject: Subject, mut function: Function, scratch: &[Physical]) -> Result<Emitted, Failure> {
+pub fn emit(
+    snippets: &Snippets,
+    facts: &Facts,
+    subject: Subject,
+    mut function: Function,
+    scratch: &[Physical],
+) -> Result<Emitted, Failure> {
     let namer = |kind: &str, number| subject.label(kind, number);
     let mut emitter = Emitter::new(snippets, &namer, scratch);
     let order = layout::arrange(&mut function, emitter.planner.goal());
@@ -75,10 +89,17 @@ pub fn emit(snippets: &Snippets, facts: &Facts, subject: Subject, mut function: 
         named[if placed.contains(block) { *block } else { Function::ENTRY }].push(name.clone());
     }
     for (position, &block) in order.iter().enumerate() {
-        emitter.lines.extend(std::mem::take(&mut named[block]).into_iter().chain([emitter.block_label(block)]).map(Line::Label));
+        emitter
+            .lines
+            .extend(std::mem::take(&mut named[block]).into_iter().chain([emitter.block_label(block)]).map(Line::Label));
         let data = &function.blocks[block];
         let live_out = data.successors.iter().fold(RegisterSet::EMPTY, |all, &next| all | live_in[next]);
-        let mut live_after = data.instructions.iter().rev().scan(live_out, |live, instruction| Some(std::mem::replace(live, instruction.live_before(*live)))).collect_vec();
+        let mut live_after = data
+            .instructions
+            .iter()
+            .rev()
+            .scan(live_out, |live, instruction| Some(std::mem::replace(live, instruction.live_before(*live))))
+            .collect_vec();
         for instruction in &data.instructions {
             emitter.instruction(instruction, live_after.pop().unwrap_or_default())?;
         }
@@ -102,7 +123,18 @@ pub fn stub(snippets: &Snippets, register: Physical) -> Result<Vec<Item>, Failur
 impl<'a> Emitter<'a> {
     fn new(snippets: &'a Snippets<'a>, namer: &'a dyn Fn(&str, usize) -> Name, scratch: &'a [Physical]) -> Emitter<'a> {
         let (planner, stubs) = (snippets.reaches.planner, RegisterSet::EMPTY);
-        Emitter { snippets, planner, namer, scratch, lines: Vec::new(), thunks: Vec::new(), pool: Vec::new(), tables: Vec::new(), stubs, labels: 0 }
+        Emitter {
+            snippets,
+            planner,
+            namer,
+            scratch,
+            lines: Vec::new(),
+            thunks: Vec::new(),
+            pool: Vec::new(),
+            tables: Vec::new(),
+            stubs,
+            labels: 0,
+        }
     }
 
     fn block_label(&self, block: Block) -> Name {
@@ -150,11 +182,19 @@ impl<'a> Emitter<'a> {
                 let values = self.arguments(&last.values);
                 let site = Site::branch(self.planner, *id, chosen(last), values, last.span);
                 let prefers_inverse = Some(then) == next || Some(otherwise) != next && block.taken < 0.5;
-                let (site, to, onward) = if prefers_inverse && site.has_inverse() { (site.inverted(), otherwise, then) } else { (site, then, otherwise) };
+                let (site, to, onward) = if prefers_inverse && site.has_inverse() {
+                    (site.inverted(), otherwise, then)
+                } else {
+                    (site, then, otherwise)
+                };
                 self.lines.extend([Line::Site(site.to(self.block_label(to))), Line::Passage { live, clobbers: false }]);
                 onward
             }
-            Kind::Indirect(_, Some(table)) => return self.tables.push((table.clone(), block.successors.iter().map(|&to| self.block_label(to)).collect())),
+            Kind::Indirect(_, Some(table)) => {
+                return self
+                    .tables
+                    .push((table.clone(), block.successors.iter().map(|&to| self.block_label(to)).collect()));
+            }
             _ => return,
         };
         if Some(onward) != next {
@@ -168,7 +208,10 @@ impl<'a> Emitter<'a> {
         let Some((id, _)) = self.planner.copies().find(|(_, copy)| fits(copy)) else {
             let target = self.planner.target;
             let [to, from] = [to, from].map(|register| target.name_of(register));
-            return Err(Diagnostic::error(span, format!("`{}` has no way to copy `{from}` to `{to}`", target.cpu.name)));
+            return Err(Diagnostic::error(
+                span,
+                format!("`{}` has no way to copy `{from}` to `{to}`", target.cpu.name),
+            ));
         };
         self.pattern(id, &[from, to], &[], span);
         Ok(())
@@ -176,8 +219,14 @@ impl<'a> Emitter<'a> {
 
     fn thunk(&mut self, call: PatternId, jump: PatternId, registers: &[Physical], span: Span) {
         let name = self.fresh_label("thunk");
-        let formula = self.planner.pattern(call).direct_target().and_then(|target| target.arguments(&Formula::VARIABLE).next());
-        self.pattern(call, &[], &[Argument::Reference(Reference { symbol: name.clone(), addend: 0, formula: formula.map(Arc::new) })], span);
+        let formula =
+            self.planner.pattern(call).direct_target().and_then(|target| target.arguments(&Formula::VARIABLE).next());
+        self.pattern(
+            call,
+            &[],
+            &[Argument::Reference(Reference { symbol: name.clone(), addend: 0, formula: formula.map(Arc::new) })],
+            span,
+        );
         let start = self.lines.len();
         self.lines.push(Line::Label(name));
         self.pattern(jump, registers, &[], span);
@@ -189,7 +238,13 @@ impl<'a> Emitter<'a> {
         let argument = |value: &Value| match value {
             Value::Direct(argument) => argument.clone(),
             Value::Pooled(contents, formula) => {
-                let known = self.pool.iter().rev().take(256).find(|entry| crate::machine::same_argument(&entry.1, contents)).map(|entry| entry.0.clone());
+                let known = self
+                    .pool
+                    .iter()
+                    .rev()
+                    .take(256)
+                    .find(|entry| crate::machine::same_argument(&entry.1, contents))
+                    .map(|entry| entry.0.clone());
                 let symbol = known.unwrap_or_else(|| {
                     let name = self.fresh_label("pool");
                     self.pool.push((name.clone(), contents.clone()));
@@ -208,15 +263,19 @@ impl<'a> Emitter<'a> {
         for step in &pattern.steps {
             let filled = |&source: &Source| match source {
                 Source::Operand(index) => Source::Fixed(registers[usize::from(index)]),
-                Source::AddressOf(index) => match target.cpu.registers[target.registers.id(registers[usize::from(index)])].role {
-                    Role::InMemory(address) => Source::Number(address.into()),
-                    _ => source,
-                },
+                Source::AddressOf(index) => {
+                    match target.cpu.registers[target.registers.id(registers[usize::from(index)])].role {
+                        Role::InMemory(address) => Source::Number(address.into()),
+                        _ => source,
+                    }
+                }
                 other => other,
             };
             let step = Step { rule: step.rule.clone(), sources: step.sources.iter().map(filled).collect() };
             let argument = |(source, operand): (&Source, &isacc_cpu::Operand)| match (*source, operand.kind) {
-                (Source::Fixed(register), OperandKind::Register(file)) => Argument::Number(target.cpu.files[file].number_of(target.registers.id(register)).map_or(-1, i64::from)),
+                (Source::Fixed(register), OperandKind::Register(file)) => Argument::Number(
+                    target.cpu.files[file].number_of(target.registers.id(register)).map_or(-1, i64::from),
+                ),
                 (Source::Immediate(index, slice), _) => placed(&values[usize::from(index)], slice, offset),
                 (Source::Number(value), _) => Argument::Number(value as i64),
                 _ => Argument::Number(-1),
@@ -230,13 +289,19 @@ impl<'a> Emitter<'a> {
     }
 
     fn drop_unused_labels(&mut self) {
-        let arguments = self.lines.iter().flat_map(|line| if let Line::Step { arguments, .. } = line { &arguments[..] } else { &[] });
+        let arguments = self
+            .lines
+            .iter()
+            .flat_map(|line| if let Line::Step { arguments, .. } = line { &arguments[..] } else { &[] });
         let arguments = arguments.chain(self.pool.iter().map(|entry| &entry.1));
-        let referred = arguments.filter_map(|argument| if let Argument::Reference(reference) = argument { Some(&reference.symbol) } else { None });
+        let referred = arguments.filter_map(|argument| {
+            if let Argument::Reference(reference) = argument { Some(&reference.symbol) } else { None }
+        });
         let used: FxHashSet<Name> = referred.chain(self.tables.iter().flat_map(|table| &table.1)).cloned().collect();
         let first = (self.namer)("", 0);
         let prefix = first.trim_end_matches('0');
-        self.lines.retain(|line| !matches!(line, Line::Label(name) if name.starts_with(prefix) && !used.contains(name)));
+        self.lines
+            .retain(|line| !matches!(line, Line::Label(name) if name.starts_with(prefix) && !used.contains(name)));
     }
 
     fn finish(self) -> Emitted {
@@ -248,8 +313,15 @@ impl<'a> Emitter<'a> {
             Line::Site(_) | Line::Passage { .. } => None,
         };
         let mut code = self.lines.into_iter().filter_map(item).collect_vec();
-        code.extend((!self.pool.is_empty() && target.code_alignment < target.word_alignment()).then(|| Item::Align(target.word_alignment())));
-        code.extend(self.pool.into_iter().flat_map(|(name, value)| [Item::Label(name), Item::Value { width: target.cpu.word, value }]));
+        code.extend(
+            (!self.pool.is_empty() && target.code_alignment < target.word_alignment())
+                .then(|| Item::Align(target.word_alignment())),
+        );
+        code.extend(
+            self.pool
+                .into_iter()
+                .flat_map(|(name, value)| [Item::Label(name), Item::Value { width: target.cpu.word, value }]),
+        );
         Emitted { code, tables: self.tables, stubs: self.stubs }
     }
 }
@@ -261,15 +333,24 @@ fn chosen(instruction: &Instruction) -> Chosen {
 /// An immediate for the step that is `offset` into its pattern, where `pc` has moved on.
 fn placed(value: &Argument, slice: Option<crate::pattern::Slice>, offset: u64) -> Argument {
     match value {
-        Argument::Number(number) => Argument::Number(slice.and_then(|slice| slice.of(Formula::Constant((*number).into())).at(0, 0)).map_or(*number, |part| part as i64)),
+        Argument::Number(number) => Argument::Number(
+            slice
+                .and_then(|slice| slice.of(Formula::Constant((*number).into())).at(0, 0))
+                .map_or(*number, |part| part as i64),
+        ),
         Argument::Reference(reference) => {
             let mut formula = reference.formula.clone();
             if slice.is_some() || offset > 0 {
                 let whole = formula.as_deref().unwrap_or(&Formula::VARIABLE);
-                let whole = whole.rewrite(&mut |part| (*part == Formula::Pc).then(|| Formula::Pc.with(Arithmetic::Subtract, offset.into())));
+                let whole = whole.rewrite(&mut |part| {
+                    (*part == Formula::Pc).then(|| Formula::Pc.with(Arithmetic::Subtract, offset.into()))
+                });
                 formula = Some(Arc::new(slice.map_or(whole.clone(), |slice| slice.of(whole))));
             }
-            Argument::Reference(Reference { formula: formula.filter(|formula| **formula != Formula::VARIABLE), ..reference.clone() })
+            Argument::Reference(Reference {
+                formula: formula.filter(|formula| **formula != Formula::VARIABLE),
+                ..reference.clone()
+            })
         }
     }
 }

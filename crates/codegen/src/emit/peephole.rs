@@ -19,7 +19,9 @@ use crate::target::Target;
 pub type Facts = Memo<(usize, SmallVec<[Source; 4]>), Option<StepFacts>>;
 
 fn facts_of(target: &Target, memo: &Facts, step: &Step) -> Option<StepFacts> {
-    memo.get((Arc::as_ptr(&step.rule) as usize, step.sources.clone()), || describe(&target.cpu, &target.registers, step.clone()))
+    memo.get((Arc::as_ptr(&step.rule) as usize, step.sources.clone()), || {
+        describe(&target.cpu, &target.registers, step.clone())
+    })
 }
 
 pub fn tidy(target: &Target, memo: &Facts, lines: &mut Vec<Line>, scratch: &[Physical]) {
@@ -27,7 +29,10 @@ pub fn tidy(target: &Target, memo: &Facts, lines: &mut Vec<Line>, scratch: &[Phy
     if !target.moves_through_carriers {
         return;
     }
-    let mut facts = lines.iter().map(|line| if let Line::Step { step, .. } = line { facts_of(target, memo, step) } else { None }).collect_vec();
+    let mut facts = lines
+        .iter()
+        .map(|line| if let Line::Step { step, .. } = line { facts_of(target, memo, step) } else { None })
+        .collect_vec();
     for (index, line) in lines.iter().enumerate() {
         let is_guarded = index > 0 && facts[index - 1].is_some_and(|before| before.skips);
         if let Some(facts) = &mut facts[index] {
@@ -51,7 +56,9 @@ fn sweep(lines: &[Line], facts: &[Option<StepFacts>], tracked: RegisterSet, kept
         match (&lines[index], facts[index]) {
             _ if !kept[index] => {}
             (Line::Passage { live: passed, .. }, _) => live = *passed,
-            (Line::Step { .. }, Some(facts)) if facts.pure && (facts.writes - (tracked - live)).is_empty() => kept[index] = false,
+            (Line::Step { .. }, Some(facts)) if facts.pure && (facts.writes - (tracked - live)).is_empty() => {
+                kept[index] = false
+            }
             // What may be skipped, or follows a jump that may be taken, cannot end a life.
             (Line::Step { .. }, Some(facts)) if !facts.pure && facts.controls => live |= facts.reads,
             (Line::Step { .. }, Some(facts)) => live = (live - facts.writes) | facts.reads,
@@ -71,7 +78,8 @@ fn skip_repeated_moves(lines: &[Line], facts: &[Option<StepFacts>], live_after: 
             _ if !kept[index] => {}
             (Line::Step { .. }, Some(facts)) => {
                 let moves = facts.moves.filter(|_| facts.pure);
-                let is_known = |(to, from): (Physical, Physical)| equal.iter().any(|set| set.contains(to) && set.contains(from));
+                let is_known =
+                    |(to, from): (Physical, Physical)| equal.iter().any(|set| set.contains(to) && set.contains(from));
                 if moves.is_some_and(|moves| is_known(moves) && !(facts.writes - moves.0).meets(live_after[index])) {
                     kept[index] = false;
                     continue;

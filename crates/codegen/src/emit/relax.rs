@@ -61,28 +61,75 @@ pub struct Site {
 impl Site {
     pub fn jump(planner: Planner, span: Span) -> Site {
         let same = planner.patterns(Operator::Jump).map(|(id, _)| id).collect();
-        Site { same, opposite: Family::new(), tried: 0, is_conditional: false, registers: Chosen::new(), values: SmallVec::new(), label: "".into(), is_hop: false, span }
+        Site {
+            same,
+            opposite: Family::new(),
+            tried: 0,
+            is_conditional: false,
+            registers: Chosen::new(),
+            values: SmallVec::new(),
+            label: "".into(),
+            is_hop: false,
+            span,
+        }
     }
 
-    pub fn branch(planner: Planner, id: PatternId, registers: Chosen, values: SmallVec<[Argument; 2]>, span: Span) -> Site {
+    pub fn branch(
+        planner: Planner,
+        id: PatternId,
+        registers: Chosen,
+        values: SmallVec<[Argument; 2]>,
+        span: Span,
+    ) -> Site {
         let own = planner.pattern(id);
         let stands_in = |other: &Pattern| {
-            let suits = |((other, own), &register): ((&crate::pattern::Operand, &crate::pattern::Operand), &Physical)| {
-                other.allowed.contains(register) && (own.written || !other.written) && (own.late || !other.late)
-            };
+            let suits =
+                |((other, own), &register): ((&crate::pattern::Operand, &crate::pattern::Operand), &Physical)| {
+                    other.allowed.contains(register) && (own.written || !other.written) && (own.late || !other.late)
+                };
             let holds = |(index, value): (usize, &Argument)| match value {
                 Argument::Number(number) => other.accepts(&planner.target.cpu, index as u8, (*number).into(), 0),
-                Argument::Reference(_) => own.steps.len() > 1 && Arc::ptr_eq(&own.steps[0].rule, &other.steps[0].rule) || std::ptr::eq(own, other),
+                Argument::Reference(_) => {
+                    own.steps.len() > 1 && Arc::ptr_eq(&own.steps[0].rule, &other.steps[0].rule)
+                        || std::ptr::eq(own, other)
+                }
             };
             other.tree.children() == own.tree.children()
                 && other.operands.len() <= registers.len() + other.target_operands().len()
-                && other.operands.iter().take(other.operands.len() - other.target_operands().len()).zip(&own.operands).zip(&registers).all(suits)
+                && other
+                    .operands
+                    .iter()
+                    .take(other.operands.len() - other.target_operands().len())
+                    .zip(&own.operands)
+                    .zip(&registers)
+                    .all(suits)
                 && values.iter().enumerate().all(holds)
         };
-        let family = |operator: Option<Operator>| operator.into_iter().flat_map(|operator| planner.patterns(operator)).filter(|(_, other)| stands_in(other)).map(|(id, _)| id).collect();
-        let opposite = if let Some(Operator::Test(comparison)) = own.tree.operator() { Some(Operator::Test(comparison.inverted())) } else { None };
+        let family = |operator: Option<Operator>| {
+            operator
+                .into_iter()
+                .flat_map(|operator| planner.patterns(operator))
+                .filter(|(_, other)| stands_in(other))
+                .map(|(id, _)| id)
+                .collect()
+        };
+        let opposite = if let Some(Operator::Test(comparison)) = own.tree.operator() {
+            Some(Operator::Test(comparison.inverted()))
+        } else {
+            None
+        };
         let (same, opposite) = (family(own.tree.operator()), family(opposite));
-        Site { same, opposite, tried: 0, is_conditional: true, registers, values, label: "".into(), is_hop: false, span }
+        Site {
+            same,
+            opposite,
+            tried: 0,
+            is_conditional: true,
+            registers,
+            values,
+            label: "".into(),
+            is_hop: false,
+            span,
+        }
     }
 
     pub fn has_inverse(&self) -> bool {
@@ -110,7 +157,12 @@ impl Emitter<'_> {
                     continue;
                 };
                 let to = labels.get(&site.label).copied().unwrap_or(offset);
-                let found = site.same.iter().enumerate().skip(site.tried).find_map(|(index, &id)| Some((index, self.reaching(&site, id, offset, to, size)?)));
+                let found = site
+                    .same
+                    .iter()
+                    .enumerate()
+                    .skip(site.tried)
+                    .find_map(|(index, &id)| Some((index, self.reaching(&site, id, offset, to, size)?)));
                 changed |= found.as_ref().is_none_or(|found| found.0 != site.tried);
                 match found {
                     Some((index, formula)) => {
@@ -139,7 +191,11 @@ impl Emitter<'_> {
                     0
                 }
                 Line::Step { step, .. } => target.cpu.length(&step.rule),
-                Line::Text(text, _) => (text.split(['\n', ';']).filter(|line| !line.trim().is_empty()).count() as u64) * INSTRUCTIONS_IN_LINE * target.code_alignment,
+                Line::Text(text, _) => {
+                    (text.split(['\n', ';']).filter(|line| !line.trim().is_empty()).count() as u64)
+                        * INSTRUCTIONS_IN_LINE
+                        * target.code_alignment
+                }
                 Line::Site(site) => site.same.get(site.tried).map_or(0, |&id| self.planner.pattern(id).length),
                 Line::Passage { .. } => 0,
             };
@@ -150,16 +206,20 @@ impl Emitter<'_> {
 
     /// The argument with which a pattern gets from one offset to another, wherever the function ends up.
     fn reaching(&self, site: &Site, id: PatternId, from: u64, to: u64, size: u64) -> Option<Formula> {
-        let (pattern, target, code) = (self.planner.pattern(id), self.planner.target, &self.snippets.reaches.extents.code);
-        let immediate = pattern.direct_target().filter(|_| pattern.operands.len() <= site.registers.len() + self.scratch.len())?;
+        let (pattern, target, code) =
+            (self.planner.pattern(id), self.planner.target, &self.snippets.reaches.extents.code);
+        let immediate =
+            pattern.direct_target().filter(|_| pattern.operands.len() <= site.registers.len() + self.scratch.len())?;
         let last = code.end.saturating_sub(size).max(code.start);
         let starts = [code.start, last].map(|start| start & target.code_alignment.wrapping_neg());
         immediate.arguments(&Formula::VARIABLE).find(|formula| {
             starts.into_iter().all(|start| {
                 // A function that is too big for the memory is for the linker to report.
-                let [place, address] = [from, to].map(|offset| ((start + offset) as u128 % target.cpu.code_memory().size) as u64);
+                let [place, address] =
+                    [from, to].map(|offset| ((start + offset) as u128 % target.cpu.code_memory().size) as u64);
                 formula.at(address.into(), place.into()).is_some_and(|argument| {
-                    immediate.value(argument, place.into()) == wrap(address.into(), immediate.width) && pattern.accepts(&target.cpu, immediate.index, argument, place)
+                    immediate.value(argument, place.into()) == wrap(address.into(), immediate.width)
+                        && pattern.accepts(&target.cpu, immediate.index, argument, place)
                 })
             })
         })
@@ -178,7 +238,11 @@ impl Emitter<'_> {
             self.lines.push(Line::Site(hop.inverted().to(past.clone())));
         } else {
             let near = self.fresh_label("near");
-            self.lines.extend([Line::Site(hop.to(near.clone())), Line::Site(jump.clone().to(past.clone())), Line::Label(near)]);
+            self.lines.extend([
+                Line::Site(hop.to(near.clone())),
+                Line::Site(jump.clone().to(past.clone())),
+                Line::Label(near),
+            ]);
         }
         self.lines.extend([Line::Site(jump.to(label)), Line::Label(past)]);
         Ok(())
@@ -187,24 +251,48 @@ impl Emitter<'_> {
     fn through_register(&mut self, site: Site) -> Result<(), Failure> {
         let (target, span) = (self.planner.target, site.span);
         if self.planner.indirect(Operator::Jump).is_none() {
-            let message = format!("this function is too long for the jumps of `{}`, none of which goes through a register", target.cpu.name);
+            let message = format!(
+                "this function is too long for the jumps of `{}`, none of which goes through a register",
+                target.cpu.name
+            );
             return Err(Diagnostic::error(span, message).into());
         }
         let words = self.scratch.get(..target.words(target.cpu.code_memory().address)).ok_or(Failure::Scratch)?;
-        self.snippet(Task::Address(site.label.clone(), words.to_vec()), self.scratch[words.len()..].iter().copied().collect(), span)?;
+        self.snippet(
+            Task::Address(site.label.clone(), words.to_vec()),
+            self.scratch[words.len()..].iter().copied().collect(),
+            span,
+        )?;
         let takes_words = |&id: &PatternId| {
             let (pattern, places) = (self.planner.pattern(id), self.planner.pattern(id).target_operands());
-            let mut registers: Chosen = site.registers.iter().chain(self.scratch.iter().rev()).copied().cycle().take(pattern.operands.len()).collect();
+            let mut registers: Chosen = site
+                .registers
+                .iter()
+                .chain(self.scratch.iter().rev())
+                .copied()
+                .cycle()
+                .take(pattern.operands.len())
+                .collect();
             places.iter().zip(words).for_each(|(&place, &word)| registers[usize::from(place)] = word);
             let is_enough = pattern.operands.len() <= site.registers.len() + self.scratch.len();
-            (!places.is_empty() && is_enough && registers.iter().zip(&pattern.operands).all(|(&register, operand)| operand.allowed.contains(register))).then_some((id, registers))
+            (!places.is_empty()
+                && is_enough
+                && registers
+                    .iter()
+                    .zip(&pattern.operands)
+                    .all(|(&register, operand)| operand.allowed.contains(register)))
+            .then_some((id, registers))
         };
         if let Some((id, registers)) = site.same.iter().find_map(takes_words) {
             self.pattern(id, &registers, &site.values, span);
             return Ok(());
         }
-        let direct = site.same.iter().rev().find_map(|&id| Some((id, self.planner.pattern(id).direct_target()?.arguments(&Formula::VARIABLE).next()?)));
-        let (Some((id, formula)), &[word]) = (direct.filter(|_| site.is_conditional), words) else { return Err(Failure::Scratch) };
+        let direct = site.same.iter().rev().find_map(|&id| {
+            Some((id, self.planner.pattern(id).direct_target()?.arguments(&Formula::VARIABLE).next()?))
+        });
+        let (Some((id, formula)), &[word]) = (direct.filter(|_| site.is_conditional), words) else {
+            return Err(Failure::Scratch);
+        };
         self.stubs |= word;
         self.write(site.to(stub_name(word)), id, formula);
         Ok(())
@@ -218,7 +306,11 @@ impl Emitter<'_> {
     }
 
     fn write(&mut self, mut site: Site, id: PatternId, formula: Formula) {
-        site.values.push(Argument::Reference(Reference { symbol: site.label, addend: 0, formula: Some(Arc::new(formula)) }));
+        site.values.push(Argument::Reference(Reference {
+            symbol: site.label,
+            addend: 0,
+            formula: Some(Arc::new(formula)),
+        }));
         self.pattern(id, &site.registers.iter().chain(self.scratch).copied().collect_vec(), &site.values, site.span);
     }
 
@@ -226,7 +318,10 @@ impl Emitter<'_> {
         let mut formulas = formulas.into_iter();
         for line in std::mem::take(&mut self.lines) {
             match line {
-                Line::Site(site) => formulas.next().into_iter().for_each(|formula| self.write(site.clone(), site.same[site.tried], formula)),
+                Line::Site(site) => formulas
+                    .next()
+                    .into_iter()
+                    .for_each(|formula| self.write(site.clone(), site.same[site.tried], formula)),
                 other => self.lines.push(other),
             }
         }

@@ -70,7 +70,21 @@ impl<'a> Builder<'a> {
         let mut graph = Graph::default();
         graph.frame.small_end = plan.outgoing;
         let (block, span, shared) = (Function::ENTRY, Span::NONE, FxHashMap::default());
-        Builder { reaches, planner, target, word: target.cpu.word, graph, plan, block, span, name, flow, shared, depth: 0, error: None }
+        Builder {
+            reaches,
+            planner,
+            target,
+            word: target.cpu.word,
+            graph,
+            plan,
+            block,
+            span,
+            name,
+            flow,
+            shared,
+            depth: 0,
+            error: None,
+        }
     }
 
     pub fn finish(self) -> Result<Graph, Diagnostic> {
@@ -90,7 +104,8 @@ impl<'a> Builder<'a> {
             Operation::Apply(operator) => self.known_result(operator, operands),
             _ => Known::nothing(self.word),
         };
-        let node = self.graph.nodes.push(NodeData { operation, operands: operands.into(), block, span: self.span, known });
+        let node =
+            self.graph.nodes.push(NodeData { operation, operands: operands.into(), block, span: self.span, known });
         if let Some(block) = block {
             self.graph.blocks[block].nodes.push(node);
         }
@@ -98,7 +113,8 @@ impl<'a> Builder<'a> {
     }
 
     fn known_result(&self, operator: Operator, operands: &[Node]) -> Known {
-        let known: smallvec::SmallVec<[Known; 3]> = operands.iter().map(|&operand| self.graph.nodes[operand].known).collect();
+        let known: smallvec::SmallVec<[Known; 3]> =
+            operands.iter().map(|&operand| self.graph.nodes[operand].known).collect();
         Known::of(operator, &known, operands.get(1).and_then(|&right| self.graph.constant(right)), self.word)
     }
 
@@ -121,7 +137,9 @@ impl<'a> Builder<'a> {
         }
         let may_float = match key.0 {
             Operation::Apply(Operator::Binary(operation)) => !operation.is_division(),
-            Operation::Apply(operator) => matches!(operator, Operator::Unary(_) | Operator::Nand | Operator::Nor | Operator::Pair),
+            Operation::Apply(operator) => {
+                matches!(operator, Operator::Unary(_) | Operator::Nand | Operator::Nor | Operator::Pair)
+            }
             _ => operands.is_empty(),
         };
         let floats = may_float && operands.iter().all(|&operand| self.graph.floats(operand));
@@ -185,7 +203,11 @@ impl<'a> Builder<'a> {
             Some(0) => otherwise,
             Some(_) => then,
             None if then == otherwise || is_undefined(otherwise) => then,
-            None if operator == Operator::Decide && [then, otherwise].map(|side| self.graph.constant(side)) == [Some(1), Some(0)] => condition,
+            None if operator == Operator::Decide
+                && [then, otherwise].map(|side| self.graph.constant(side)) == [Some(1), Some(0)] =>
+            {
+                condition
+            }
             None => self.append(Operation::Apply(operator), &[condition, then, otherwise]),
         }
     }
@@ -219,8 +241,12 @@ impl<'a> Builder<'a> {
         let operator = if is_signed { Operator::SignExtend } else { Operator::Binary(Binary::And) };
         let operand = if is_signed { bits.into() } else { mask(bits) as u64 };
         // A call may not be added to a finished block, whose exit may have values in registers.
-        let is_cheap = self.planner.price(operator, Some(operand)).is_some_and(|cost| cost < 4 * self.planner.copy_cost());
-        self.block = outermost.filter(|_| is_cheap).and_then(|id| self.flow.dominators.parent[loops.all[id].header]).unwrap_or(here);
+        let is_cheap =
+            self.planner.price(operator, Some(operand)).is_some_and(|cost| cost < 4 * self.planner.copy_cost());
+        self.block = outermost
+            .filter(|_| is_cheap)
+            .and_then(|id| self.flow.dominators.parent[loops.all[id].header])
+            .unwrap_or(here);
         let operand = self.number(operand.into());
         let extended = self.compute(operator, &[value, operand]);
         self.block = here;
@@ -244,7 +270,10 @@ impl<'a> Builder<'a> {
         }
         // The runtime's own arithmetic stays clear of calls where it can, or helpers could call each other in a circle.
         let is_helper = self.name.starts_with("__") && (self.name.ends_with("i3") || self.name.ends_with("i2"));
-        let answer = is_helper.then(|| self.planner.answer(question, false)).flatten().or_else(|| self.planner.answer(question, true));
+        let answer = is_helper
+            .then(|| self.planner.answer(question, false))
+            .flatten()
+            .or_else(|| self.planner.answer(question, true));
         let known = self.known_result(operator, &operands);
         let result = match answer.map(|answer| answer.method) {
             Some(Method::Native(_)) if operator.is_condition() => self.append(Operation::Apply(operator), &operands),
@@ -271,13 +300,19 @@ impl<'a> Builder<'a> {
         let (possible, constant) = (self.graph.nodes[left].known.possible, self.graph.constant(right));
         let inner = self.graph.operator(left).map(|inner| (inner, self.graph.nodes[left].operands[0]));
         let value = match (operator, constant) {
-            (Operator::Unary(Unary::Not | Unary::Negate), _) => return inner.filter(|inner| inner.0 == operator).map(|inner| inner.1),
+            (Operator::Unary(Unary::Not | Unary::Negate), _) => {
+                return inner.filter(|inner| inner.0 == operator).map(|inner| inner.1);
+            }
             (Operator::Binary(Binary::And | Binary::Or), _) if left == right => return Some(left),
             (Operator::Binary(Binary::Subtract | Binary::Xor), _) if left == right => 0,
             (Operator::Binary(Binary::And), Some(kept)) if possible & !kept == 0 => return Some(left),
             (Operator::SignExtend, Some(bits)) if self.is_extended(left, bits as Width, true) => return Some(left),
-            (Operator::Compare(comparison) | Operator::Test(comparison), _) if left == right => comparison.apply(0, 0, 1).into(),
-            (Operator::Compare(comparison) | Operator::Test(comparison), Some(limit)) => self.settled(comparison, possible, limit)?.into(),
+            (Operator::Compare(comparison) | Operator::Test(comparison), _) if left == right => {
+                comparison.apply(0, 0, 1).into()
+            }
+            (Operator::Compare(comparison) | Operator::Test(comparison), Some(limit)) => {
+                self.settled(comparison, possible, limit)?.into()
+            }
             (Operator::Binary(_), _) if self.known_result(operator, operands).possible == 0 => 0,
             _ => return None,
         };
@@ -290,7 +325,8 @@ impl<'a> Builder<'a> {
             return (limit & !possible != 0).then_some(comparison == Comparison::NotEqual);
         }
         let sign = if comparison.is_signed() { possible & 1 << (self.word - 1) } else { 0 };
-        let [lowest, highest] = [sign, possible & !sign].map(|end| comparison.apply(end.into(), limit.into(), self.word));
+        let [lowest, highest] =
+            [sign, possible & !sign].map(|end| comparison.apply(end.into(), limit.into(), self.word));
         (lowest == highest).then_some(lowest)
     }
 }

@@ -39,7 +39,11 @@ impl Builder<'_> {
 
     /// A scalar as the ABI passes it, in memory order.
     pub fn passed(&mut self, value: &Integer, extension: Extension) -> Words {
-        let words = if self.target.abi.extends_narrow { self.filled(value, extension == Extension::Sign).words } else { value.words.clone() };
+        let words = if self.target.abi.extends_narrow {
+            self.filled(value, extension == Extension::Sign).words
+        } else {
+            value.words.clone()
+        };
         self.reordered(words)
     }
 
@@ -90,10 +94,17 @@ impl Builder<'_> {
 
     /// Calls a helper of the runtime.
     pub fn runtime_call(&mut self, name: &str, arguments: &[Integer], result: (Type, Extension)) -> Integer {
-        let parameters = arguments.iter().map(|argument| Parameter::Scalar(Type::Int(argument.width), Extension::Zero)).collect();
-        let signature = Signature { parameters, results: [result].into_iter().filter(|result| result.0 != Type::Void).collect(), named: None };
+        let parameters =
+            arguments.iter().map(|argument| Parameter::Scalar(Type::Int(argument.width), Extension::Zero)).collect();
+        let signature = Signature {
+            parameters,
+            results: [result].into_iter().filter(|result| result.0 != Type::Void).collect(),
+            named: None,
+        };
         let callee = Callee::Named(self.helper(name));
-        self.call(callee, &signature, arguments.iter().cloned().map(Argument::Scalar).collect(), false).pop().unwrap_or_default()
+        self.call(callee, &signature, arguments.iter().cloned().map(Argument::Scalar).collect(), false)
+            .pop()
+            .unwrap_or_default()
     }
 
     /// Whether a call can be a jump: it needs nothing from this frame and has a direct way there.
@@ -102,20 +113,33 @@ impl Builder<'_> {
         let is_plain = signature.parameters.iter().all(|parameter| matches!(parameter, Parameter::Scalar(..)));
         let is_direct = matches!(callee, Callee::Named(_)) && self.reaches.direct(Operator::Jump).is_some();
         // The epilogue needs a register of its own, as the prologue of the callee will.
-        is_plain && is_direct && convention.stack_size == 0 && convention.result_address.is_none() && !self.plan.is_dynamic
+        is_plain
+            && is_direct
+            && convention.stack_size == 0
+            && convention.result_address.is_none()
+            && !self.plan.is_dynamic
     }
 
-    pub fn call(&mut self, callee: Callee, signature: &Signature, arguments: Vec<Argument>, tail: bool) -> Vec<Integer> {
+    pub fn call(
+        &mut self,
+        callee: Callee,
+        signature: &Signature,
+        arguments: Vec<Argument>,
+        tail: bool,
+    ) -> Vec<Integer> {
         let convention = self.target.convention(signature);
         self.graph.frame.outgoing = self.graph.frame.outgoing.max(convention.stack_size);
         let mut outgoing = Outgoing::default();
         let mut results_at = None;
         // Copies to the stack come last, because anything else may call a helper, which would overwrite them.
         let mut copies = Vec::new();
-        for ((parameter, placement), argument) in signature.parameters.iter().zip(&convention.parameters).zip(arguments) {
+        for ((parameter, placement), argument) in signature.parameters.iter().zip(&convention.parameters).zip(arguments)
+        {
             let words = match (parameter, argument) {
                 (Parameter::Scalar(_, extension), Argument::Scalar(value)) => self.passed(&value, *extension),
-                (Parameter::Aggregate(shape), Argument::Memory(address)) if placement.indirect => self.passed_copy(&address, shape),
+                (Parameter::Aggregate(shape), Argument::Memory(address)) if placement.indirect => {
+                    self.passed_copy(&address, shape)
+                }
                 (Parameter::Aggregate(shape), Argument::Memory(address)) if self.is_bulky(placement) => {
                     copies.push((address, shape, placement));
                     continue;
@@ -129,7 +153,11 @@ impl Builder<'_> {
             self.hand_over(&mut outgoing, placement, words);
         }
         if let Some(placement) = &convention.result_address {
-            let size = signature.results.iter().map(|(value, _)| self.target.words(value.width()) as u64 * self.target.word_size()).sum();
+            let size = signature
+                .results
+                .iter()
+                .map(|(value, _)| self.target.words(value.width()) as u64 * self.target.word_size())
+                .sum();
             let address = results_at.get_or_insert_with(|| self.temporary(size, self.target.word_alignment()));
             let pointer = self.pointer(address, self.target.layout.pointer);
             let words = self.passed(&pointer, Extension::Zero);
@@ -137,7 +165,8 @@ impl Builder<'_> {
         }
         let (name, address) = self.callee(callee, tail);
         for (from, shape, placement) in copies {
-            let (to, size) = (self.outgoing_address(placement), self.integer(shape.size.into(), self.target.layout.pointer));
+            let (to, size) =
+                (self.outgoing_address(placement), self.integer(shape.size.into(), self.target.layout.pointer));
             self.copy(&to, &from, &size, Access::aligned(shape.alignment.min(self.target.word_alignment())));
         }
         for (address, word) in outgoing.stack {
@@ -170,7 +199,11 @@ impl Builder<'_> {
                 };
                 signature.results.iter().map(load).collect()
             }
-            _ => returned.into_iter().zip(&signature.results).map(|(words, &(value, extension))| self.received(words, value.width(), extension)).collect(),
+            _ => returned
+                .into_iter()
+                .zip(&signature.results)
+                .map(|(words, &(value, extension))| self.received(words, value.width(), extension))
+                .collect(),
         }
     }
 
@@ -198,7 +231,9 @@ impl Builder<'_> {
         outgoing.registers.extend(placement.registers.iter().copied().zip(in_registers.iter().copied()));
         if !on_stack.is_empty() {
             let (start, stride) = (self.outgoing_address(placement), self.target.word_size());
-            outgoing.stack.extend(on_stack.iter().enumerate().map(|(index, &word)| (start.plus(index as u64 * stride), word)));
+            outgoing
+                .stack
+                .extend(on_stack.iter().enumerate().map(|(index, &word)| (start.plus(index as u64 * stride), word)));
         }
     }
 
@@ -218,7 +253,10 @@ impl Builder<'_> {
     /// The words that an indirect jump takes.
     pub fn jump_address(&mut self, address: &Integer, purpose: &str) -> Words {
         if self.planner.indirect(Operator::Jump).is_none() {
-            self.fail(format!("`{}` cannot {purpose}: it has no jump to an address in a register", self.target.cpu.name));
+            self.fail(format!(
+                "`{}` cannot {purpose}: it has no jump to an address in a register",
+                self.target.cpu.name
+            ));
         }
         self.resize(address, self.target.cpu.code_memory().address, false).words
     }

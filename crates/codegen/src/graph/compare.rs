@@ -22,14 +22,16 @@ impl Builder<'_> {
     fn comparable(&mut self, comparison: Comparison, sides: [&Integer; 2]) -> (Comparison, [Words; 2]) {
         let bits = self.top_bits(sides[0]);
         let missing = |is_signed: bool| {
-            let lacks = |side: &&&Integer| self.value_of(side).is_none() && !self.is_extended(side.top(), bits, is_signed);
+            let lacks =
+                |side: &&&Integer| self.value_of(side).is_none() && !self.is_extended(side.top(), bits, is_signed);
             sides.iter().filter(lacks).count()
         };
         let is_signed = comparison.is_signed() || missing(true) < missing(false);
         let words = sides.map(|side| self.filled(side, is_signed).words);
         // Where both sides are small the two orders agree, and the CPU may be better at one of them.
         let are_small = words.iter().all(|side| side.len() == 1 && self.is_extended(side[0], self.word - 1, false));
-        let price = |&comparison: &Comparison| self.planner.price(Operator::Test(comparison), self.graph.constant(words[1][0]));
+        let price =
+            |&comparison: &Comparison| self.planner.price(Operator::Test(comparison), self.graph.constant(words[1][0]));
         let choices = [comparison, comparison.signed(), comparison.unsigned()];
         (choices[..if are_small { 3 } else { 1 }].iter().copied().min_by_key(price).unwrap_or(comparison), words)
     }
@@ -80,7 +82,8 @@ impl Builder<'_> {
         }
         let below = self.words_compared(comparison.unsigned(), &left[..top], &right[..top]);
         let settled = self.graph.constant(below);
-        let above = self.compute(Operator::Compare(with_equality(comparison, settled == Some(1))), &[left[top], right[top]]);
+        let above =
+            self.compute(Operator::Compare(with_equality(comparison, settled == Some(1))), &[left[top], right[top]]);
         if settled.is_some() {
             return above;
         }

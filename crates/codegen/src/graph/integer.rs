@@ -29,7 +29,8 @@ impl Integer {
 }
 
 /// libgcc's names for integer widths.
-const MODES: [(Width, &str); 7] = [(8, "qi"), (16, "hi"), (24, "psi"), (32, "si"), (48, "pdi"), (64, "di"), (128, "ti")];
+const MODES: [(Width, &str); 7] =
+    [(8, "qi"), (16, "hi"), (24, "psi"), (32, "si"), (48, "pdi"), (64, "di"), (128, "ti")];
 
 impl Builder<'_> {
     pub fn integer(&mut self, value: u128, width: Width) -> Integer {
@@ -46,7 +47,8 @@ impl Builder<'_> {
     }
 
     pub fn value_of(&self, integer: &Integer) -> Option<u128> {
-        let join = |high: u128, &word: &Node| Some(high.unbounded_shl(self.word) | u128::from(self.graph.constant(word)?));
+        let join =
+            |high: u128, &word: &Node| Some(high.unbounded_shl(self.word) | u128::from(self.graph.constant(word)?));
         Some(integer.words.iter().rev().try_fold(0, join)? & mask(integer.width))
     }
 
@@ -89,7 +91,9 @@ impl Builder<'_> {
         let spare = value.words.len() as Width * self.word - width;
         match operation {
             Unary::Not if width == 1 => Integer::word(self.with(Binary::Xor, value.words[0], 1), 1),
-            Unary::Not => Integer { words: value.words.iter().map(|&word| self.unary(operation, word)).collect(), width },
+            Unary::Not => {
+                Integer { words: value.words.iter().map(|&word| self.unary(operation, word)).collect(), width }
+            }
             Unary::Negate if value.words.len() == 1 => Integer::word(self.unary(operation, value.words[0]), width),
             Unary::Negate => {
                 let zero = self.integer(0, width);
@@ -112,14 +116,20 @@ impl Builder<'_> {
     pub fn wide(&mut self, operation: Binary, left: &Integer, right: &Integer) -> Integer {
         let (width, is_single) = (left.width, left.words.len() == 1);
         let words = match operation {
-            Binary::And | Binary::Or | Binary::Xor => left.words.iter().zip(&right.words).map(|(&left, &right)| self.binary(operation, left, right)).collect(),
+            Binary::And | Binary::Or | Binary::Xor => {
+                left.words.iter().zip(&right.words).map(|(&left, &right)| self.binary(operation, left, right)).collect()
+            }
             Binary::Add | Binary::Subtract | Binary::Multiply if is_single => {
                 let right = self.value_of(right).map_or(right.words[0], |value| self.number(signed(value, width)));
                 smallvec![self.binary(operation, left.words[0], right)]
             }
             Binary::Add | Binary::Subtract => self.carrying(operation, &left.words, &right.words),
-            Binary::Multiply if self.planner.inline(Operator::Binary(Binary::MultiplyHighUnsigned)).is_some() => self.product(&left.words, &right.words),
-            Binary::MultiplyHighSigned | Binary::MultiplyHighUnsigned => return self.high_product(operation, left, right),
+            Binary::Multiply if self.planner.inline(Operator::Binary(Binary::MultiplyHighUnsigned)).is_some() => {
+                self.product(&left.words, &right.words)
+            }
+            Binary::MultiplyHighSigned | Binary::MultiplyHighUnsigned => {
+                return self.high_product(operation, left, right);
+            }
             Binary::RotateLeft => return self.rotate(left, right),
             _ if operation.is_shift() => return self.shift(operation, left, right),
             _ if is_single => {
@@ -149,7 +159,9 @@ impl Builder<'_> {
     pub(super) fn carrying(&mut self, operation: Binary, left: &[Node], right: &[Node]) -> Words {
         let is_zero = |builder: &Self, word: Node| builder.graph.constant(word) == Some(0);
         let (mut result, mut start) = (Words::new(), 0);
-        while start < left.len() && (is_zero(self, right[start]) || operation == Binary::Add && is_zero(self, left[start])) {
+        while start < left.len()
+            && (is_zero(self, right[start]) || operation == Binary::Add && is_zero(self, left[start]))
+        {
             result.push(if is_zero(self, right[start]) { left[start] } else { right[start] });
             start += 1;
         }
@@ -159,7 +171,9 @@ impl Builder<'_> {
             let end = start + self.longest_chain(chain, left.len() - start);
             let mut carries = Vec::new();
             let mut sum = Words::from(&left[start..end]);
-            let incoming = carry.map(|carry| self.resize(&Integer::word(carry, self.word), sum.len() as Width * self.word, false).words);
+            let incoming = carry.map(|carry| {
+                self.resize(&Integer::word(carry, self.word), sum.len() as Width * self.word, false).words
+            });
             for addend in [Some(right[start..end].into()), incoming].into_iter().flatten() {
                 let addend: Words = addend;
                 if addend.iter().all(|&word| is_zero(self, word)) {
@@ -186,7 +200,10 @@ impl Builder<'_> {
     fn product(&mut self, left: &[Node], right: &[Node]) -> Words {
         let count = left.len();
         if count == 2 && [left, right].iter().all(|side| self.above(side[0], true) == side[1]) {
-            return [Binary::Multiply, Binary::MultiplyHighSigned].into_iter().map(|part| self.binary(part, left[0], right[0])).collect();
+            return [Binary::Multiply, Binary::MultiplyHighSigned]
+                .into_iter()
+                .map(|part| self.binary(part, left[0], right[0]))
+                .collect();
         }
         let zero = self.number(0);
         let mut total: Words = smallvec![zero; count];
@@ -220,7 +237,8 @@ impl Builder<'_> {
         let (width, word, int) = (operands[0].width, self.word, self.target.layout.int);
         let modes = MODES.into_iter().map(|(bits, name)| (if (bits, word) == (128, 24) { 96 } else { bits }, name));
         let Some((bits, mode)) = modes.filter(|&(bits, _)| bits >= width && bits.is_multiple_of(word)).min() else {
-            let word = self.fail(format!("the runtime has no `{}` for {width} bits on a {word}-bit CPU", operator.name()));
+            let word =
+                self.fail(format!("the runtime has no `{}` for {width} bits on a {word}-bit CPU", operator.name()));
             return Integer { words: smallvec![word; operands[0].words.len()], width };
         };
         let (stem, is_signed) = match operator {
@@ -239,14 +257,25 @@ impl Builder<'_> {
             _ => {}
         }
         let name = format!("__{stem}{mode}{}", operands.len() + 1);
-        let result = self.runtime_call(&name, &arguments, (Type::Int(if operands.len() == 1 { int } else { bits }), Extension::Zero));
+        let result = self.runtime_call(
+            &name,
+            &arguments,
+            (Type::Int(if operands.len() == 1 { int } else { bits }), Extension::Zero),
+        );
         let result = self.resize(&result, width, false);
-        if operator == Operator::Unary(Unary::LeadingZeros) { self.wide(Binary::Subtract, &result, &spare) } else { result }
+        if operator == Operator::Unary(Unary::LeadingZeros) {
+            self.wide(Binary::Subtract, &result, &spare)
+        } else {
+            result
+        }
     }
 }
 
 pub(super) fn is_signed(operation: Binary) -> bool {
-    matches!(operation, Binary::DivideSigned | Binary::RemainderSigned | Binary::ShiftRightSigned | Binary::MultiplyHighSigned)
+    matches!(
+        operation,
+        Binary::DivideSigned | Binary::RemainderSigned | Binary::ShiftRightSigned | Binary::MultiplyHighSigned
+    )
 }
 
 fn helper_stem(operation: Binary) -> &'static str {

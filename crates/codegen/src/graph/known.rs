@@ -23,7 +23,11 @@ impl Known {
     }
 
     pub fn extended(bits: Width, is_signed: bool, word: Width) -> Known {
-        if is_signed { Known { signed_bits: bits, ..Known::nothing(word) } } else { Known::within(mask(bits) as u64, word) }
+        if is_signed {
+            Known { signed_bits: bits, ..Known::nothing(word) }
+        } else {
+            Known::within(mask(bits) as u64, word)
+        }
     }
 
     pub fn constant(value: u64, word: Width) -> Known {
@@ -47,21 +51,33 @@ impl Known {
             (Operator::Compare(_), ..) => up_to(1),
             (Operator::Load(cell), ..) => Known::extended(cell.width, cell.signed, word),
             (Operator::SignExtend, _, Some(bits)) => Known::extended(bits, true, word),
-            (Operator::Select, &[_, left, right], _) | (Operator::Binary(Binary::Or | Binary::Xor), &[left, right], _) => {
+            (Operator::Select, &[_, left, right], _)
+            | (Operator::Binary(Binary::Or | Binary::Xor), &[left, right], _) => {
                 Known::within(left.possible | right.possible, word).signed_in(left.signed_bits.max(right.signed_bits))
             }
             (Operator::Binary(operation), &[left, right], count) => {
                 let widest = left.signed_bits.max(right.signed_bits);
                 match (operation, count) {
                     (Binary::And, _) => Known::within(left.possible & right.possible, word).signed_in(widest),
-                    (Binary::Add, _) => up_to(left.unsigned_bits().max(right.unsigned_bits()) + 1).signed_in(widest + 1),
+                    (Binary::Add, _) => {
+                        up_to(left.unsigned_bits().max(right.unsigned_bits()) + 1).signed_in(widest + 1)
+                    }
                     (Binary::Subtract, _) => Known::nothing(word).signed_in(widest + 1),
-                    (Binary::Multiply, _) => up_to(left.unsigned_bits() + right.unsigned_bits()).signed_in(left.signed_bits + right.signed_bits),
-                    (Binary::ShiftLeft, Some(count)) => Known::within(left.possible << count, word).signed_in(left.signed_bits + count),
+                    (Binary::Multiply, _) => up_to(left.unsigned_bits() + right.unsigned_bits())
+                        .signed_in(left.signed_bits + right.signed_bits),
+                    (Binary::ShiftLeft, Some(count)) => {
+                        Known::within(left.possible << count, word).signed_in(left.signed_bits + count)
+                    }
                     (Binary::ShiftRightUnsigned, Some(count)) => Known::within(left.possible >> count, word),
-                    (Binary::ShiftRightSigned, Some(count)) if left.unsigned_bits() < word => Known::within(left.possible >> count, word),
-                    (Binary::ShiftRightSigned, count) => Known::nothing(word).signed_in(left.signed_bits.saturating_sub(count.unwrap_or(0))),
-                    (Binary::ShiftRightUnsigned | Binary::DivideUnsigned | Binary::RemainderUnsigned, _) => up_to(left.unsigned_bits()),
+                    (Binary::ShiftRightSigned, Some(count)) if left.unsigned_bits() < word => {
+                        Known::within(left.possible >> count, word)
+                    }
+                    (Binary::ShiftRightSigned, count) => {
+                        Known::nothing(word).signed_in(left.signed_bits.saturating_sub(count.unwrap_or(0)))
+                    }
+                    (Binary::ShiftRightUnsigned | Binary::DivideUnsigned | Binary::RemainderUnsigned, _) => {
+                        up_to(left.unsigned_bits())
+                    }
                     _ => Known::nothing(word),
                 }
             }

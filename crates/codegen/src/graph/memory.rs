@@ -16,7 +16,12 @@ use crate::target::Target;
 pub enum Base {
     Words(Words),
     /// `size` is how far an offset may go and still be part of the reference.
-    Symbol { name: Name, region: Region, alignment: u64, size: u64 },
+    Symbol {
+        name: Name,
+        region: Region,
+        alignment: u64,
+        size: u64,
+    },
 }
 
 /// An address with its constant part kept apart, for the instruction that can add it for free.
@@ -61,7 +66,9 @@ impl Target {
             other => matches!(other, Tree::Register(_)),
         };
         let mut patterns = self.planner(isacc_ir::Level::Speed).general_patterns(access);
-        patterns.any(|(_, pattern)| pattern.tree.children().iter().all(is_plain) && pattern.tree.children().iter().all_unique())
+        patterns.any(|(_, pattern)| {
+            pattern.tree.children().iter().all(is_plain) && pattern.tree.children().iter().all_unique()
+        })
     }
 }
 
@@ -75,7 +82,9 @@ impl Builder<'_> {
 
     pub fn stack_pointer(&mut self) -> Words {
         let stack = &self.target.registers.stack;
-        let word = |&register| if self.plan.is_dynamic { self.append(Operation::Read(register), &[]) } else { self.register(register) };
+        let word = |&register| {
+            if self.plan.is_dynamic { self.append(Operation::Read(register), &[]) } else { self.register(register) }
+        };
         stack.iter().map(word).collect()
     }
 
@@ -97,7 +106,8 @@ impl Builder<'_> {
     /// Takes space in the frame, near the stack pointer.
     pub fn temporary(&mut self, size: u64, alignment: u64) -> Address {
         let alignment = alignment.min(self.target.stack_alignment());
-        let (distance, size) = (self.graph.frame.small_end.next_multiple_of(alignment), size.next_multiple_of(alignment));
+        let (distance, size) =
+            (self.graph.frame.small_end.next_multiple_of(alignment), size.next_multiple_of(alignment));
         self.graph.frame.small_end = distance + size;
         self.in_frame(distance, size)
     }
@@ -115,7 +125,10 @@ impl Builder<'_> {
         let count = self.target.words(width);
         let parts = (0..count).map(|index| if count == 1 { Part::Whole } else { Part::Word(index as u8) });
         if let Some(references) = parts.map(|part| self.referring(address, part)).collect::<Option<Vec<_>>>() {
-            return Integer { words: references.into_iter().map(|reference| self.reference(reference)).collect(), width };
+            return Integer {
+                words: references.into_iter().map(|reference| self.reference(reference)).collect(),
+                width,
+            };
         }
         let base = match &address.base {
             Base::Words(words) => Integer { words: words.clone(), width },
@@ -129,16 +142,26 @@ impl Builder<'_> {
     fn takes(&self, access: Operator, with_base: bool, test: impl Fn(PatternId, &Pattern, &Immediate) -> bool) -> bool {
         self.planner.general_patterns(access).any(|(id, pattern)| {
             let (address, rest) = (&pattern.tree.children()[0], &pattern.tree.children()[1..]);
-            let last = if with_base { address.children().last().filter(|_| address.operator() == Some(Operator::ADD)) } else { Some(address) };
-            rest.iter().all(|value| matches!(value, Tree::Register(_))) && matches!(last, Some(Tree::Immediate(immediate)) if test(id, pattern, immediate))
+            let last = if with_base {
+                address.children().last().filter(|_| address.operator() == Some(Operator::ADD))
+            } else {
+                Some(address)
+            };
+            rest.iter().all(|value| matches!(value, Tree::Register(_)))
+                && matches!(last, Some(Tree::Immediate(immediate)) if test(id, pattern, immediate))
         })
     }
 
     /// The operand of an access, in a form that one of its patterns matches.
     fn operand(&mut self, access: Operator, memory: MemoryId, address: &Address) -> Node {
         let (cpu, reaches, width) = (&self.target.cpu, self.reaches, self.target.layout.pointer);
-        let holds = |builder: &Self, with_base, reference: &Reference| builder.takes(access, with_base, |id, _, immediate| reaches.argument(id, immediate, reference.reach).is_some());
-        let fits = |builder: &Self, with_base, value: u64| builder.takes(access, with_base, |_, pattern, immediate| pattern.solve(cpu, immediate, value).is_some());
+        let holds = |builder: &Self, with_base, reference: &Reference| {
+            builder
+                .takes(access, with_base, |id, _, immediate| reaches.argument(id, immediate, reference.reach).is_some())
+        };
+        let fits = |builder: &Self, with_base, value: u64| {
+            builder.takes(access, with_base, |_, pattern, immediate| pattern.solve(cpu, immediate, value).is_some())
+        };
         if let Some(whole) = self.referring(address, Part::Whole) {
             if holds(self, false, &whole) {
                 return self.reference(whole);
@@ -150,7 +173,8 @@ impl Builder<'_> {
         }
         let base = self.pointer(&Address { base: address.base.clone(), offset: 0 }, width);
         let bits = cpu.memories[memory].address;
-        let absolute = self.value_of(&base).map(|base| (base.wrapping_add(address.offset as u128) & mask(width)) as u64);
+        let absolute =
+            self.value_of(&base).map(|base| (base.wrapping_add(address.offset as u128) & mask(width)) as u64);
         if let Some(absolute) = absolute.filter(|&absolute| fits(self, false, absolute)) {
             return self.pure(Operation::Constant(absolute), &[]);
         }
@@ -171,7 +195,10 @@ impl Builder<'_> {
     /// A symbol as a base and an offset, where the base alone is cheaper to make than the whole.
     fn halves(&self, address: &Address, whole: &Reference) -> Option<[Reference; 2]> {
         let offsets = self.planner.offsets();
-        let is_usable = address.offset == 0 && self.target.layout.pointer == self.word && *offsets.start() < 0 && *offsets.start() == !*offsets.end();
+        let is_usable = address.offset == 0
+            && self.target.layout.pointer == self.word
+            && *offsets.start() < 0
+            && *offsets.start() == !*offsets.end();
         let bits = Some(offsets.start().trailing_zeros() + 1).filter(|_| is_usable)?;
         let halves = [self.referring(address, Part::High(bits))?, self.referring(address, Part::Low(bits))?];
         (self.reaches.recipe(halves[0].reach)?.cost() < self.reaches.recipe(whole.reach)?.cost()).then_some(halves)
@@ -198,7 +225,9 @@ impl Builder<'_> {
     /// `is_signed` says which extension the value is likely to need.
     pub fn load(&mut self, address: &Address, width: Width, access: Access, is_signed: bool) -> Integer {
         let places = self.word_places(width).into_iter();
-        let words = places.map(|(offset, units)| self.load_word(&address.plus(offset), units, further(access, offset), is_signed)).collect();
+        let words = places
+            .map(|(offset, units)| self.load_word(&address.plus(offset), units, further(access, offset), is_signed))
+            .collect();
         Integer { words, width }
     }
 
@@ -213,12 +242,21 @@ impl Builder<'_> {
         let (target, memory) = (self.target, self.memory(access));
         let width = units as Width * target.layout.unit;
         let is_aligned = u64::from(access.alignment) >= 1 << units.trailing_zeros();
-        let exact = [is_signed, !is_signed].map(|signed| Cell { memory, width, signed }).into_iter().find(|&cell| target.has_cell(operator(cell)));
-        let fits_container = is_aligned && units.is_power_of_two() && !target.cells(operator, memory).any(|cell| cell.width < width);
+        let exact = [is_signed, !is_signed]
+            .map(|signed| Cell { memory, width, signed })
+            .into_iter()
+            .find(|&cell| target.has_cell(operator(cell)));
+        let fits_container =
+            is_aligned && units.is_power_of_two() && !target.cells(operator, memory).any(|cell| cell.width < width);
         match exact.filter(|_| is_aligned || target.tolerates_misalignment) {
             Some(cell) => Way::Direct(cell),
             None if units > 1 && !fits_container => Way::Split(units.next_power_of_two() / 2),
-            None => Way::Within(target.cells(operator, memory).find(|cell| cell.width > width).map_or(target.word_size(), |cell| (cell.width / target.layout.unit).into())),
+            None => Way::Within(
+                target
+                    .cells(operator, memory)
+                    .find(|cell| cell.width > width)
+                    .map_or(target.word_size(), |cell| (cell.width / target.layout.unit).into()),
+            ),
         }
     }
 
@@ -227,13 +265,22 @@ impl Builder<'_> {
         match self.way(Operator::Load, units, access, is_signed) {
             Way::Direct(cell) => {
                 let operand = self.operand(Operator::Load(cell), cell.memory, address);
-                self.append(if access.volatile { Operation::VolatileLoad(cell) } else { Operation::Apply(Operator::Load(cell)) }, &[operand])
+                self.append(
+                    if access.volatile {
+                        Operation::VolatileLoad(cell)
+                    } else {
+                        Operation::Apply(Operator::Load(cell))
+                    },
+                    &[operand],
+                )
             }
             Way::Split(low_units) => {
-                let [low, high] = [(0, low_units, false), (low_units, units - low_units, is_signed)].map(|(low, count, is_signed)| {
-                    let (offset, _) = self.place(low, count, units);
-                    self.load_word(&address.plus(offset), count, further(access, offset), is_signed)
-                });
+                let [low, high] = [(0, low_units, false), (low_units, units - low_units, is_signed)].map(
+                    |(low, count, is_signed)| {
+                        let (offset, _) = self.place(low, count, units);
+                        self.load_word(&address.plus(offset), count, further(access, offset), is_signed)
+                    },
+                );
                 let bits = low_units as Width * unit;
                 let (low, high) = (self.extend(low, bits, false), self.with(Binary::ShiftLeft, high, bits.into()));
                 self.binary(Binary::Or, low, high)
@@ -264,7 +311,8 @@ impl Builder<'_> {
                 let bits = units as Width * unit;
                 let (start, whole, position) = self.container(address, units, outer, access);
                 let (ones, value) = (self.number(mask(bits) as i128), self.extend(value, bits, false));
-                let [place, value] = [ones, value].map(|part| self.shift_units(Binary::ShiftLeft, part, position, units, outer));
+                let [place, value] =
+                    [ones, value].map(|part| self.shift_units(Binary::ShiftLeft, part, position, units, outer));
                 let (contents, others) = (self.load_word(&start, outer, whole, false), self.unary(Unary::Not, place));
                 let kept = self.binary(Binary::And, contents, others);
                 let merged = self.binary(Binary::Or, kept, value);
@@ -297,7 +345,11 @@ impl Builder<'_> {
             return self.binary(operation, value, count);
         }
         for units in (step.ilog2()..limit.ilog2()).map(|bit| 1 << bit) {
-            let (shifted, bit, zero) = (self.with(operation, value, units * i128::from(unit)), self.with(Binary::And, position, units), self.number(0));
+            let (shifted, bit, zero) = (
+                self.with(operation, value, units * i128::from(unit)),
+                self.with(Binary::And, position, units),
+                self.number(0),
+            );
             let is_set = self.test(Comparison::NotEqual, bit, zero);
             value = self.choose(Operator::Select, is_set, shifted, value);
         }
@@ -329,7 +381,8 @@ impl Builder<'_> {
     pub fn fill(&mut self, to: &Address, value: &Integer, size: &Integer, access: Access) {
         let unit = self.target.layout.unit;
         let Some((pieces, value)) = self.pieces(size, access, "memset").zip(self.value_of(value)) else {
-            let arguments = [self.pointer(to, size.width), self.resize(value, self.target.layout.int, false), size.clone()];
+            let arguments =
+                [self.pointer(to, size.width), self.resize(value, self.target.layout.int, false), size.clone()];
             self.runtime_call("memset", &arguments, (Type::Void, Extension::Zero));
             return;
         };

@@ -108,9 +108,18 @@ pub struct NodeData {
 #[derive(Clone, Debug, Default)]
 pub enum Exit {
     Jump(Block),
-    Branch { condition: Node, then: Block, otherwise: Block, likelihood: Likelihood },
+    Branch {
+        condition: Node,
+        then: Block,
+        otherwise: Block,
+        likelihood: Likelihood,
+    },
     /// With a table, the address came from it and `targets` are its entries.
-    Indirect { address: Words, targets: Vec<Block>, table: Option<Name> },
+    Indirect {
+        address: Words,
+        targets: Vec<Block>,
+        table: Option<Name>,
+    },
     /// These registers hold the results.
     Return(RegisterSet),
     /// The last node was a tail call.
@@ -143,7 +152,16 @@ impl Operation {
     /// Whether the node must stay where it is, used or not.
     pub fn has_effect(&self) -> bool {
         use Operation::*;
-        matches!(self, Apply(Operator::Store(_) | Operator::Push) | VolatileLoad(_) | Write(_) | Call(_) | Assembly(_) | Landing(_) | Leave(_))
+        matches!(
+            self,
+            Apply(Operator::Store(_) | Operator::Push)
+                | VolatileLoad(_)
+                | Write(_)
+                | Call(_)
+                | Assembly(_)
+                | Landing(_)
+                | Leave(_)
+        )
     }
 }
 

@@ -27,12 +27,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn has_barrel_shift(&self) -> bool {
-        [Binary::ShiftLeft, Binary::ShiftRightUnsigned].into_iter().all(|operation| self.planner.inline(Operator::Binary(operation)).is_some())
+        [Binary::ShiftLeft, Binary::ShiftRightUnsigned]
+            .into_iter()
+            .all(|operation| self.planner.inline(Operator::Binary(operation)).is_some())
     }
 
     /// A shift to the right brings the spare bits into view.
     fn shiftable(&mut self, operation: Binary, value: &Integer) -> Words {
-        if operation == Binary::ShiftLeft { value.words.clone() } else { self.filled(value, is_signed(operation)).words }
+        if operation == Binary::ShiftLeft {
+            value.words.clone()
+        } else {
+            self.filled(value, is_signed(operation)).words
+        }
     }
 
     fn shift_pair(&mut self, operation: Binary, low: Node, high: Node, count: Node) -> Words {
@@ -86,12 +92,24 @@ impl Builder<'_> {
         if bits == 0 {
             return words.into();
         }
-        let (toward, against) = if is_left { (operation, Binary::ShiftRightUnsigned) } else { (Binary::ShiftRightUnsigned, Binary::ShiftLeft) };
+        let (toward, against) = if is_left {
+            (operation, Binary::ShiftRightUnsigned)
+        } else {
+            (Binary::ShiftRightUnsigned, Binary::ShiftLeft)
+        };
         let chain = if is_left { Chain::Add } else { Chain::Halve };
-        let join = self.shift_price(against, self.word - bits) + self.planner.price(Operator::Binary(Binary::Or), None).unwrap_or(0);
+        let join = self.shift_price(against, self.word - bits)
+            + self.planner.price(Operator::Binary(Binary::Or), None).unwrap_or(0);
         let joining = length as Cost * self.shift_price(toward, bits) + (length as Cost - 1) * join;
-        let stepping = self.planner.general_patterns(Operator::Chain(chain, length as u8)).next().map(|(_, step)| bits * step.cost(self.planner.goal()));
-        if length > 1 && self.longest_chain(chain, length) == length && stepping.is_some_and(|stepping| stepping < joining) {
+        let stepping = self
+            .planner
+            .general_patterns(Operator::Chain(chain, length as u8))
+            .next()
+            .map(|(_, step)| bits * step.cost(self.planner.goal()));
+        if length > 1
+            && self.longest_chain(chain, length) == length
+            && stepping.is_some_and(|stepping| stepping < joining)
+        {
             let mut words = Words::from(words);
             for _ in 0..bits {
                 words = self.chain(chain, length, &words.repeat(if is_left { 2 } else { 1 }));
@@ -101,7 +119,11 @@ impl Builder<'_> {
             }
             return words;
         }
-        let word = |index: usize| match if is_left { index.checked_sub(1) } else { Some(index + 1).filter(|&above| above < length) } {
+        let word = |index: usize| match if is_left {
+            index.checked_sub(1)
+        } else {
+            Some(index + 1).filter(|&above| above < length)
+        } {
             None => self.with(operation, words[index], bits.into()),
             Some(neighbour) => {
                 let own = self.with(toward, words[index], bits.into());
@@ -127,7 +149,8 @@ impl Builder<'_> {
         let wrapped = match self.value_of(&count) {
             Some(count) => self.shift_by(Binary::ShiftRightUnsigned, value, width - count as Width),
             None => {
-                let (half, rest) = (self.shift_by(Binary::ShiftRightUnsigned, value, 1), self.wide(Binary::Subtract, &last, &count));
+                let (half, rest) =
+                    (self.shift_by(Binary::ShiftRightUnsigned, value, 1), self.wide(Binary::Subtract, &last, &count));
                 self.shift(Binary::ShiftRightUnsigned, &half, &rest)
             }
         };
@@ -138,7 +161,10 @@ impl Builder<'_> {
     pub(super) fn swap_bytes(&mut self, value: &Integer) -> Integer {
         let width = value.width;
         if width.is_multiple_of(self.word) && self.planner.is_native(Operator::Unary(Unary::SwapBytes)) {
-            return Integer { words: value.words.iter().rev().map(|&word| self.unary(Unary::SwapBytes, word)).collect(), width };
+            return Integer {
+                words: value.words.iter().rev().map(|&word| self.unary(Unary::SwapBytes, word)).collect(),
+                width,
+            };
         }
         let mut swapped = self.integer(0, width);
         for from in (0..width).step_by(8) {

@@ -28,7 +28,9 @@ impl Lowering<'_> {
 
     fn named(&mut self, name: &str) -> Option<Physical> {
         let target = self.builder.target;
-        let register = target.register_named(name).filter(|&register| (target.registers.home | target.registers.visible()).contains(register));
+        let register = target
+            .register_named(name)
+            .filter(|&register| (target.registers.home | target.registers.visible()).contains(register));
         if register.is_none() {
             self.builder.fail(format!("`{name}` is not one of the general registers of `{}`", target.cpu.name));
         }
@@ -51,11 +53,15 @@ impl Lowering<'_> {
         let cpu = &self.builder.target.cpu;
         let Some(interrupts) = &cpu.interrupts else { return };
         let Some(lines) = &interrupts.critical else {
-            self.builder.fail(format!("an atomic operation needs `critical` in the `interrupts` block of `{}`", cpu.name));
+            self.builder
+                .fail(format!("an atomic operation needs `critical` in the `interrupts` block of `{}`", cpu.name));
             return;
         };
         let template = vec![TemplatePiece::Text(lines[end].clone())];
-        self.append(Operation::Assembly(Box::new(Assembly { template, operands: Vec::new(), clobbers: RegisterSet::EMPTY })), &[]);
+        self.append(
+            Operation::Assembly(Box::new(Assembly { template, operands: Vec::new(), clobbers: RegisterSet::EMPTY })),
+            &[],
+        );
     }
 
     /// A constant, or a symbol plus one, as assembly.
@@ -79,7 +85,8 @@ impl Lowering<'_> {
         }
         let mut inputs = Words::new();
         for (constraint, &input) in source.inputs.iter().zip(&self.function.values[value].operands) {
-            let immediate = matches!(constraint, Constraint::Immediate | Constraint::Either).then(|| self.spelled(input)).flatten();
+            let immediate =
+                matches!(constraint, Constraint::Immediate | Constraint::Either).then(|| self.spelled(input)).flatten();
             if immediate.is_none() {
                 inputs.push(self.one_word(input));
             }
@@ -97,9 +104,15 @@ impl Lowering<'_> {
         }
         // Flags and accumulators hold nothing between operations, so they may be named and need no care.
         let target = self.builder.target;
-        let is_carrier = |name: &&String| target.register_named(name).is_some_and(|register| target.registers.carriers.contains(register));
-        let clobbers = source.clobbers.iter().filter(|name| !is_carrier(name)).filter_map(|name| self.named(name)).collect();
-        let node = self.append(Operation::Assembly(Box::new(Assembly { template: source.template.clone(), operands, clobbers })), &inputs);
+        let is_carrier = |name: &&String| {
+            target.register_named(name).is_some_and(|register| target.registers.carriers.contains(register))
+        };
+        let clobbers =
+            source.clobbers.iter().filter(|name| !is_carrier(name)).filter_map(|name| self.named(name)).collect();
+        let node = self.append(
+            Operation::Assembly(Box::new(Assembly { template: source.template.clone(), operands, clobbers })),
+            &inputs,
+        );
         let output = |(index, output): (usize, &isacc_ir::AssemblyOutput)| {
             let word = self.builder.append(Operation::Result(index as u8), &[node]);
             Integer { words: vec![word; target.words(output.value.width())].into(), width: output.value.width() }

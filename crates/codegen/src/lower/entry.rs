@@ -15,16 +15,26 @@ impl Lowering<'_> {
     pub(super) fn enter(&mut self, flow: &Flow) {
         let (convention, target) = (self.convention.clone(), self.builder.target);
         // Every argument register is read before anything else can disturb it.
-        let mut arrived = convention.parameters.iter().map(|placement| self.builder.read_all(&placement.registers)).collect_vec();
-        let hidden = convention.result_address.as_ref().map(|placement| (placement, self.builder.read_all(&placement.registers)));
+        let mut arrived =
+            convention.parameters.iter().map(|placement| self.builder.read_all(&placement.registers)).collect_vec();
+        let hidden = convention
+            .result_address
+            .as_ref()
+            .map(|placement| (placement, self.builder.read_all(&placement.registers)));
         let is_variadic = self.function.signature.named.is_some() && target.abi.variadic_in_registers;
-        let unnamed = self.builder.read_all(if is_variadic { &target.registers.arguments[convention.next_register..] } else { &[] });
+        let unnamed = self.builder.read_all(if is_variadic {
+            &target.registers.arguments[convention.next_register..]
+        } else {
+            &[]
+        });
         self.save_unnamed(&unnamed);
         if let Some((placement, words)) = hidden {
             let words = self.completed(placement, words);
             self.results_at = Some(Address::at(self.builder.received(words, target.layout.pointer, Extension::Zero)));
         }
-        for (index, (parameter, placement)) in self.function.signature.parameters.iter().zip(&convention.parameters).enumerate() {
+        for (index, (parameter, placement)) in
+            self.function.signature.parameters.iter().zip(&convention.parameters).enumerate()
+        {
             let value = self.parameter(index as u32, parameter, placement, std::mem::take(&mut arrived[index]));
             self.parameters.push(value.unwrap_or_default());
         }
@@ -62,14 +72,22 @@ impl Lowering<'_> {
     }
 
     /// The value of a scalar parameter. An aggregate's address is recorded instead.
-    fn parameter(&mut self, index: u32, parameter: &Parameter, placement: &Placement, arrived: Words) -> Option<Integer> {
+    fn parameter(
+        &mut self,
+        index: u32,
+        parameter: &Parameter,
+        placement: &Placement,
+        arrived: Words,
+    ) -> Option<Integer> {
         let target = self.builder.target;
         let address = match parameter {
             Parameter::Scalar(value, extension) => {
                 let words = self.completed(placement, arrived);
                 return Some(self.builder.received(words, value.width(), *extension));
             }
-            Parameter::ResultAddress(shape) => self.results_at.get_or_insert_with(|| self.builder.temporary(shape.size, shape.alignment)).clone(),
+            Parameter::ResultAddress(shape) => {
+                self.results_at.get_or_insert_with(|| self.builder.temporary(shape.size, shape.alignment)).clone()
+            }
             Parameter::Aggregate(_) if placement.indirect => {
                 let words = self.completed(placement, arrived);
                 Address::at(self.builder.received(words, target.layout.pointer, Extension::Zero))
@@ -77,7 +95,11 @@ impl Lowering<'_> {
             Parameter::Aggregate(_) if arrived.is_empty() && placement.stack_words > 0 => self.stacked(placement),
             Parameter::Aggregate(shape) => {
                 let words = self.completed(placement, arrived);
-                let whole = isacc_ir::Shape { size: words.len() as u64 * target.word_size(), alignment: shape.alignment.max(target.word_alignment()), scalars: Vec::new() };
+                let whole = isacc_ir::Shape {
+                    size: words.len() as u64 * target.word_size(),
+                    alignment: shape.alignment.max(target.word_alignment()),
+                    scalars: Vec::new(),
+                };
                 let copy = self.builder.temporary(whole.size, whole.alignment);
                 self.builder.store_aggregate(&copy, &whole, &words);
                 copy
@@ -91,8 +113,16 @@ impl Lowering<'_> {
     fn place_slots(&mut self, flow: &Flow) {
         let function = self.function;
         let blocks = flow.graph.order.iter().map(|&block| &function.blocks[block]);
-        let operands = blocks.flat_map(|block| block.instructions.iter().flat_map(|&value| &function.values[value].operands).chain(block.terminator.operands()));
-        let used = operands.filter_map(|&operand| if let Source::Slot(slot) = function.values[operand].operation { Some(slot) } else { None });
+        let operands = blocks.flat_map(|block| {
+            block
+                .instructions
+                .iter()
+                .flat_map(|&value| &function.values[value].operands)
+                .chain(block.terminator.operands())
+        });
+        let used = operands.filter_map(|&operand| {
+            if let Source::Slot(slot) = function.values[operand].operation { Some(slot) } else { None }
+        });
         let used = used.unique().sorted_by_key(|&slot| (function.slots[slot].size, slot)).collect_vec();
         for slot in used {
             self.slots[slot] = Some(self.home(slot).unwrap_or_else(|| self.place_slot(slot)));
@@ -102,9 +132,15 @@ impl Lowering<'_> {
     fn home(&mut self, slot: SlotId) -> Option<Address> {
         let slot = &self.function.slots[slot];
         let index = slot.home_of? as usize;
-        let placement = self.convention.parameters.get(index).filter(|placement| placement.registers.is_empty() && !placement.indirect)?.clone();
+        let placement = self
+            .convention
+            .parameters
+            .get(index)
+            .filter(|placement| placement.registers.is_empty() && !placement.indirect)?
+            .clone();
         let spare = (placement.stack_words * self.builder.target.word_size()).checked_sub(slot.size)?;
-        let is_low_end_last = self.builder.target.cpu.endian == Endian::Big && matches!(self.function.signature.parameters[index], Parameter::Scalar(..));
+        let is_low_end_last = self.builder.target.cpu.endian == Endian::Big
+            && matches!(self.function.signature.parameters[index], Parameter::Scalar(..));
         Some(self.stacked(&placement).plus(if is_low_end_last { spare } else { 0 }))
     }
 
@@ -113,7 +149,8 @@ impl Lowering<'_> {
         let alignment = slot.alignment.min(target.stack_alignment());
         let size = slot.size.saturating_add(slot.alignment - alignment).min(1 << 48).next_multiple_of(alignment);
         let offsets = self.builder.planner.offsets();
-        let near = NEAR.max((if target.abi.stack.grows_up { offsets.start() } else { offsets.end() }).unsigned_abs() / 2);
+        let near =
+            NEAR.max((if target.abi.stack.grows_up { offsets.start() } else { offsets.end() }).unsigned_abs() / 2);
         let frame = &mut self.builder.graph.frame;
         let address = if frame.small_end + size <= near {
             self.builder.temporary(size, alignment)
@@ -122,13 +159,18 @@ impl Lowering<'_> {
             frame.large_size = distance + size;
             self.builder.in_frame(self.builder.plan.large_start + distance, size)
         };
-        if slot.alignment == alignment { address } else { Address::at(self.rounded(&address.plus(slot.alignment - alignment), slot.alignment)) }
+        if slot.alignment == alignment {
+            address
+        } else {
+            Address::at(self.rounded(&address.plus(slot.alignment - alignment), slot.alignment))
+        }
     }
 
     /// An address rounded down to a power of two.
     pub(super) fn rounded(&mut self, address: &Address, alignment: u64) -> Integer {
         let width = self.builder.target.layout.pointer;
-        let (pointer, kept) = (self.builder.pointer(address, width), self.builder.signed_integer(-i128::from(alignment), width));
+        let (pointer, kept) =
+            (self.builder.pointer(address, width), self.builder.signed_integer(-i128::from(alignment), width));
         self.builder.wide(Binary::And, &pointer, &kept)
     }
 
@@ -136,7 +178,9 @@ impl Lowering<'_> {
         let signature = &self.function.signature;
         let values = values.iter().map(|&value| self.value(value)).collect_vec();
         let words = match (self.results_at.clone(), signature.parameters.first()) {
-            (Some(address), Some(Parameter::ResultAddress(shape))) if !self.convention.results.is_empty() => self.builder.load_aggregate(&address, shape),
+            (Some(address), Some(Parameter::ResultAddress(shape))) if !self.convention.results.is_empty() => {
+                self.builder.load_aggregate(&address, shape)
+            }
             (Some(mut address), _) => {
                 for value in &values {
                     self.builder.store(&address, value, self.builder.word_access());
@@ -144,7 +188,11 @@ impl Lowering<'_> {
                 }
                 Words::new()
             }
-            (None, _) => values.iter().zip(&signature.results).flat_map(|(value, &(_, extension))| self.builder.passed(value, extension)).collect(),
+            (None, _) => values
+                .iter()
+                .zip(&signature.results)
+                .flat_map(|(value, &(_, extension))| self.builder.passed(value, extension))
+                .collect(),
         };
         let results = self.convention.results.iter().flatten().copied().zip(words).collect_vec();
         results.iter().for_each(|&(register, word)| self.builder.write(register, word));

@@ -1,6 +1,8 @@
 //! Floating point, as calls to the runtime under libgcc's names.
 
-use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Width, mask, sign_bit};
+use isacc_bits::{
+    Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Width, mask, sign_bit,
+};
 use isacc_ir::{Extension, Operation as Source, Type, Value};
 use itertools::Itertools;
 
@@ -37,13 +39,22 @@ impl Lowering<'_> {
         match instruction.operation {
             Source::FloatUnary(FloatUnary::Negate) => self.with_bits(Binary::Xor, &operands[0], sign_bit(from)),
             Source::FloatUnary(FloatUnary::Absolute) => self.with_bits(Binary::And, &operands[0], mask(from - 1)),
-            Source::FloatUnary(FloatUnary::SquareRoot) => self.helper(if from == 32 { "sqrtf" } else { "sqrt" }, &operands, to),
-            Source::FloatBinary(operation) => self.helper(&format!("__{}{}3", &FloatBinary::name(operation)[1..], format(from)), &operands, to),
+            Source::FloatUnary(FloatUnary::SquareRoot) => {
+                self.helper(if from == 32 { "sqrtf" } else { "sqrt" }, &operands, to)
+            }
+            Source::FloatBinary(operation) => {
+                self.helper(&format!("__{}{}3", &FloatBinary::name(operation)[1..], format(from)), &operands, to)
+            }
             Source::FloatCompare(comparison) => {
                 let (stem, verdict) = helper(comparison);
-                let order = self.helper(&format!("__{stem}{}2", format(from)), &operands, self.builder.target.layout.int);
+                let order =
+                    self.helper(&format!("__{stem}{}2", format(from)), &operands, self.builder.target.layout.int);
                 let zero = self.builder.integer(0, order.width);
-                if self.uses[value].as_value { Integer::word(self.builder.compared(verdict, &order, &zero), 1) } else { order }
+                if self.uses[value].as_value {
+                    Integer::word(self.builder.compared(verdict, &order, &zero), 1)
+                } else {
+                    order
+                }
             }
             Source::FloatConvert(conversion) => self.convert(conversion, &operands[0], to),
             _ => operands[0].clone(),
@@ -64,19 +75,31 @@ impl Lowering<'_> {
 
     fn convert(&mut self, conversion: FloatConversion, value: &Integer, to: Width) -> Integer {
         let widest = if self.builder.word == 24 { 96 } else { 128 };
-        let mode = |width: Width| [(32, "si"), (64, "di")].into_iter().find(|&(bits, _)| width <= bits).unwrap_or((widest, "ti"));
+        let mode = |width: Width| {
+            [(32, "si"), (64, "di")].into_iter().find(|&(bits, _)| width <= bits).unwrap_or((widest, "ti"))
+        };
         match conversion {
             FloatConversion::FromSigned | FloatConversion::FromUnsigned => {
                 let ((bits, mode), is_signed) = (mode(value.width), conversion == FloatConversion::FromSigned);
                 let argument = self.builder.resize(value, bits, is_signed);
-                self.helper(&format!("__float{}{mode}{}", if is_signed { "" } else { "un" }, format(to)), &[argument], to)
+                self.helper(
+                    &format!("__float{}{mode}{}", if is_signed { "" } else { "un" }, format(to)),
+                    &[argument],
+                    to,
+                )
             }
             FloatConversion::ToSigned | FloatConversion::ToUnsigned => {
                 let ((bits, mode), sign) = (mode(to), if conversion == FloatConversion::ToSigned { "" } else { "uns" });
-                let result = self.helper(&format!("__fix{sign}{}{mode}", format(value.width)), std::slice::from_ref(value), bits);
+                let result = self.helper(
+                    &format!("__fix{sign}{}{mode}", format(value.width)),
+                    std::slice::from_ref(value),
+                    bits,
+                );
                 self.builder.resize(&result, to, conversion == FloatConversion::ToSigned)
             }
-            FloatConversion::Resize if to != value.width => self.helper(if to == 64 { "__extendsfdf2" } else { "__truncdfsf2" }, std::slice::from_ref(value), to),
+            FloatConversion::Resize if to != value.width => {
+                self.helper(if to == 64 { "__extendsfdf2" } else { "__truncdfsf2" }, std::slice::from_ref(value), to)
+            }
             FloatConversion::Resize | FloatConversion::Reinterpret => value.clone(),
         }
     }

@@ -8,7 +8,9 @@ mod stack;
 use cranelift_entity::SecondaryMap;
 use isacc_asm::Name;
 use isacc_bits::{Binary, Comparison, Resize, signed};
-use isacc_ir::{Block, Definition, Function, Module, Operation as Source, Parameter, SlotId, SymbolId, Terminator, Type, Value};
+use isacc_ir::{
+    Block, Definition, Function, Module, Operation as Source, Parameter, SlotId, SymbolId, Terminator, Type, Value,
+};
 use isacc_source::Diagnostic;
 use rustc_hash::FxHashMap;
 
@@ -97,13 +99,20 @@ fn uses(function: &Function, flow: &Flow) -> SecondaryMap<Value, Uses> {
     for block in flow.graph.order.iter().map(|&block| &function.blocks[block]) {
         for instruction in block.instructions.iter().map(|&value| &function.values[value]) {
             let is_signed = match instruction.operation {
-                Source::Resize(Resize::SignExtend) | Source::Binary(Binary::ShiftRightSigned | Binary::DivideSigned | Binary::RemainderSigned) => Some(true),
-                Source::Resize(Resize::ZeroExtend) | Source::Binary(Binary::ShiftRightUnsigned | Binary::DivideUnsigned | Binary::RemainderUnsigned) => Some(false),
+                Source::Resize(Resize::SignExtend)
+                | Source::Binary(Binary::ShiftRightSigned | Binary::DivideSigned | Binary::RemainderSigned) => {
+                    Some(true)
+                }
+                Source::Resize(Resize::ZeroExtend)
+                | Source::Binary(Binary::ShiftRightUnsigned | Binary::DivideUnsigned | Binary::RemainderUnsigned) => {
+                    Some(false)
+                }
                 Source::Compare(comparison) => Some(comparison.is_signed()),
                 _ => None,
             };
             for (index, &operand) in instruction.operands.iter().enumerate() {
-                let is_equality = matches!(instruction.operation, Source::Compare(comparison) if comparison.is_equality());
+                let is_equality =
+                    matches!(instruction.operation, Source::Compare(comparison) if comparison.is_equality());
                 uses[operand].as_value |= (&instruction.operation, index) != (&Source::Select, 0);
                 uses[operand].signed += 2 * u32::from(is_signed == Some(true));
                 uses[operand].unsigned += u32::from(is_signed == Some(false)) * if is_equality { 1 } else { 2 };
@@ -129,12 +138,17 @@ impl Lowering<'_> {
     /// The extension that a narrow phi keeps, if its uses want one.
     fn kept_extension(&self, phi: Value) -> Option<bool> {
         let uses = self.uses[phi];
-        if self.width(phi) == 1 { Some(false) } else { (uses.signed + uses.unsigned > 0).then_some(uses.signed > uses.unsigned) }
+        if self.width(phi) == 1 {
+            Some(false)
+        } else {
+            (uses.signed + uses.unsigned > 0).then_some(uses.signed > uses.unsigned)
+        }
     }
 
     fn declare_phi(&mut self, block: Block, phi: Value) {
         let width = self.width(phi);
-        let value = Integer { words: (0..self.builder.target.words(width)).map(|_| self.builder.phi(block)).collect(), width };
+        let value =
+            Integer { words: (0..self.builder.target.words(width)).map(|_| self.builder.phi(block)).collect(), width };
         if let Some(is_signed) = self.kept_extension(phi) {
             self.builder.assume_extended(value.top(), self.builder.top_bits(&value), is_signed);
         }
@@ -148,7 +162,9 @@ impl Lowering<'_> {
         let width = self.width(value);
         match self.function.values[value].operation {
             Source::Constant(bits) => self.builder.integer(bits, width),
-            Source::Parameter(index) if !self.aggregates.contains_key(&index) => self.parameters[index as usize].clone(),
+            Source::Parameter(index) if !self.aggregates.contains_key(&index) => {
+                self.parameters[index as usize].clone()
+            }
             Source::Parameter(_) | Source::Symbol(_) | Source::Slot(_) => {
                 let address = self.address(value);
                 self.builder.pointer(&address, width)
@@ -187,7 +203,9 @@ impl Lowering<'_> {
         let (region, alignment, size) = match &symbol.definition {
             _ if symbol.is_code => (Region::Code, self.builder.target.code_alignment, 0),
             // A section of the user's own may be anywhere on the board.
-            Definition::Data(data) if is_certain && symbol.section.is_none() => (Region::Data, symbol.alignment, data.size),
+            Definition::Data(data) if is_certain && symbol.section.is_none() => {
+                (Region::Data, symbol.alignment, data.size)
+            }
             _ => (Region::Anywhere, 1, UNKNOWN_SIZE),
         };
         Address { base: Base::Symbol { name: symbol.name.as_str().into(), region, alignment, size }, offset: 0 }
@@ -288,9 +306,16 @@ impl Lowering<'_> {
             Source::Select => {
                 let (then, otherwise, condition) = (operand(self, 1), operand(self, 2), self.condition(operands[0]));
                 let pairs = then.words.into_iter().zip(otherwise.words);
-                Integer { words: pairs.map(|(then, otherwise)| self.builder.choose(Operator::Select, condition, then, otherwise)).collect(), width }
+                Integer {
+                    words: pairs
+                        .map(|(then, otherwise)| self.builder.choose(Operator::Select, condition, then, otherwise))
+                        .collect(),
+                    width,
+                }
             }
-            Source::FloatUnary(_) | Source::FloatBinary(_) | Source::FloatCompare(_) | Source::FloatConvert(_) => self.float(value),
+            Source::FloatUnary(_) | Source::FloatBinary(_) | Source::FloatCompare(_) | Source::FloatConvert(_) => {
+                self.float(value)
+            }
             Source::Load(access) => {
                 let address = self.address(operands[0]);
                 self.builder.load(&address, width, *access, self.uses[value].signed > self.uses[value].unsigned)
@@ -305,7 +330,11 @@ impl Lowering<'_> {
             }
             Source::Result(index) => self.results.get(&operands[0])?.get(*index as usize)?.clone(),
             Source::Store(_) | Source::Copy(_) | Source::Fill(_) => return self.write_memory(value),
-            Source::Assembly(_) | Source::EnterCritical | Source::LeaveCritical | Source::ReadRegister(_) | Source::WriteRegister(_) => {
+            Source::Assembly(_)
+            | Source::EnterCritical
+            | Source::LeaveCritical
+            | Source::ReadRegister(_)
+            | Source::WriteRegister(_) => {
                 return self.machine_level(value);
             }
             _ => return self.stack_operation(value),
@@ -340,7 +369,9 @@ impl Lowering<'_> {
 
     fn callee(&mut self, value: Value) -> Callee {
         match self.function.values[value].operation {
-            Source::Symbol(symbol) if self.subject.module.symbols[symbol].is_code => Callee::Named(self.subject.module.symbols[symbol].name.as_str().into()),
+            Source::Symbol(symbol) if self.subject.module.symbols[symbol].is_code => {
+                Callee::Named(self.subject.module.symbols[symbol].name.as_str().into())
+            }
             _ => Callee::Computed(self.value(value)),
         }
     }
@@ -358,10 +389,13 @@ impl Lowering<'_> {
     /// Lowers the last instruction of a block as a jump, if it is a call that may be one.
     fn tail_call(&mut self, value: Value, terminator: &Terminator) -> bool {
         let (instruction, own) = (&self.function.values[value], &self.function.signature);
-        let (Source::Call(call), Terminator::Return(results)) = (&instruction.operation, terminator) else { return false };
+        let (Source::Call(call), Terminator::Return(results)) = (&instruction.operation, terminator) else {
+            return false;
+        };
         let passes_results = results.is_empty() || results[..] == [value] && own.results == call.signature.results;
         let callee = self.callee(instruction.operands[0]);
-        let is_plain = self.results_at.is_none() && !self.function.attributes.interrupt && !self.builder.plan.forbids_tail_calls;
+        let is_plain =
+            self.results_at.is_none() && !self.function.attributes.interrupt && !self.builder.plan.forbids_tail_calls;
         let jumps = call.tail && passes_results && is_plain && self.builder.can_jump_to(&callee, &call.signature);
         if jumps {
             self.call(&instruction.operands, &call.signature, true);
@@ -373,11 +407,17 @@ impl Lowering<'_> {
         match *terminator {
             Terminator::Jump(target) => Exit::Jump(target),
             Terminator::Branch { then, otherwise, .. } if then == otherwise => Exit::Jump(then),
-            Terminator::Branch { condition, then, otherwise, likelihood } => Exit::Branch { condition: self.condition(condition), then, otherwise, likelihood },
+            Terminator::Branch { condition, then, otherwise, likelihood } => {
+                Exit::Branch { condition: self.condition(condition), then, otherwise, likelihood }
+            }
             Terminator::Table { index, ref targets } => self.table(index, targets),
             Terminator::Indirect { address, ref targets } => {
                 let address = self.value(address);
-                Exit::Indirect { address: self.builder.jump_address(&address, "do a computed `goto`"), targets: targets.clone(), table: None }
+                Exit::Indirect {
+                    address: self.builder.jump_address(&address, "do a computed `goto`"),
+                    targets: targets.clone(),
+                    table: None,
+                }
             }
             Terminator::Return(ref values) => self.leave(values),
             Terminator::Switch { .. } => {
@@ -390,14 +430,20 @@ impl Lowering<'_> {
 
     fn table(&mut self, index: Value, targets: &[Block]) -> Exit {
         let (layout, name, index) = (&self.builder.target.layout, self.fresh_label("table"), self.value(index));
-        let (size, alignment) = (layout.size_of(layout.code_pointer_type()), layout.alignment_of(layout.code_pointer_type()));
+        let (size, alignment) =
+            (layout.size_of(layout.code_pointer_type()), layout.alignment_of(layout.code_pointer_type()));
         let mut entry = self.builder.pointer(&Address::label(name.clone(), Region::Data, alignment), layout.pointer);
         for bit in (0..=size.ilog2()).filter(|bit| size >> bit & 1 == 1) {
             let scaled = self.builder.shift_by(Binary::ShiftLeft, &index, bit);
             entry = self.builder.wide(Binary::Add, &scaled, &entry);
         }
-        let address = self.builder.load(&Address::at(entry), layout.code_pointer, isacc_ir::Access::aligned(alignment), false);
-        Exit::Indirect { address: self.builder.jump_address(&address, "use a jump table"), targets: targets.to_vec(), table: Some(name) }
+        let address =
+            self.builder.load(&Address::at(entry), layout.code_pointer, isacc_ir::Access::aligned(alignment), false);
+        Exit::Indirect {
+            address: self.builder.jump_address(&address, "use a jump table"),
+            targets: targets.to_vec(),
+            table: Some(name),
+        }
     }
 
     fn append(&mut self, operation: Operation, operands: &[Node]) -> Node {

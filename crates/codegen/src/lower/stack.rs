@@ -52,7 +52,8 @@ impl Lowering<'_> {
         let size = Address::at(self.value(size));
         let size = self.rounded(&size.plus(step - 1 + slack), step);
         let old = Integer { words: self.builder.stack_pointer(), width };
-        let new = self.builder.wide(if target.abi.stack.grows_up { Binary::Add } else { Binary::Subtract }, &old, &size);
+        let new =
+            self.builder.wide(if target.abi.stack.grows_up { Binary::Add } else { Binary::Subtract }, &old, &size);
         self.builder.set_stack_pointer(&Address::at(new.clone()));
         let lowest = if target.abi.stack.grows_up { old } else { new };
         let start = self.builder.on_stack(lowest.words, self.builder.plan.outgoing, 0);
@@ -69,24 +70,32 @@ impl Lowering<'_> {
             position = Address::at(self.rounded(&position.plus(rounding), class.alignment));
         }
         let next = position.plus(if target.abi.stack.grows_up { size.wrapping_neg() } else { size });
-        let (start, next) = (if target.abi.stack.grows_up { next.clone() } else { position }, self.builder.pointer(&next, width));
+        let (start, next) =
+            (if target.abi.stack.grows_up { next.clone() } else { position }, self.builder.pointer(&next, width));
         self.builder.store(list, &next, self.access(width));
         let wanted = match parameter {
             Parameter::Scalar(value, _) => value.width(),
             _ if class.indirect => width,
             _ => return self.builder.pointer(&start, width),
         };
-        let whole = self.builder.load(&start, class.words as Width * self.builder.word, self.builder.word_access(), false);
+        let whole =
+            self.builder.load(&start, class.words as Width * self.builder.word, self.builder.word_access(), false);
         self.builder.resize(&whole, wanted, false)
     }
 
     fn cell(&mut self, buffer: &Address, index: u64) -> (Address, Access) {
         let target = self.builder.target;
         if target.linkage == Some(Linkage::Hidden) {
-            self.builder.fail(format!("`{}` cannot do `setjmp` and `longjmp`: code cannot set its stack of return addresses", target.cpu.name));
+            self.builder.fail(format!(
+                "`{}` cannot do `setjmp` and `longjmp`: code cannot set its stack of return addresses",
+                target.cpu.name
+            ));
         }
         let widest = target.layout.int.max(target.layout.pointer).max(target.layout.code_pointer);
-        (buffer.plus(index * target.layout.size_of(Type::Int(widest))), Access { volatile: true, ..self.access(widest) })
+        (
+            buffer.plus(index * target.layout.size_of(Type::Int(widest))),
+            Access { volatile: true, ..self.access(widest) },
+        )
     }
 
     /// The landing clobbers every register, so whatever lives across it is in the frame.
@@ -97,8 +106,20 @@ impl Lowering<'_> {
         let saved = [
             (VALUE, self.builder.integer(0, layout.int)),
             (STACK, Integer { words: self.builder.stack_pointer(), width: layout.pointer }),
-            (FRAME, Integer { words: frame.iter().map(|&word| self.builder.register(word)).collect(), width: layout.pointer }),
-            (LANDING, self.builder.pointer(&Address::label(landing.clone(), Region::Code, target.code_alignment), layout.code_pointer)),
+            (
+                FRAME,
+                Integer {
+                    words: frame.iter().map(|&word| self.builder.register(word)).collect(),
+                    width: layout.pointer,
+                },
+            ),
+            (
+                LANDING,
+                self.builder.pointer(
+                    &Address::label(landing.clone(), Region::Code, target.code_alignment),
+                    layout.code_pointer,
+                ),
+            ),
         ];
         for (index, value) in saved {
             let (address, access) = self.cell(buffer, index);
@@ -113,10 +134,11 @@ impl Lowering<'_> {
         let (layout, registers) = (&self.builder.target.layout, &self.builder.target.registers);
         let ((address, access), value) = (self.cell(buffer, VALUE), self.value(value));
         self.builder.store(&address, &value, access);
-        let [frame, stack, landing] = [(FRAME, layout.pointer), (STACK, layout.pointer), (LANDING, layout.code_pointer)].map(|(index, width)| {
-            let (address, access) = self.cell(buffer, index);
-            self.builder.load(&address, width, access, false)
-        });
+        let [frame, stack, landing] =
+            [(FRAME, layout.pointer), (STACK, layout.pointer), (LANDING, layout.code_pointer)].map(|(index, width)| {
+                let (address, access) = self.cell(buffer, index);
+                self.builder.load(&address, width, access, false)
+            });
         let landing = self.builder.jump_address(&landing, "do `longjmp`");
         let operands = [&frame.words[..registers.frame.len()], &stack.words, &landing].concat();
         self.append(Operation::Leave([&registers.frame[..], &registers.stack].concat()), &operands);

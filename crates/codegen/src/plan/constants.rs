@@ -98,7 +98,13 @@ impl<'t> Planner<'t> {
     }
 
     /// The argument, as a formula, that gives an immediate the wanted value on every sample.
-    pub fn fit(self, pattern: &Pattern, immediate: &Immediate, wanted: &Formula, samples: &[Sample]) -> Option<Formula> {
+    pub fn fit(
+        self,
+        pattern: &Pattern,
+        immediate: &Immediate,
+        wanted: &Formula,
+        samples: &[Sample],
+    ) -> Option<Formula> {
         if let Formula::Constant(value) = wanted {
             return pattern.solve(&self.target.cpu, immediate, *value as u64).map(Formula::Constant);
         }
@@ -116,7 +122,8 @@ impl<'t> Planner<'t> {
     fn steps(self) -> &'t Steps {
         self.plans.steps.get_or_init(|| {
             let operations = [Binary::Add, Binary::Or, Binary::Xor];
-            let patterns = || operations.into_iter().flat_map(|operation| self.general_patterns(Operator::Binary(operation)));
+            let patterns =
+                || operations.into_iter().flat_map(|operation| self.general_patterns(Operator::Binary(operation)));
             let mut combiners: Vec<_> = patterns().filter_map(|(id, pattern)| self.combiner(id, pattern)).collect();
             if combiners.iter().all(|combiner| combiner.immediate.is_none() || combiner.positive < 3) {
                 combiners.truncate(combiners.len().min(6));
@@ -129,39 +136,62 @@ impl<'t> Planner<'t> {
 
     fn combiner(self, id: PatternId, pattern: &Pattern) -> Option<Combiner> {
         let (cpu, word) = (&self.target.cpu, self.target.cpu.word);
-        let (Some(Operator::Binary(operation)), [base, part]) = (pattern.tree.operator(), pattern.tree.children()) else { return None };
+        let (Some(Operator::Binary(operation)), [base, part]) = (pattern.tree.operator(), pattern.tree.children())
+        else {
+            return None;
+        };
         let (base, kept) = peel(base, Binary::And).unwrap_or((base, mask(word) as u64));
         let (base, shift) = peel(base, Binary::ShiftLeft).unwrap_or((base, 0));
         let immediate = match (base, part) {
-            (Tree::Register(_), Tree::Immediate(immediate)) if !immediate.relative && immediate.offset == 0 => Some(*immediate),
+            (Tree::Register(_), Tree::Immediate(immediate)) if !immediate.relative && immediate.offset == 0 => {
+                Some(*immediate)
+            }
             (Tree::Register(0), Tree::Register(1)) if shift == 0 && kept == mask(word) as u64 => None,
             _ => return None,
         };
         let low = immediate.map_or(0, |immediate| immediate.scale.trailing_zeros());
         let holds = |value: u64| match &immediate {
             Some(immediate) => pattern.solve(cpu, immediate, value).is_some(),
-            None => self.loaders().any(|(_, loader)| matches!(&loader.tree, Tree::Immediate(leaf) if loader.solve(cpu, leaf, value).is_some())),
+            None => self.loaders().any(
+                |(_, loader)| matches!(&loader.tree, Tree::Immediate(leaf) if loader.solve(cpu, leaf, value).is_some()),
+            ),
         };
-        let bits = |sign: i128| (1..=word - low).take_while(|&bits| holds(wrap((sign * mask(bits) as i128) << low, word) as u64)).count() as Width;
+        let bits = |sign: i128| {
+            (1..=word - low).take_while(|&bits| holds(wrap((sign * mask(bits) as i128) << low, word) as u64)).count()
+                as Width
+        };
         let kept = kept & (mask(word) << shift) as u64;
-        Some(Combiner { pattern: id, operation, immediate, shift: shift as Width, kept, low, positive: bits(1), negative: bits(-1) })
+        Some(Combiner {
+            pattern: id,
+            operation,
+            immediate,
+            shift: shift as Width,
+            kept,
+            low,
+            positive: bits(1),
+            negative: bits(-1),
+        })
     }
 
     /// A load relative to the program counter, where code can be read as data.
     fn pool(self) -> Option<(PatternId, Formula)> {
         let cpu = &self.target.cpu;
         let samples = [(POOL_REACH + 64, 64), (2 * POOL_REACH + 64, 2 * POOL_REACH)];
-        self.general_patterns(Operator::Load(Cell { memory: cpu.code, width: cpu.word, signed: false })).find_map(|(id, pattern)| {
-            let [Tree::Immediate(immediate)] = pattern.tree.children() else { return None };
-            Some((id, self.fit(pattern, immediate, &Formula::VARIABLE, &samples).filter(|_| immediate.relative)?))
-        })
+        self.general_patterns(Operator::Load(Cell { memory: cpu.code, width: cpu.word, signed: false })).find_map(
+            |(id, pattern)| {
+                let [Tree::Immediate(immediate)] = pattern.tree.children() else { return None };
+                Some((id, self.fit(pattern, immediate, &Formula::VARIABLE, &samples).filter(|_| immediate.relative)?))
+            },
+        )
     }
 }
 
 /// The left side and the constant of `left OPERATION constant`.
 fn peel(tree: &Tree, operation: Binary) -> Option<(&Tree, u64)> {
     match tree.children() {
-        [left, Tree::Constant(constant)] if tree.operator() == Some(Operator::Binary(operation)) => Some((left, *constant)),
+        [left, Tree::Constant(constant)] if tree.operator() == Some(Operator::Binary(operation)) => {
+            Some((left, *constant))
+        }
         _ => None,
     }
 }
@@ -169,7 +199,9 @@ fn peel(tree: &Tree, operation: Binary) -> Option<(&Tree, u64)> {
 impl Search<'_> {
     /// `may_flip` allows one step that does not make the value simpler, such as inverting it.
     fn best(&mut self, mut wanted: Wanted, may_flip: bool) -> Option<Arc<Recipe>> {
-        let value = |&(address, place): &Sample| wanted.formula.at(address.into(), place.into()).map(|value| wrap(value, self.word) as u64);
+        let value = |&(address, place): &Sample| {
+            wanted.formula.at(address.into(), place.into()).map(|value| wrap(value, self.word) as u64)
+        };
         let key = (self.samples.iter().map(value).collect::<Option<SmallVec<_>>>()?, may_flip);
         if let Some(known) = self.found.get(&key) {
             return known.clone();
@@ -177,7 +209,8 @@ impl Search<'_> {
         self.found.insert(key.clone(), None);
         let constant = matches!(wanted.formula, Formula::Constant(_)).then(|| key.0[0]);
         if let Some(value) = constant {
-            wanted = Wanted { formula: Formula::Constant(signed(value.into(), self.word)), zeros: value.trailing_zeros() };
+            wanted =
+                Wanted { formula: Formula::Constant(signed(value.into(), self.word)), zeros: value.trailing_zeros() };
         }
         let recipe = self.loaded(&wanted.formula).or_else(|| {
             let mut recipes = self.shifted(&wanted, may_flip);
@@ -192,7 +225,8 @@ impl Search<'_> {
     }
 
     fn step(&self, id: PatternId, inputs: Vec<Option<Arc<Recipe>>>, argument: Option<Formula>) -> Arc<Recipe> {
-        let cost = self.planner.pattern(id).cost(self.planner.goal()) + inputs.iter().flatten().map(|input| input.cost()).sum::<Cost>();
+        let cost = self.planner.pattern(id).cost(self.planner.goal())
+            + inputs.iter().flatten().map(|input| input.cost()).sum::<Cost>();
         Arc::new(Recipe::Step { pattern: id, inputs, argument, cost })
     }
 
@@ -201,21 +235,28 @@ impl Search<'_> {
         let registers = &self.planner.target.registers;
         let constant = if let Formula::Constant(value) = wanted { Some(wrap(*value, self.word) as u64) } else { None };
         let loaded = self.planner.loaders().find_map(|(id, pattern)| match &pattern.tree {
-            Tree::Immediate(immediate) => Some(self.step(id, Vec::new(), Some(self.planner.fit(pattern, immediate, wanted, self.samples)?))),
+            Tree::Immediate(immediate) => {
+                Some(self.step(id, Vec::new(), Some(self.planner.fit(pattern, immediate, wanted, self.samples)?)))
+            }
             Tree::Constant(value) if constant == Some(*value) => Some(self.step(id, Vec::new(), None)),
             _ => None,
         });
-        loaded.or_else(|| registers.holding(constant?, registers.home).map(|register| Arc::new(Recipe::Register(register))))
+        loaded.or_else(|| {
+            registers.holding(constant?, registers.home).map(|register| Arc::new(Recipe::Register(register)))
+        })
     }
 
     /// The cheapest pattern for `register OPERATION count`, applied to a recipe.
     fn with_count(&self, operation: Binary, count: Width) -> Option<(PatternId, Option<Formula>)> {
-        self.planner.general_patterns(Operator::Binary(operation)).find_map(|(id, pattern)| match pattern.tree.children() {
-            [Tree::Register(_), Tree::Constant(fixed)] if *fixed == count.into() => Some((id, None)),
-            [Tree::Register(_), Tree::Immediate(immediate)] => {
-                Some((id, Some(Formula::Constant(pattern.solve(&self.planner.target.cpu, immediate, count.into())?))))
+        self.planner.general_patterns(Operator::Binary(operation)).find_map(|(id, pattern)| {
+            match pattern.tree.children() {
+                [Tree::Register(_), Tree::Constant(fixed)] if *fixed == count.into() => Some((id, None)),
+                [Tree::Register(_), Tree::Immediate(immediate)] => Some((
+                    id,
+                    Some(Formula::Constant(pattern.solve(&self.planner.target.cpu, immediate, count.into())?)),
+                )),
+                _ => None,
             }
-            _ => None,
         })
     }
 
@@ -229,10 +270,12 @@ impl Search<'_> {
         if wanted.zeros == 0 || wanted.zeros >= self.word {
             return Vec::new();
         }
-        let native = (1..=wanted.zeros).rev().find_map(|count| Some((count, self.with_count(Binary::ShiftLeft, count)?, 1)));
+        let native =
+            (1..=wanted.zeros).rev().find_map(|count| Some((count, self.with_count(Binary::ShiftLeft, count)?, 1)));
         let doubling = || {
             let mut sums = self.planner.general_patterns(Operator::ADD);
-            sums.find(|(_, pattern)| pattern.tree.children() == [Tree::Register(0), Tree::Register(1)]).map(|(id, _)| (1, (id, None), 2))
+            sums.find(|(_, pattern)| pattern.tree.children() == [Tree::Register(0), Tree::Register(1)])
+                .map(|(id, _)| (1, (id, None), 2))
         };
         let Some((count, (id, argument), reads)) = native.or_else(doubling) else { return Vec::new() };
         let mut recipes = Vec::new();
@@ -255,7 +298,11 @@ impl Search<'_> {
             if (argument.is_some() || second.is_some())
                 && let Some(first) = self.best(rest, may_flip)
             {
-                recipes.push(self.step(combiner.pattern, [first].into_iter().chain(second).map(Some).collect(), argument));
+                recipes.push(self.step(
+                    combiner.pattern,
+                    [first].into_iter().chain(second).map(Some).collect(),
+                    argument,
+                ));
             }
         }
         recipes
@@ -268,7 +315,11 @@ impl Search<'_> {
         if combiner.kept != mask(self.word) as u64 {
             let (kept, part) = (only(combiner.kept.into()), only(!u128::from(combiner.kept) & mask(self.word)));
             let top = 64 - combiner.kept.leading_zeros();
-            let rests = if combiner.shift > 0 { self.unshifted(&kept, combiner.shift).to_vec() } else { vec![low_bits(whole.clone(), top.max(1), true), kept] };
+            let rests = if combiner.shift > 0 {
+                self.unshifted(&kept, combiner.shift).to_vec()
+            } else {
+                vec![low_bits(whole.clone(), top.max(1), true), kept]
+            };
             return rests.into_iter().map(|formula| (Wanted { formula, zeros: 0 }, part.clone())).collect();
         }
         if combiner.low > 0 {
@@ -305,7 +356,10 @@ impl Search<'_> {
         }
         let count = value.leading_zeros() - (64 - self.word);
         if (1..self.word).contains(&count) {
-            ways.extend(self.with_count(Binary::ShiftRightUnsigned, count).map(|step| (u128::from(value) << count | mask(count), step)));
+            ways.extend(
+                self.with_count(Binary::ShiftRightUnsigned, count)
+                    .map(|step| (u128::from(value) << count | mask(count), step)),
+            );
         }
         let make = |(source, (id, argument)): (u128, _)| {
             let input = self.best(Wanted { formula: Formula::Constant(source as i128), zeros: 0 }, false)?;

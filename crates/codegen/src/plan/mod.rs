@@ -48,7 +48,10 @@ pub enum Simplified {
     Constant(u64),
     /// The operand with this index.
     Operand(usize),
-    Question { question: Question, swapped: bool },
+    Question {
+        question: Question,
+        swapped: bool,
+    },
 }
 
 /// The planner and the graph builder both start here, so that they ask the same questions.
@@ -71,11 +74,15 @@ pub fn simplify(mut operator: Operator, mut constants: [Option<u64>; 2], word: W
     let (variable, ones) = (Simplified::Operand(swapped.into()), mask(word) as u64);
     match (operator, constants) {
         (Operator::Binary(operation), [_, Some(right)]) if operation.identity(word) == Some(right.into()) => variable,
-        (Operator::Binary(Binary::And | Binary::Multiply | Binary::MultiplyHighUnsigned), [_, Some(0)]) => Simplified::Constant(0),
+        (Operator::Binary(Binary::And | Binary::Multiply | Binary::MultiplyHighUnsigned), [_, Some(0)]) => {
+            Simplified::Constant(0)
+        }
         (Operator::Binary(Binary::Or), [_, Some(right)]) if right == ones => Simplified::Constant(ones),
         (Operator::Binary(operation), [Some(0), _]) if operation.is_shift() => Simplified::Constant(0),
         // The result of a shift this long is not specified.
-        (Operator::Binary(operation), [_, Some(count)]) if operation.is_shift() && count >= word.into() => Simplified::Constant(0),
+        (Operator::Binary(operation), [_, Some(count)]) if operation.is_shift() && count >= word.into() => {
+            Simplified::Constant(0)
+        }
         (Operator::SignExtend, [_, Some(bits)]) if bits >= word.into() => variable,
         _ => Simplified::Question { question: Question { operator, constants }, swapped },
     }
@@ -102,13 +109,24 @@ impl Plans {
         for &(id, pattern) in &patterns {
             match pattern.tree {
                 // A copy is made after allocation, when there is no register to spare.
-                Tree::Register(_) => copies.extend((pattern.operands.len() == 2 && pattern.destroyed() == 0).then_some(id)),
+                Tree::Register(_) => {
+                    copies.extend((pattern.operands.len() == 2 && pattern.destroyed() == 0).then_some(id))
+                }
                 Tree::Immediate(_) | Tree::Constant(_) => loaders.push(id),
                 Tree::Node(operator, _) => by_operator.entry(operator).or_default().push(id),
             }
         }
         let cheapest = patterns.first().map_or(1, |(_, pattern)| pattern.cost(goal));
-        Plans { goal, by_operator, loaders, copies, cheapest, answers: Memo::default(), recipes: Memo::default(), steps: Default::default() }
+        Plans {
+            goal,
+            by_operator,
+            loaders,
+            copies,
+            cheapest,
+            answers: Memo::default(),
+            recipes: Memo::default(),
+            steps: Default::default(),
+        }
     }
 }
 
@@ -192,7 +210,9 @@ impl<'t> Planner<'t> {
     }
 
     pub fn copy_cost(self) -> Cost {
-        self.copies().find(|(_, copy)| self.is_general(copy)).map_or(self.plans.cheapest, |(_, copy)| copy.cost(self.goal()))
+        self.copies()
+            .find(|(_, copy)| self.is_general(copy))
+            .map_or(self.plans.cheapest, |(_, copy)| copy.cost(self.goal()))
     }
 
     /// A pattern's cost, with half a copy for each input that it destroys: often that input was dead anyway.
@@ -244,7 +264,8 @@ impl<'t> Planner<'t> {
         while std::mem::take(&mut changed) {
             for (question, ways) in open.iter().rev() {
                 let by_rule = ways.rules.iter().filter_map(|(rule, needs)| {
-                    let cost = needs.questions.iter().try_fold(needs.cost, |sum, need| sum.checked_add(costs[need]?.cost))?;
+                    let cost =
+                        needs.questions.iter().try_fold(needs.cost, |sum, need| sum.checked_add(costs[need]?.cost))?;
                     Some(Answer { method: Method::Rule(rule), cost })
                 });
                 let best = ways.direct.into_iter().chain(by_rule).min_by_key(|answer| answer.cost);
@@ -257,9 +278,11 @@ impl<'t> Planner<'t> {
 
     fn ways(self, question: Question, may_call: bool) -> Ways<'t> {
         let word = self.target.cpu.word;
-        let call = self.call_cost(question.operator).filter(|_| may_call).map(|cost| Answer { method: Method::Call, cost });
+        let call =
+            self.call_cost(question.operator).filter(|_| may_call).map(|cost| Answer { method: Method::Call, cost });
         let direct = self.native(question).into_iter().chain(call).min_by_key(|answer| answer.cost);
-        let applicable = rules::rules_for(question.operator).iter().filter(|rule| rule.applies(&question.constants, word));
+        let applicable =
+            rules::rules_for(question.operator).iter().filter(|rule| rule.applies(&question.constants, word));
         let rules = applicable.filter_map(|rule| {
             // Each use of a rule costs a little, so that no circle of them is free.
             let mut needs = Needs { planner: self, questions: Vec::new(), cost: 1 };

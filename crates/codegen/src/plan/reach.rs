@@ -11,9 +11,9 @@ use super::constants::Sample;
 use super::{Planner, Recipe};
 use crate::Extents;
 use crate::memo::Memo;
-use crate::registers::Physical;
 use crate::operator::Operator;
 use crate::pattern::{Immediate, PatternId, Tree, low_bits};
+use crate::registers::Physical;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
@@ -40,9 +40,15 @@ impl Part {
     fn formula(self, word: Width) -> Formula {
         match self {
             Part::Whole => Formula::VARIABLE,
-            Part::Word(index) => low_bits(Formula::VARIABLE.with(Arithmetic::ShiftRight, i128::from(u32::from(index) * word)), word, false),
+            Part::Word(index) => low_bits(
+                Formula::VARIABLE.with(Arithmetic::ShiftRight, i128::from(u32::from(index) * word)),
+                word,
+                false,
+            ),
             Part::Low(bits) => low_bits(Formula::VARIABLE, bits, true),
-            Part::High(bits) => Formula::VARIABLE.with(Arithmetic::Add, 1 << (bits - 1)).with(Arithmetic::And, -1 << bits),
+            Part::High(bits) => {
+                Formula::VARIABLE.with(Arithmetic::Add, 1 << (bits - 1)).with(Arithmetic::And, -1 << bits)
+            }
         }
     }
 }
@@ -77,7 +83,9 @@ impl<'t> Reaches<'t> {
     }
 
     pub fn recipe(&self, reach: Reach) -> Option<Arc<Recipe>> {
-        self.recipes.get(reach, || self.planner.recipe_for(reach.part.formula(self.planner.target.cpu.word), &self.samples(reach)))
+        self.recipes.get(reach, || {
+            self.planner.recipe_for(reach.part.formula(self.planner.target.cpu.word), &self.samples(reach))
+        })
     }
 
     pub fn code(&self, part: Part) -> Reach {
@@ -88,7 +96,11 @@ impl<'t> Reaches<'t> {
     /// gets its longest one, and the linker says if that falls short.
     pub fn direct(&self, operator: Operator) -> Option<(PatternId, Arc<Formula>)> {
         // A jump between functions has no register to spare.
-        let usable = || self.planner.patterns(operator).filter(|(_, pattern)| operator == Operator::Call || pattern.operands.is_empty());
+        let usable = || {
+            self.planner
+                .patterns(operator)
+                .filter(|(_, pattern)| operator == Operator::Call || pattern.operands.is_empty())
+        };
         let direct = || usable().filter_map(|(id, pattern)| Some((id, pattern.direct_target()?)));
         let reaching = direct().find_map(|(id, target)| Some((id, self.argument(id, target, self.code(Part::Whole))?)));
         reaching.or_else(|| {
@@ -112,7 +124,8 @@ impl<'t> Reaches<'t> {
         };
         let places = spread(&(self.extents.code.start..self.extents.code.end.saturating_sub(1)), target.code_alignment);
         // An address may lie just past the last object, but not past the memory.
-        let limit = target.cpu.memories[if reach.region == Region::Code { target.cpu.code } else { target.cpu.data }].size - 1;
+        let limit =
+            target.cpu.memories[if reach.region == Region::Code { target.cpu.code } else { target.cpu.data }].size - 1;
         let addresses = spread(&(addresses.start..u128::from(addresses.end).min(limit) as u64), reach.alignment.into());
         let ends = addresses[..2].iter().copied().cartesian_product(places[..2].iter().copied());
         ends.chain(addresses.iter().copied().zip(places.iter().rev().copied().cycle())).collect()

@@ -96,7 +96,9 @@ pub fn rules_for(operator: Operator) -> &'static [Rule] {
 
 fn instances(line: &str) -> Vec<String> {
     if line.contains("COMPARISON") {
-        let fill = |comparison: &Comparison| line.replace("COMPARISON", comparison.name()).replace("OPPOSITE", comparison.inverted().name());
+        let fill = |comparison: &Comparison| {
+            line.replace("COMPARISON", comparison.name()).replace("OPPOSITE", comparison.inverted().name())
+        };
         Comparison::ALL.iter().map(fill).collect()
     } else if line.contains("STEP") {
         ["1", "2", "4", "8", "16"].map(|step| line.replace("STEP", step)).into()
@@ -108,10 +110,17 @@ fn instances(line: &str) -> Vec<String> {
 /// The rules are part of the program, and a test reads them all, so a mistake here may panic.
 fn parse(text: String, names: &FxHashMap<String, Operator>) -> Rule {
     let (left, right) = text.split_once(" = ").expect("a rule has two sides");
-    let (right, condition) = right.split_once(" if ").map_or((right, None), |(right, condition)| (right, Some(condition)));
+    let (right, condition) =
+        right.split_once(" if ").map_or((right, None), |(right, condition)| (right, Some(condition)));
     let operator = names[left.split_once('(').expect("a rule starts with an operation").0];
     let whole = |mut text: &str| expression(&mut text, names);
-    Rule { operator, needs_constant: left.ends_with("k)"), replacement: whole(right), condition: condition.map(whole), text }
+    Rule {
+        operator,
+        needs_constant: left.ends_with("k)"),
+        replacement: whole(right),
+        condition: condition.map(whole),
+        text,
+    }
 }
 
 fn expression(text: &mut &str, names: &FxHashMap<String, Operator>) -> Expression {
@@ -133,9 +142,13 @@ fn expression(text: &mut &str, names: &FxHashMap<String, Operator>) -> Expressio
         ("b" | "k", _) => Expression::Operand(1),
         ("W", _) => Expression::Word,
         ("MIN", _) => Expression::SignBit,
-        ("sign", Some(value)) => binary(Binary::ShiftRightSigned, value, binary(Binary::Add, Expression::Word, Expression::Number(-1))),
+        ("sign", Some(value)) => {
+            binary(Binary::ShiftRightSigned, value, binary(Binary::Add, Expression::Word, Expression::Number(-1)))
+        }
         ("high", Some(value)) => binary(Binary::ShiftRightUnsigned, value, half()),
-        ("low", Some(value)) => binary(Binary::And, value, binary(Binary::ShiftRightUnsigned, Expression::Number(-1), half())),
+        ("low", Some(value)) => {
+            binary(Binary::And, value, binary(Binary::ShiftRightUnsigned, Expression::Number(-1), half()))
+        }
         _ if parts.is_empty() => Expression::Number(name.parse().expect("a number")),
         _ => Expression::Apply(names[name], parts),
     }
@@ -154,7 +167,8 @@ mod tests {
             let values = edges.chain((0..24).map(|_| random.u64(..) & all)).collect_vec();
             for operands in values.iter().cartesian_product(&values).map(|(&left, &right)| [left, right]) {
                 // A shift by nothing is folded before any rule is asked.
-                let is_idle = operands[1] == 0 && matches!(rule.operator, Operator::Binary(operation) if operation.identity(word) == Some(0));
+                let is_idle = operands[1] == 0
+                    && matches!(rule.operator, Operator::Binary(operation) if operation.identity(word) == Some(0));
                 let is_trivial = is_idle || rule.operator == Operator::Binary(Binary::And) && operands[1] == 0;
                 let expected = rule.operator.apply(&operands, word);
                 if expected.is_some() && !is_trivial && rule.applies(&operands.map(Some), word) {

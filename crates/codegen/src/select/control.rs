@@ -36,14 +36,19 @@ impl Selector<'_> {
             }
             Exit::Branch { condition, then, otherwise, .. } => {
                 let taken = self.frequencies.taken[self.source];
-                let targets = [(then, taken), (otherwise, 1.0 - taken)].map(|(to, share)| self.edge(to, share, &mut edges));
+                let targets =
+                    [(then, taken), (otherwise, 1.0 - taken)].map(|(to, share)| self.edge(to, share, &mut edges));
                 self.branch(condition, targets, taken);
             }
             Exit::Indirect { ref address, ref targets, ref table } => {
                 let distinct = &self.flow.graph.successors[self.source];
                 let mut starts = FxHashMap::default();
                 for &to in distinct {
-                    let start = if table.is_some() { self.edge(to, 1.0 / distinct.len() as f32, &mut edges) } else { self.head(to) };
+                    let start = if table.is_some() {
+                        self.edge(to, 1.0 / distinct.len() as f32, &mut edges)
+                    } else {
+                        self.head(to)
+                    };
                     starts.insert(to, start);
                 }
                 distinct.iter().filter(|_| table.is_none()).for_each(|&to| self.moves(to));
@@ -66,7 +71,9 @@ impl Selector<'_> {
 
     /// Where a branch goes to reach a block. An edge into a join gets a block of its own, for copies and reloads.
     fn edge(&mut self, to: Block, share: f32, edges: &mut Vec<(Block, Block)>) -> Block {
-        if self.flow.graph.predecessors[to].len() == 1 && self.graph.blocks[self.source].moves.iter().all(|step| step.0 != to) {
+        if self.flow.graph.predecessors[to].len() == 1
+            && self.graph.blocks[self.source].moves.iter().all(|step| step.0 != to)
+        {
             return self.head(to);
         }
         let block = self.new_block(self.frequency() * share);
@@ -86,9 +93,15 @@ impl Selector<'_> {
 
     /// Gives the phis of a successor their values, all as if at once.
     fn moves(&mut self, to: Block) {
-        let wanted = self.graph.blocks[self.source].moves.iter().filter(|step| step.0 == to && self.cover.needed[step.1]);
-        let (made, copied): (Vec<_>, Vec<_>) = wanted.map(|&(_, phi, value)| (phi, value)).partition(|&(_, value)| self.graph.floats(value));
-        let mut copies = copied.into_iter().map(|(phi, value)| (self.arrival(phi), self.register(value))).filter(|(to, from)| to != from).collect_vec();
+        let wanted =
+            self.graph.blocks[self.source].moves.iter().filter(|step| step.0 == to && self.cover.needed[step.1]);
+        let (made, copied): (Vec<_>, Vec<_>) =
+            wanted.map(|&(_, phi, value)| (phi, value)).partition(|&(_, value)| self.graph.floats(value));
+        let mut copies = copied
+            .into_iter()
+            .map(|(phi, value)| (self.arrival(phi), self.register(value)))
+            .filter(|(to, from)| to != from)
+            .collect_vec();
         let mut readers = copies.iter().map(|&(_, from)| from).counts();
         while let Some(&(blocked, _)) = copies.last() {
             if let Some(ready) = copies.iter().rposition(|(to, _)| readers.get(to).is_none_or(|&count| count == 0)) {

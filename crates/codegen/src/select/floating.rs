@@ -23,7 +23,11 @@ fn argument(formula: &Formula, reference: Option<&Reference>) -> Argument {
         (Formula::Constant(_), _) | (_, None) => Argument::Number(formula.at(0, 0).unwrap_or(0) as i64),
         (_, Some(reference)) => {
             let formula = Some(Arc::new(formula.clone()));
-            Argument::Reference(isacc_asm::Reference { symbol: reference.name.clone(), addend: reference.addend, formula })
+            Argument::Reference(isacc_asm::Reference {
+                symbol: reference.name.clone(),
+                addend: reference.addend,
+                formula,
+            })
         }
     }
 }
@@ -52,7 +56,8 @@ impl Selector<'_> {
             return register;
         }
         let mut made = self.instances.get(&node).into_iter().flatten().rev().take(8);
-        let found = made.find(|&&(block, _)| self.flow.dominators.dominates(block, self.source)).filter(|_| !self.is_private);
+        let found =
+            made.find(|&&(block, _)| self.flow.dominators.dominates(block, self.source)).filter(|_| !self.is_private);
         if let Some(&(_, register)) = found {
             return register;
         }
@@ -120,16 +125,26 @@ impl Selector<'_> {
     }
 
     /// The steps of a recipe work in the destination itself wherever their patterns let them.
-    fn step(&mut self, id: PatternId, inputs: &[Option<Arc<Recipe>>], value: Option<Value>, reference: Option<&Reference>, destination: Register) {
+    fn step(
+        &mut self,
+        id: PatternId,
+        inputs: &[Option<Arc<Recipe>>],
+        value: Option<Value>,
+        reference: Option<&Reference>,
+        destination: Register,
+    ) {
         let pattern = self.planner.pattern(id);
-        let is_stack = destination.physical().is_some_and(|register| self.planner.target.registers.stack.contains(&register));
+        let is_stack =
+            destination.physical().is_some_and(|register| self.planner.target.registers.stack.contains(&register));
         let usable = |selector: &mut Self, register: Register, allowed: RegisterSet| {
             if selector.function.constrain(register, allowed) { register } else { selector.temporary(allowed) }
         };
         let result = usize::from(pattern.results[0]);
         let allowed = pattern.operands[result].allowed;
-        let work = if is_stack && !inputs.is_empty() { self.temporary(allowed) } else { usable(self, destination, allowed) };
-        let mut instruction = Instruction { values: value.into_iter().collect(), ..Instruction::new(Kind::Pattern(id), self.span) };
+        let work =
+            if is_stack && !inputs.is_empty() { self.temporary(allowed) } else { usable(self, destination, allowed) };
+        let mut instruction =
+            Instruction { values: value.into_iter().collect(), ..Instruction::new(Kind::Pattern(id), self.span) };
         for (index, operand) in pattern.operands.iter().enumerate() {
             let may_share = index == 0 && !operand.late && !operand.written && !pattern.operands[result].read;
             let register = match inputs.get(index) {

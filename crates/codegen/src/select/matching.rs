@@ -56,7 +56,11 @@ fn exit_operands(exit: &Exit) -> &[Node] {
 impl<'a> Cover<'a> {
     pub fn new(reaches: &'a Reaches<'a>, graph: &'a Graph, order: &[Block]) -> Cover<'a> {
         let count = graph.nodes.len();
-        let (uses, epochs, previous) = (SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count));
+        let (uses, epochs, previous) = (
+            SecondaryMap::with_capacity(count),
+            SecondaryMap::with_capacity(count),
+            SecondaryMap::with_capacity(count),
+        );
         let (matches, needed) = (SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count));
         let mut cover = Cover { reaches, planner: reaches.planner, graph, uses, epochs, previous, matches, needed };
         let blocks = || order.iter().map(|&block| &graph.blocks[block]);
@@ -92,7 +96,9 @@ impl<'a> Cover<'a> {
     fn mark_needed(&mut self, mut pending: Vec<Node>) {
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut self.needed[node], true) {
-                pending.extend(self.matches[node].as_ref().map_or(&self.graph.nodes[node].operands, |found| &found.inputs));
+                pending.extend(
+                    self.matches[node].as_ref().map_or(&self.graph.nodes[node].operands, |found| &found.inputs),
+                );
             }
         }
     }
@@ -104,21 +110,34 @@ impl<'a> Cover<'a> {
         let mut best: Option<Match> = None;
         for (id, pattern) in self.planner.patterns(operator) {
             let cost = pattern.cost(self.planner.goal());
-            if best.as_ref().is_some_and(|best| best.cost <= cost) {
+            let is_dearer_than_branching = operator == Operator::Select && cost > 5 * self.planner.copy_cost();
+            if is_dearer_than_branching || best.as_ref().is_some_and(|best| best.cost <= cost) {
                 break;
             }
             let results = destination.map_or(allocatable, Into::into);
             let is_usable = |(index, operand): (usize, &Operand)| {
-                !operand.written || operand.allowed.meets(if pattern.results.contains(&(index as u8)) { results } else { allocatable })
+                !operand.written
+                    || operand.allowed.meets(if pattern.results.contains(&(index as u8)) {
+                        results
+                    } else {
+                        allocatable
+                    })
             };
             if !pattern.operands.iter().enumerate().all(is_usable) {
                 continue;
             }
             // Only an accumulator's patterns care which operand comes first; others exist in both orders.
-            let swapped = (operator.is_commutative() && pattern.steps.len() > 1).then(|| operands.iter().rev().copied().collect());
+            let swapped = (operator.is_commutative() && pattern.steps.len() > 1)
+                .then(|| operands.iter().rev().copied().collect());
             for operands in [Some(operands), swapped.as_ref()].into_iter().flatten() {
-                let mut attempt = Attempt { root: node, pattern, found: Match { pattern: id, inputs: smallvec![], values: smallvec![], cost } };
-                if self.bind_all(&mut attempt, &pattern.tree, operands, false) && best.as_ref().is_none_or(|best| attempt.found.cost < best.cost) {
+                let mut attempt = Attempt {
+                    root: node,
+                    pattern,
+                    found: Match { pattern: id, inputs: smallvec![], values: smallvec![], cost },
+                };
+                if self.bind_all(&mut attempt, &pattern.tree, operands, false)
+                    && best.as_ref().is_none_or(|best| attempt.found.cost < best.cost)
+                {
                     best = Some(attempt.found);
                 }
             }
@@ -149,7 +168,9 @@ impl<'a> Cover<'a> {
                 }
             },
             Tree::Node(operator, _) => {
-                let is_free = self.graph.floats(node) || matches!(operator, Operator::Test(_) | Operator::Pair) || is_address && self.is_offset(node);
+                let is_free = self.graph.floats(node)
+                    || matches!(operator, Operator::Test(_) | Operator::Pair)
+                    || is_address && self.is_offset(node);
                 self.graph.nodes[node].operation == Operation::Apply(*operator)
                     && (is_free || self.is_private(node, attempt.root))
                     && self.bind_all(attempt, tree, &self.graph.nodes[node].operands, shared || self.uses[node] > 1)
@@ -158,7 +179,8 @@ impl<'a> Cover<'a> {
     }
 
     fn is_offset(&self, node: Node) -> bool {
-        self.graph.operator(node) == Some(Operator::ADD) && self.graph.nodes[node].operands.iter().any(|&side| self.graph.floats(side))
+        self.graph.operator(node) == Some(Operator::ADD)
+            && self.graph.nodes[node].operands.iter().any(|&side| self.graph.floats(side))
     }
 
     /// Whether a node could be computed as part of `root`, and then nowhere else.
@@ -174,10 +196,16 @@ impl<'a> Cover<'a> {
 
     fn immediate(&self, attempt: &Attempt, immediate: &Immediate, node: Node) -> Option<Argument> {
         match &self.graph.nodes[node].operation {
-            Operation::Constant(value) => Some(Argument::Number(attempt.pattern.solve(&self.planner.target.cpu, immediate, *value)? as i64)),
+            Operation::Constant(value) => {
+                Some(Argument::Number(attempt.pattern.solve(&self.planner.target.cpu, immediate, *value)? as i64))
+            }
             Operation::Reference(reference) => {
                 let formula = Some(self.reaches.argument(attempt.found.pattern, immediate, reference.reach)?);
-                Some(Argument::Reference(Reference { symbol: reference.name.clone(), addend: reference.addend, formula }))
+                Some(Argument::Reference(Reference {
+                    symbol: reference.name.clone(),
+                    addend: reference.addend,
+                    formula,
+                }))
             }
             _ => None,
         }
@@ -210,15 +238,21 @@ impl<'a> Cover<'a> {
             return held.map(|_| 0);
         }
         let computed = match (&data.operation, self.graph.operator(node)) {
-            (Operation::Register(register), _) => return Some(if register.is_virtual() && !operand.written { 0 } else { copy }),
+            (Operation::Register(register), _) => {
+                return Some(if register.is_virtual() && !operand.written { 0 } else { copy });
+            }
             _ if self.graph.floats(node) => return Some(self.planner.amortized(self.making_cost(node)?) + 1),
             (_, None | Some(Operator::Select)) => 0,
             _ => self.matches[node].as_ref()?.cost,
         };
         let is_private = self.is_private(node, attempt.root);
-        let dies = self.uses[node] == 1 && (data.block == self.graph.nodes[attempt.root].block || data.operation == Operation::Phi);
+        let dies = self.uses[node] == 1
+            && (data.block == self.graph.nodes[attempt.root].block || data.operation == Operation::Phi);
         // What was computed last may still be in the accumulator, if this is the operand that goes there.
-        let is_imported = attempt.pattern.steps[0].sources.iter().any(|source| matches!(*source, Source::Operand(first) | Source::AddressOf(first) if first == index));
+        let is_imported = attempt.pattern.steps[0]
+            .sources
+            .iter()
+            .any(|source| matches!(*source, Source::Operand(first) | Source::AddressOf(first) if first == index));
         let is_at_hand = is_imported && self.previous[attempt.root] == Some(node);
         let own = if is_private && !shared { computed } else { Cost::from(self.is_offset(node)) * 2 };
         Some(own + Cost::from(!is_at_hand) + if operand.written && !dies { copy } else { 0 })

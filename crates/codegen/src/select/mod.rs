@@ -94,7 +94,8 @@ pub fn select(reaches: &Reaches, graph: &Graph, flow: &Flow, context: &Context) 
     for &block in &flow.graph.order {
         selector.source_block(block);
     }
-    let head = |(name, block): &(isacc_asm::Name, Block)| (name.clone(), selector.heads[*block].unwrap_or(Function::ENTRY));
+    let head =
+        |(name, block): &(isacc_asm::Name, Block)| (name.clone(), selector.heads[*block].unwrap_or(Function::ENTRY));
     selector.function.labels = graph.labels.iter().map(head).collect();
     selector.error.map_or(Ok(selector.function), Err)
 }
@@ -155,13 +156,23 @@ impl Selector<'_> {
     /// A loop variable is best stepped after its last use, so that the old and the new value can share
     /// a register. And a value that goes straight to a given register is best computed there.
     fn may_wait(&self, node: Node, next: Option<Node>) -> bool {
-        let Some(found) = self.cover.matches[node].as_ref().filter(|found| self.planner.pattern(found.pattern).results.len() == 1) else { return false };
-        let is_written = |next: &crate::graph::NodeData| matches!(next.operation, Operation::Write(_)) && next.operands[0] == node;
-        let steps = |&phi: &Node| self.graph.nodes[phi].operation == Operation::Phi && self.graph.nodes[phi].operands.contains(&node);
+        let Some(found) =
+            self.cover.matches[node].as_ref().filter(|found| self.planner.pattern(found.pattern).results.len() == 1)
+        else {
+            return false;
+        };
+        let is_written =
+            |next: &crate::graph::NodeData| matches!(next.operation, Operation::Write(_)) && next.operands[0] == node;
+        let steps = |&phi: &Node| {
+            self.graph.nodes[phi].operation == Operation::Phi && self.graph.nodes[phi].operands.contains(&node)
+        };
         let is_step = matches!(self.graph.operator(node), Some(Operator::Binary(_)))
             && found.inputs.iter().any(steps)
             && self.graph.nodes[node].operands.iter().all(|operand| steps(operand) || self.graph.floats(*operand));
-        is_step || self.cover.uses[node] == 1 && !self.graph.nodes[node].operation.has_effect() && next.is_some_and(|next| is_written(&self.graph.nodes[next]))
+        is_step
+            || self.cover.uses[node] == 1
+                && !self.graph.nodes[node].operation.has_effect()
+                && next.is_some_and(|next| is_written(&self.graph.nodes[next]))
     }
 
     fn stop_waiting(&mut self, node: Node) -> bool {
@@ -184,7 +195,10 @@ impl Selector<'_> {
                 [only] => self.registers[node] = Some(only),
                 ref several => drop(self.results.insert(node, several.into())),
             },
-            Operation::Result(index) => self.registers[node] = self.results.get(&data.operands[0]).and_then(|results| results.get(usize::from(*index)).copied()),
+            Operation::Result(index) => {
+                self.registers[node] =
+                    self.results.get(&data.operands[0]).and_then(|results| results.get(usize::from(*index)).copied())
+            }
             Operation::Phi => {
                 let (phi, arrival) = (self.register(node), self.arrival(node));
                 self.copy(phi, arrival);
@@ -244,7 +258,10 @@ impl Selector<'_> {
     /// Emits a node's pattern, and gives the registers of its results.
     fn compute(&mut self, node: Node, destination: Option<Register>) -> Registers {
         let Some(found) = self.cover.matches[node].clone() else {
-            self.fail(&format!("do `{}` on these operands", self.graph.operator(node).map(Operator::name).unwrap_or_default()));
+            self.fail(&format!(
+                "do `{}` on these operands",
+                self.graph.operator(node).map(Operator::name).unwrap_or_default()
+            ));
             return Registers::new();
         };
         self.emit(&found, destination)
@@ -254,7 +271,8 @@ impl Selector<'_> {
         let pattern = self.planner.pattern(found.pattern);
         let direct = destination.filter(|&destination| self.may_compute_in(found, destination));
         let instruction = self.applied(Kind::Pattern(found.pattern), found, direct);
-        let results: Registers = pattern.results.iter().map(|&index| instruction.operands[usize::from(index)].register).collect();
+        let results: Registers =
+            pattern.results.iter().map(|&index| instruction.operands[usize::from(index)].register).collect();
         self.push(instruction);
         let widen = |result: Register| {
             let is_kept = result.is_virtual() && self.is_roomy(self.function.class(result));
@@ -274,18 +292,28 @@ impl Selector<'_> {
         let mut others = found.inputs.iter().zip(&pattern.operands).enumerate().filter(|&(index, _)| index != result);
         let spoils_input = others.any(|(_, (input, operand))| is_destination(input) && (operand.late || is_tied));
         // The stack pointer must be right after every instruction, for an interrupt may use it.
-        let is_stack = destination.physical().is_some_and(|register| self.planner.target.registers.stack.contains(&register));
-        !spoils_input && (!is_stack || !is_tied || is_in_place) && self.function.constrain(destination, pattern.operands[result].allowed)
+        let is_stack =
+            destination.physical().is_some_and(|register| self.planner.target.registers.stack.contains(&register));
+        !spoils_input
+            && (!is_stack || !is_tied || is_in_place)
+            && self.function.constrain(destination, pattern.operands[result].allowed)
     }
 
     /// An instruction for a match, after whatever brings its inputs into registers.
     fn applied(&mut self, kind: Kind, found: &Match, destination: Option<Register>) -> Instruction {
-        let inputs = found.inputs.iter().enumerate().map(|(index, &node)| (index as u8, node)).collect::<SmallVec<[_; 4]>>();
+        let inputs =
+            found.inputs.iter().enumerate().map(|(index, &node)| (index as u8, node)).collect::<SmallVec<[_; 4]>>();
         Instruction { values: found.values.clone(), ..self.with_operands(kind, found.pattern, &inputs, destination) }
     }
 
     /// `inputs` pairs operands with nodes. Those of a target that are not among them are left off.
-    fn with_operands(&mut self, kind: Kind, id: PatternId, inputs: &[(u8, Node)], destination: Option<Register>) -> Instruction {
+    fn with_operands(
+        &mut self,
+        kind: Kind,
+        id: PatternId,
+        inputs: &[(u8, Node)],
+        destination: Option<Register>,
+    ) -> Instruction {
         let pattern = self.planner.pattern(id);
         let input = |index: usize| inputs.iter().find(|input| usize::from(input.0) == index).map(|input| input.1);
         let mut registers: SmallVec<[Option<Register>; 4]> = SmallVec::new();

@@ -32,9 +32,20 @@ impl Selector<'_> {
     }
 
     /// A jump or call to an address in registers.
-    pub(super) fn through(&mut self, operator: Operator, address: &[Node], kind: impl Fn(PatternId) -> Kind) -> Instruction {
-        let held = if let Operation::Register(register) = self.graph.nodes[address[0]].operation { register.physical() } else { None };
-        let Some(id) = held.and_then(|register| self.planner.return_through(register)).or_else(|| self.planner.indirect(operator)) else {
+    pub(super) fn through(
+        &mut self,
+        operator: Operator,
+        address: &[Node],
+        kind: impl Fn(PatternId) -> Kind,
+    ) -> Instruction {
+        let held = if let Operation::Register(register) = self.graph.nodes[address[0]].operation {
+            register.physical()
+        } else {
+            None
+        };
+        let Some(id) =
+            held.and_then(|register| self.planner.return_through(register)).or_else(|| self.planner.indirect(operator))
+        else {
             self.fail("jump to an address in a register");
             return Instruction::new(Kind::Stop, self.span);
         };
@@ -48,16 +59,29 @@ impl Selector<'_> {
         let direct = if call.tail { self.reaches.direct(Operator::Jump) } else { self.reaches.direct_call() };
         let mut instruction = match (direct, &call.callee) {
             (Some((id, formula)), Some(name)) if address.is_empty() => {
-                let value = Argument::Reference(isacc_asm::Reference { symbol: name.clone(), addend: 0, formula: Some(formula) });
+                let value = Argument::Reference(isacc_asm::Reference {
+                    symbol: name.clone(),
+                    addend: 0,
+                    formula: Some(formula),
+                });
                 let kind = if call.tail { Kind::TailCall(id) } else { Kind::Pattern(id) };
                 Instruction { values: smallvec![Value::Direct(value)], ..self.with_operands(kind, id, &[], None) }
             }
-            _ if self.planner.indirect(Operator::Call).is_some() => self.through(Operator::Call, address, Kind::Pattern),
-            _ => match self.planner.patterns(Operator::Call).filter(|(_, call)| call.operands.is_empty()).last().filter(|_| link.is_none()) {
+            _ if self.planner.indirect(Operator::Call).is_some() => {
+                self.through(Operator::Call, address, Kind::Pattern)
+            }
+            _ => match self
+                .planner
+                .patterns(Operator::Call)
+                .filter(|(_, call)| call.operands.is_empty())
+                .last()
+                .filter(|_| link.is_none())
+            {
                 Some((call, _)) => self.through(Operator::Jump, address, |jump| Kind::Thunk { call, jump }),
                 None => self.through(Operator::Jump, address, Kind::Pattern),
             },
         };
+        self.settle_link(&mut instruction, link);
         let known = call.callee.as_ref().and_then(|name| (self.context.clobbers)(name));
         instruction.clobbers = known.unwrap_or(target.registers.call_clobbered());
         instruction = instruction.with(call.arguments, Role::Use);
@@ -74,11 +98,30 @@ impl Selector<'_> {
         }
     }
 
+    /// Whatever is live as a call writes would have to survive the callee. So the link register
+    /// becomes one of its clobbers, and an address that is read late just keeps out of it.
+    fn settle_link(&mut self, call: &mut Instruction, link: Option<Physical>) {
+        let others = self.planner.target.registers.allocatable - RegisterSet::from_iter(link);
+        for operand in call.operands.iter_mut().filter(|operand| operand.register.is_virtual()) {
+            let class = self.function.class(operand.register);
+            if operand.role == Role::Late {
+                let apart = self.function.fresh(class & others, Stage::Pinned);
+                self.copy(apart, operand.register);
+                *operand = Operand { register: apart, role: Role::Use };
+            } else if let Some(only) = class.iter().exactly_one().ok().filter(|_| operand.role == Role::Define) {
+                operand.register = only.into();
+            }
+        }
+    }
+
     /// Without a call instruction, the return address is a constant like any other.
     fn call_by_jump(&mut self, jump: Instruction, link: Physical) {
         let name: Name = (self.context.label)(self.function.virtuals.len());
         self.general();
-        self.make_address(&Reference { name: name.clone(), addend: 0, reach: self.reaches.code(Part::Whole) }, link.into());
+        self.make_address(
+            &Reference { name: name.clone(), addend: 0, reach: self.reaches.code(Part::Whole) },
+            link.into(),
+        );
         self.push(jump.with(link.into(), Role::Use));
         self.push(Instruction::new(Kind::Label(name), self.span));
     }
@@ -91,11 +134,15 @@ impl Selector<'_> {
             return self.push(jump);
         }
         let pin = |selector: &mut Self, register: Register| {
-            let pinned = selector.function.fresh(selector.function.class(register) & selector.planner.target.registers.allocatable, Stage::Pinned);
+            let pinned = selector.function.fresh(
+                selector.function.class(register) & selector.planner.target.registers.allocatable,
+                Stage::Pinned,
+            );
             selector.copy(pinned, register);
             pinned
         };
-        for operand in jump.operands.iter_mut().filter(|operand| operand.role.reads() && operand.register.is_virtual()) {
+        for operand in jump.operands.iter_mut().filter(|operand| operand.role.reads() && operand.register.is_virtual())
+        {
             operand.register = pin(self, operand.register);
         }
         let values = values.iter().map(|&value| self.register(value)).collect_vec();
@@ -108,14 +155,23 @@ impl Selector<'_> {
     fn assembly(&mut self, node: Node, assembly: &Assembly) {
         let any = self.planner.target.registers.allocatable;
         let is_early = |operand: &AssemblyOperand| matches!(operand, AssemblyOperand::Output { early: true, .. });
-        let reading = if assembly.clobbers.is_empty() && !assembly.operands.iter().any(is_early) { Role::Use } else { Role::Late };
+        let reading = if assembly.clobbers.is_empty() && !assembly.operands.iter().any(is_early) {
+            Role::Use
+        } else {
+            Role::Late
+        };
         let mut inputs = self.graph.nodes[node].operands.iter().copied();
-        let mut instruction = Instruction { clobbers: assembly.clobbers, ..Instruction::new(Kind::Assembly(Box::new(assembly.clone())), self.span) };
+        let mut instruction = Instruction {
+            clobbers: assembly.clobbers,
+            ..Instruction::new(Kind::Assembly(Box::new(assembly.clone())), self.span)
+        };
         let mut placed = Vec::new();
         for operand in &assembly.operands {
             let (register, role) = match *operand {
                 AssemblyOperand::Immediate(_) => continue,
-                AssemblyOperand::Output { register, .. } => (register.map_or_else(|| self.general(), Register::from), Role::Define),
+                AssemblyOperand::Output { register, .. } => {
+                    (register.map_or_else(|| self.general(), Register::from), Role::Define)
+                }
                 AssemblyOperand::Tied(output) => {
                     instruction.operands[output].role = Role::Modify;
                     placed.extend(inputs.next().map(|input| (input, instruction.operands[output].register)));
@@ -125,12 +181,19 @@ impl Selector<'_> {
                     placed.extend(inputs.next().map(|input| (input, register.into())));
                     (register.into(), reading)
                 }
-                AssemblyOperand::Input(None) | AssemblyOperand::Memory => (inputs.next().map_or(Register::from(Physical(0)), |input| self.input(input, any)), reading),
+                AssemblyOperand::Input(None) | AssemblyOperand::Memory => {
+                    (inputs.next().map_or(Register::from(Physical(0)), |input| self.input(input, any)), reading)
+                }
             };
             instruction.operands.push(Operand { register, role });
         }
         placed.into_iter().for_each(|(input, register)| self.place(input, register));
-        let outputs: Registers = instruction.operands.iter().filter(|operand| operand.role.writes()).map(|operand| operand.register).collect();
+        let outputs: Registers = instruction
+            .operands
+            .iter()
+            .filter(|operand| operand.role.writes())
+            .map(|operand| operand.register)
+            .collect();
         self.push(instruction);
         let keep = |output: Register| {
             let kept = if output.is_virtual() { output } else { self.general() };
