@@ -60,6 +60,8 @@ pub struct Machine<'a> {
     /// Jumps that wait for their delay slots.
     jumps: Vec<run::Jump>,
     is_tracing: bool,
+    /// The ROMs in code memory that no image has been loaded into.
+    empty_roms: Vec<isacc_cpu::Range>,
     pub(crate) symbols: Symbols,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Machine<'a> {
         let regions: Vec<_> = devices.regions().chain(board.regions.iter().copied()).collect();
         let memories = Memories::new(cpu, board, &regions, &devices.port_ranges())?;
         let interrupts = cpu.interrupts.as_ref().filter(|_| devices.have_interrupts());
+        let roms = board.regions.iter().filter(|region| !region.writable && region.range.memory == cpu.code);
         let mut machine = Machine {
             cpu,
             board,
@@ -88,6 +91,7 @@ impl<'a> Machine<'a> {
             journal: Journal::default(),
             jumps: Vec::new(),
             is_tracing: false,
+            empty_roms: roms.map(|region| region.range).collect(),
             symbols: Symbols::default(),
         };
         for (id, register) in cpu.registers.iter().filter(|(_, register)| register.role == Role::Plain) {
@@ -126,6 +130,10 @@ impl<'a> Machine<'a> {
         if !description.unit.is_multiple_of(8) {
             self.cpu.units_to_bytes(memory, &Vec::from_iter(self.cpu.units_from_bytes(memory, bytes)), &mut trimmed);
         }
+        let filled = address..address.saturating_add((bytes.len() / each) as u64);
+        let is_missed =
+            |rom: &isacc_cpu::Range| filled.end <= rom.start || rom.start.saturating_add(rom.size) <= filled.start;
+        self.empty_roms.retain(|rom| rom.memory != memory || is_missed(rom));
         self.forget_code();
         self.memories.fill(self.cpu, memory, address, if trimmed.is_empty() { bytes } else { &trimmed }).map_err(
             |address| error(format!("board `{}` has no RAM or ROM at {address:#x} in `{name}`", self.board.name)),

@@ -166,7 +166,14 @@ impl Machine<'_> {
         if self.is_tracing {
             self.journal.begin(false);
         }
+        let at_risk = cpu.registers.keys().filter(|_| !self.empty_roms.is_empty());
+        let before: Vec<_> = at_risk.map(|id| (id, self.slots.register(id))).collect();
         let outcome = execute_effect(cpu, &interrupts.entry, pc, &mut self.bus(host));
+        // The handler belongs to firmware that was not given, and all that stands in for it is a return.
+        if outcome.jump.is_some_and(|to| self.empty_roms.iter().any(|rom| to.wrapping_sub(rom.start) < rom.size)) {
+            before.into_iter().for_each(|(id, value)| self.slots.set_register(id, value));
+            return Ok(());
+        }
         self.conclude(outcome).map_or(Ok(()), Err)?;
         self.counts += Counts { instructions: 0, cycles: interrupts.cycles.into() };
         self.pc = outcome.jump.unwrap_or(pc);

@@ -1,6 +1,6 @@
 //! Each kind of device, as a program sees it.
 
-use isacc_emu::{Buffers, Counts, Screen, Script, Stop, check_board};
+use isacc_emu::{Buffers, Counts, Machine, Screen, Script, Stop, check_board};
 
 use crate::{computer, with_machine};
 
@@ -84,6 +84,21 @@ fn a_timer_interrupts_hot_code_and_idle_code_on_time() {
         assert_eq!(printed(devices, &source, Buffers::default()), "10003 20003 30003");
     }
     assert_eq!(printed(devices, "jmp _start", Buffers::default()), "");
+}
+
+#[test]
+fn an_interrupt_into_missing_firmware_is_dropped() {
+    let cpu = computer("rom 0 size 16; ram 16 size 256; timer { period 100; interrupt 0 }");
+    let code = with_machine("ram 0 size 256", "ei \n idle: jmp idle", |machine| machine.read_units(cpu.code, 0, 1));
+    let mut bytes = Vec::new();
+    cpu.units_to_bytes(cpu.code, &code.repeat(200), &mut bytes);
+    for has_firmware in [false, true] {
+        let mut machine = Machine::new(&cpu, cpu.board("test").unwrap()).unwrap();
+        machine.load_image(cpu.code, if has_firmware { 0 } else { 16 }, &bytes).unwrap();
+        machine.set_pc(16);
+        machine.run(&mut Buffers::default(), Counts::instructions(150));
+        assert_eq!(machine.pc() == 16 + 150, !has_firmware);
+    }
 }
 
 fn screen_after(device: &str, stores: &[(u16, u16)]) -> Screen {
