@@ -187,7 +187,8 @@ impl<'a> Plan<'a> {
             let (items, object) = self.generate(compiled, &extents, diagnostics).ok_or(Failure::Reported)?;
             match self.link_with(Some(&object), diagnostics) {
                 Err(Failure::OutOfReach { code, data, .. }) if attempts < ATTEMPTS => {
-                    extents = Extents { code: widened(&extents.code, code), data: widened(&extents.data, data) };
+                    extents =
+                        Extents { code: widened(&extents.code, code), data: widened(&extents.data, data), ..extents };
                     diagnostics.0.truncate(said);
                 }
                 outcome => return outcome.map(|linked| (linked, items)),

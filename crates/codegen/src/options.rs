@@ -21,6 +21,9 @@ pub struct Options {
 pub struct Extents {
     pub code: Range<u64>,
     pub data: Range<u64>,
+    /// Only jumps and calls count on `code`. A function's address as a value may be any, so that the object
+    /// needs no relocation that another toolchain lacks.
+    pub is_separate: bool,
 }
 
 impl Extents {
@@ -30,7 +33,7 @@ impl Extents {
     /// For a separate object: data anywhere, and code anywhere in a program of up to a million units.
     pub fn anywhere(cpu: &Cpu) -> Extents {
         let size = |memory: MemoryId| cpu.memories[memory].size.min(u64::MAX.into()) as u64;
-        Extents { code: 0..size(cpu.code).min(Self::SEPARATE_CODE - 16), data: 0..size(cpu.data) }
+        Extents { code: 0..size(cpu.code).min(Self::SEPARATE_CODE - 16), data: 0..size(cpu.data), is_separate: true }
     }
 
     /// A guess for a whole program on a board.
@@ -56,7 +59,7 @@ impl Extents {
         if cpu.code == cpu.data {
             (code, data) = (code, code.saturating_add(data));
         }
-        Extents { code: within(cpu.code, code), data: within(cpu.data, data) }
+        Extents { code: within(cpu.code, code), data: within(cpu.data, data), is_separate: false }
     }
 }
 

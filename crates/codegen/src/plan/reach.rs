@@ -17,6 +17,8 @@ use crate::registers::Physical;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
+    /// Where a jump or call goes.
+    Destination,
     Code,
     Data,
     /// A symbol that this module does not define may be any number, such as a device's address.
@@ -89,7 +91,7 @@ impl<'t> Reaches<'t> {
     }
 
     pub fn code(&self, part: Part) -> Reach {
-        Reach { region: Region::Code, alignment: self.planner.target.code_alignment.min(8) as u8, part }
+        Reach { region: Region::Destination, alignment: self.planner.target.code_alignment.min(8) as u8, part }
     }
 
     /// The cheapest jump or call that reaches all code. A CPU that cannot go through a register
@@ -118,14 +120,15 @@ impl<'t> Reaches<'t> {
     fn samples(&self, reach: Reach) -> Vec<Sample> {
         let target = self.planner.target;
         let addresses = match reach.region {
-            Region::Code => self.extents.code.clone(),
+            Region::Code if self.extents.is_separate => 0..(target.cpu.code_memory().size - 1) as u64,
+            Region::Code | Region::Destination => self.extents.code.clone(),
             Region::Data => self.extents.data.clone(),
             Region::Anywhere => 0..mask(target.cpu.data_memory().address).min(target.cpu.data_memory().size) as u64,
         };
         let places = spread(&(self.extents.code.start..self.extents.code.end.saturating_sub(1)), target.code_alignment);
         // An address may lie just past the last object, but not past the memory.
-        let limit =
-            target.cpu.memories[if reach.region == Region::Code { target.cpu.code } else { target.cpu.data }].size - 1;
+        let is_code = matches!(reach.region, Region::Code | Region::Destination);
+        let limit = target.cpu.memories[if is_code { target.cpu.code } else { target.cpu.data }].size - 1;
         let addresses = spread(&(addresses.start..u128::from(addresses.end).min(limit) as u64), reach.alignment.into());
         let ends = addresses[..2].iter().copied().cartesian_product(places[..2].iter().copied());
         ends.chain(addresses.iter().copied().zip(places.iter().rev().copied().cycle())).collect()
