@@ -4,7 +4,6 @@ use isacc_asm::Name;
 use isacc_bits::{Binary, Comparison, Endian, Unary, Width, mask, signed};
 use isacc_cpu::MemoryId;
 use isacc_ir::{Access, Extension, Type};
-use itertools::Itertools;
 
 use super::{Builder, Integer, Node, Operation, Reference, Words};
 use crate::operator::{Cell, Operator};
@@ -67,7 +66,7 @@ impl Target {
         };
         let mut patterns = self.planner(isacc_ir::Level::Speed).general_patterns(access);
         patterns.any(|(_, pattern)| {
-            pattern.tree.children().iter().all(is_plain) && pattern.tree.children().iter().all_unique()
+            pattern.tree.children().iter().all(is_plain) && !matches!(pattern.tree.children(), [address, value] if address.parts().contains(&value))
         })
     }
 }

@@ -308,7 +308,7 @@ impl<'t> Planner<'t> {
         let answers = self.general_patterns(question.operator).filter_map(|(id, pattern)| {
             let leaves = pattern.tree.children().iter().zip(question.constants);
             let operands: Option<Cost> = leaves.map(|(leaf, constant)| leaf_cost(pattern, leaf, constant)).sum();
-            let distinct = pattern.tree.children().iter().all_unique();
+            let distinct = !matches!(pattern.tree.children(), [left, right] if left == right);
             Some(Answer { method: Method::Native(id), cost: self.cost(pattern) + operands.filter(|_| distinct)? })
         });
         answers.min_by_key(|answer| answer.cost)

@@ -22,8 +22,8 @@ pub enum Expression {
 #[derive(Debug)]
 pub struct Rule {
     pub operator: Operator,
-    /// The second operand must be a constant.
-    pub needs_constant: bool,
+    /// Whether the second operand must be a constant, or must not.
+    needs_constant: Option<bool>,
     pub replacement: Expression,
     pub condition: Option<Expression>,
     pub text: String,
@@ -72,7 +72,7 @@ impl Interpreter for Folder {
 
 impl Rule {
     pub fn applies(&self, operands: &[Option<u64>], word: Width) -> bool {
-        (!self.needs_constant || operands[1].is_some())
+        self.needs_constant.is_none_or(|needs| needs == operands[1].is_some())
             && self.condition.as_ref().is_none_or(|condition| condition.evaluate(operands, word) == Some(1))
     }
 }
@@ -116,7 +116,7 @@ fn parse(text: String, names: &FxHashMap<String, Operator>) -> Rule {
     let whole = |mut text: &str| expression(&mut text, names);
     Rule {
         operator,
-        needs_constant: left.ends_with("k)"),
+        needs_constant: (left.ends_with("k)") || left.ends_with("r)")).then(|| left.ends_with("k)")),
         replacement: whole(right),
         condition: condition.map(whole),
         text,
@@ -139,7 +139,7 @@ fn expression(text: &mut &str, names: &FxHashMap<String, Operator>) -> Expressio
     let half = || binary(Binary::ShiftRightUnsigned, Expression::Word, Expression::Number(1));
     match (name, parts.iter().cloned().exactly_one().ok()) {
         ("a", _) => Expression::Operand(0),
-        ("b" | "k", _) => Expression::Operand(1),
+        ("b" | "k" | "r", _) => Expression::Operand(1),
         ("W", _) => Expression::Word,
         ("MIN", _) => Expression::SignBit,
         ("sign", Some(value)) => {
