@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub const LEVELS: [(&str, Level); 4] =
     [("0", Level::None), ("1", Level::Basic), ("2", Level::Speed), ("s", Level::Size)];
 
-const STEP_LIMIT: u64 = 2_000_000_000;
+const STEP_LIMIT: u64 = 400_000_000;
 
 /// The C files of a folder, in order.
 pub fn programs(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
