@@ -33,14 +33,17 @@ INLINE Unsigned add_multiple(Unsigned sum, Unsigned value, Digit digit)
 INLINE Unsigned multiply(Unsigned value, Unsigned multiplier)
 {
 #ifndef __OPTIMIZE_SIZE__
-    if (((Signed)value < 0 ? -value : value) < ((Signed)multiplier < 0 ? -multiplier : multiplier)) {
-        Unsigned smaller = value;
-        value = multiplier;
-        multiplier = smaller;
-    }
     if ((Signed)multiplier < 0) {
         value = -value;
         multiplier = -multiplier;
+    }
+    Unsigned other = value;
+    if (other < multiplier) {
+        value = multiplier;
+        multiplier = other;
+    } else if (-other < multiplier) {
+        value = -multiplier;
+        multiplier = -other;
     }
 #endif
 #if BITS > WORD_BITS
