@@ -55,7 +55,7 @@ pub fn by_constant(
     let result = quotient.map(|quotient| match binary {
         RemainderUnsigned if magnitude.is_power_of_two() => builder.apply(And, dividend, magnitude - 1),
         RemainderSigned | RemainderUnsigned => division.remainder(builder, quotient),
-        _ if magnitude != divisor => builder.unary(Unary::Negate, quotient),
+        _ if is_signed && signed(divisor, wide) < 0 => builder.unary(Unary::Negate, quotient),
         _ => quotient,
     });
     // Dividing needs the divisor in a register too.
