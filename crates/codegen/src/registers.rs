@@ -138,7 +138,7 @@ impl Registers {
             - RegisterSet::from_iter(constants.iter().map(|&(register, _)| register))
             - set(&abi.stack.pointer);
         let home = set(&cpu.files[abi.file].members.iter().map(|member| member.register).collect_vec());
-        let allocatable = (home & variable) - set(&abi.reserved);
+        let allocatable = (home & variable) - set(&abi.reserved) - set(abi.status.as_slice());
         let link = abi.link.and_then(|id| numbers[id]);
         let preserved = (set(&abi.preserved) & allocatable) - RegisterSet::from_iter(link);
         let frame = abi.frame.and_then(|id| numbers[id]).into_iter().chain(list(&abi.preserved).into_iter().rev());

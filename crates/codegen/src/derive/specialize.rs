@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{Cpu, Effect, Expression, ExpressionKind, OperandId, OperandKind, Place, RegisterFileId, Role, Rule};
+use isacc_cpu::{
+    Cpu, Effect, Expression, ExpressionKind, OperandId, OperandKind, Place, RegisterFileId, Role, Rule, Statement,
+};
 use itertools::Itertools;
 
 use super::sequence::Sequence;
@@ -66,6 +68,9 @@ impl Specializer<'_> {
         let mut choices = Vec::new();
         if members.meets(self.registers.allocatable) {
             choices.push(Choice::Hole(members));
+            if self.steps_through_memory(operand) {
+                choices.extend((members & self.registers.stack_set()).iter().map(fixed));
+            }
             let is_read =
                 |&(id, _): &(OperandId, _)| id < operand && self.mentions(&ExpressionKind::Read(Place::Operand(id)));
             let earlier = self.rule.operands.iter().filter(|(_, other)| other.kind == OperandKind::Register(file));
@@ -76,6 +81,19 @@ impl Specializer<'_> {
         }
         choices.extend(members.iter().filter(is_special).take(3).map(fixed));
         choices
+    }
+
+    /// Whether the instruction adds to an operand as it accesses memory, which with the stack pointer is a push or a pop.
+    fn steps_through_memory(&self, operand: OperandId) -> bool {
+        let assignments = || {
+            self.effect.statements.iter().filter_map(|statement| {
+                if let Statement::Assign(place, value) = statement { Some((place, value)) } else { None }
+            })
+        };
+        let is_step = |value: &Expression| matches!(&value.kind, ExpressionKind::Binary(_, sides) if sides[1].as_constant().is_some());
+        let loads = self.effect.any(&mut |part| matches!(part.kind, ExpressionKind::Read(Place::Memory(..))));
+        assignments().any(|(place, value)| *place == Place::Operand(operand) && is_step(value))
+            && (loads || assignments().any(|(place, _)| matches!(place, Place::Memory(..))))
     }
 
     fn for_number(&self, operand: OperandId) -> Vec<Choice> {

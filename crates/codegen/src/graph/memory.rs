@@ -66,7 +66,8 @@ impl Target {
         };
         let mut patterns = self.planner(isacc_ir::Level::Speed).general_patterns(access);
         patterns.any(|(_, pattern)| {
-            pattern.tree.children().iter().all(is_plain) && !matches!(pattern.tree.children(), [address, value] if address.parts().contains(&value))
+            pattern.tree.children().iter().all(is_plain)
+                && !matches!(pattern.tree.children(), [address, value] if address.parts().contains(&value))
         })
     }
 }

@@ -4,6 +4,7 @@
 //! shift, insert a byte), which leaves a simpler formula to make, until one instruction can load
 //! it. An address is represented by samples from its range, and each step must suit them all.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use isacc_bits::{Binary, Unary, Width, mask, signed, wrap};
@@ -67,6 +68,15 @@ struct Combiner {
     negative: Width,
 }
 
+impl Combiner {
+    fn covers(&self, other: &Combiner) -> bool {
+        let negative = |combiner: &Combiner| if combiner.operation == Binary::Add { combiner.negative } else { 0 };
+        (self.shift, self.kept, self.low) == (other.shift, other.kept, other.low)
+            && self.positive >= other.positive
+            && negative(self) >= negative(other)
+    }
+}
+
 #[derive(Clone)]
 struct Wanted {
     formula: Formula,
@@ -74,11 +84,20 @@ struct Wanted {
     zeros: Width,
 }
 
-pub struct Search<'a> {
+/// A last step, whose first input is still to be found.
+#[derive(Clone)]
+struct Last {
+    pattern: PatternId,
+    others: Vec<Option<Arc<Recipe>>>,
+    argument: Option<Formula>,
+}
+
+struct Search<'a> {
     planner: Planner<'a>,
     samples: &'a [Sample],
     word: Width,
-    found: FxHashMap<(SmallVec<[u64; 1]>, bool), Option<Arc<Recipe>>>,
+    /// For each value, the best recipe, or else a cost that none is below.
+    found: FxHashMap<SmallVec<[u64; 1]>, Result<Arc<Recipe>, Cost>>,
 }
 
 impl<'t> Planner<'t> {
@@ -88,7 +107,10 @@ impl<'t> Planner<'t> {
 
     pub fn recipe_for(self, formula: Formula, samples: &[Sample]) -> Option<Arc<Recipe>> {
         let mut search = Search { planner: self, samples, word: self.target.cpu.word, found: FxHashMap::default() };
-        let built = search.best(Wanted { formula: formula.clone(), zeros: 0 }, true);
+        let mut built = search.best(Wanted { formula: formula.clone(), zeros: 0 }, Cost::MAX);
+        if let Formula::Constant(value) = formula {
+            search.flipped(value as u64, &mut built);
+        }
         let pooled = self.steps().pool.clone().map(|(pattern, argument)| {
             let bytes = self.target.cpu.word.div_ceil(8) * if self.goal() == Goal::Size { COST_SCALE } else { 1 };
             Arc::new(Recipe::Pool { pattern, argument, value: formula, cost: self.cost(self.pattern(pattern)) + bytes })
@@ -125,12 +147,26 @@ impl<'t> Planner<'t> {
             let patterns =
                 || operations.into_iter().flat_map(|operation| self.general_patterns(Operator::Binary(operation)));
             let mut combiners: Vec<_> = patterns().filter_map(|(id, pattern)| self.combiner(id, pattern)).collect();
-            if combiners.iter().all(|combiner| combiner.immediate.is_none() || combiner.positive < 3) {
-                combiners.truncate(combiners.len().min(6));
-            } else {
+            if combiners.iter().any(|combiner| combiner.immediate.is_some() && combiner.positive >= 3) {
                 combiners.retain(|combiner| combiner.immediate.is_some());
             }
-            Steps { combiners, pool: self.pool() }
+            // Every one that is kept multiplies the search. Those that insert bits come first, as they set a good bound.
+            let cost = |combiner: &Combiner| self.pattern(combiner.pattern).cost(self.goal()) / COST_SCALE;
+            combiners.sort_by_key(|combiner| {
+                (
+                    combiner.kept.count_ones() == self.target.cpu.word,
+                    cost(combiner),
+                    Reverse(combiner.kept),
+                    Reverse(combiner.positive + combiner.negative),
+                )
+            });
+            let mut useful: Vec<Combiner> = Vec::new();
+            for combiner in combiners.into_iter().filter(|combiner| combiner.positive + combiner.negative > 0) {
+                if !useful.iter().any(|other| other.covers(&combiner)) {
+                    useful.push(combiner);
+                }
+            }
+            Steps { combiners: useful, pool: self.pool() }
         })
     }
 
@@ -197,37 +233,48 @@ fn peel(tree: &Tree, operation: Binary) -> Option<(&Tree, u64)> {
 }
 
 impl Search<'_> {
-    /// `may_flip` allows one step that does not make the value simpler, such as inverting it.
-    fn best(&mut self, mut wanted: Wanted, may_flip: bool) -> Option<Arc<Recipe>> {
+    /// The cheapest recipe, if it costs less than `limit`.
+    fn best(&mut self, mut wanted: Wanted, limit: Cost) -> Option<Arc<Recipe>> {
         let value = |&(address, place): &Sample| {
             wanted.formula.at(address.into(), place.into()).map(|value| wrap(value, self.word) as u64)
         };
-        let key = (self.samples.iter().map(value).collect::<Option<SmallVec<_>>>()?, may_flip);
-        if let Some(known) = self.found.get(&key) {
-            return known.clone();
-        }
-        self.found.insert(key.clone(), None);
-        let constant = matches!(wanted.formula, Formula::Constant(_)).then(|| key.0[0]);
-        if let Some(value) = constant {
+        let key = self.samples.iter().map(value).collect::<Option<SmallVec<_>>>()?;
+        match self.found.get(&key) {
+            Some(Ok(known)) => return Some(known.clone()).filter(|known| known.cost() < limit),
+            Some(Err(floor)) if *floor >= limit => return None,
+            _ => self.found.insert(key.clone(), Err(limit)),
+        };
+        if matches!(wanted.formula, Formula::Constant(_)) {
             wanted =
-                Wanted { formula: Formula::Constant(signed(value.into(), self.word)), zeros: value.trailing_zeros() };
+                Wanted { formula: Formula::Constant(signed(key[0].into(), self.word)), zeros: key[0].trailing_zeros() };
         }
-        let recipe = self.loaded(&wanted.formula).or_else(|| {
-            let mut recipes = self.shifted(&wanted, may_flip);
-            for combiner in &self.planner.steps().combiners {
-                recipes.extend(self.combined(combiner, &wanted, may_flip));
-            }
-            recipes.extend(constant.filter(|_| may_flip).into_iter().flat_map(|value| self.flipped(value)));
-            recipes.into_iter().min_by_key(|recipe| recipe.cost())
-        });
-        self.found.insert(key, recipe.clone());
-        recipe
+        let mut best = self.loaded(&wanted.formula);
+        if best.is_none() {
+            let combiners = self.planner.steps().combiners.iter();
+            let inserters = combiners.clone().take_while(|combiner| combiner.kept.count_ones() < self.word).count();
+            combiners.clone().take(inserters).for_each(|combiner| self.combined(combiner, &wanted, limit, &mut best));
+            self.shifted(&wanted, limit, &mut best);
+            combiners.skip(inserters).for_each(|combiner| self.combined(combiner, &wanted, limit, &mut best));
+        }
+        self.found.insert(key, best.clone().ok_or(limit));
+        best.filter(|best| best.cost() < limit)
     }
 
     fn step(&self, id: PatternId, inputs: Vec<Option<Arc<Recipe>>>, argument: Option<Formula>) -> Arc<Recipe> {
         let cost = self.planner.pattern(id).cost(self.planner.goal())
             + inputs.iter().flatten().map(|input| input.cost()).sum::<Cost>();
         Arc::new(Recipe::Step { pattern: id, inputs, argument, cost })
+    }
+
+    /// Replaces `best` if making `rest` and then taking the last step is cheaper, and within the limit.
+    fn improve(&mut self, rest: Wanted, last: Last, limit: Cost, best: &mut Option<Arc<Recipe>>) {
+        let own = self.planner.pattern(last.pattern).cost(self.planner.goal())
+            + last.others.iter().flatten().map(|other| other.cost()).sum::<Cost>();
+        let left = best.as_ref().map_or(limit, |best| best.cost().min(limit)).saturating_sub(own);
+        if let Some(first) = (left > self.planner.plans.cheapest).then(|| self.best(rest, left)).flatten() {
+            *best =
+                Some(self.step(last.pattern, [Some(first)].into_iter().chain(last.others).collect(), last.argument));
+        }
     }
 
     /// One pattern that needs no input.
@@ -247,17 +294,24 @@ impl Search<'_> {
     }
 
     /// The cheapest pattern for `register OPERATION count`, applied to a recipe.
-    fn with_count(&self, operation: Binary, count: Width) -> Option<(PatternId, Option<Formula>)> {
+    fn with_count(&self, operation: Binary, count: Width) -> Option<Last> {
         self.planner.general_patterns(Operator::Binary(operation)).find_map(|(id, pattern)| {
-            match pattern.tree.children() {
-                [Tree::Register(_), Tree::Constant(fixed)] if *fixed == count.into() => Some((id, None)),
-                [Tree::Register(_), Tree::Immediate(immediate)] => Some((
-                    id,
-                    Some(Formula::Constant(pattern.solve(&self.planner.target.cpu, immediate, count.into())?)),
-                )),
-                _ => None,
-            }
+            let argument = match pattern.tree.children() {
+                [Tree::Register(_), Tree::Constant(fixed)] if *fixed == count.into() => None,
+                [Tree::Register(_), Tree::Immediate(immediate)] => {
+                    Some(pattern.solve(&self.planner.target.cpu, immediate, count.into())?)
+                }
+                _ => return None,
+            };
+            Some(Last { pattern: id, others: Vec::new(), argument: argument.map(Formula::Constant) })
         })
+    }
+
+    /// The cheapest pattern that applies an operator to so many registers, all with one value.
+    fn plain(&self, operator: Operator, count: u8) -> Option<Last> {
+        let leaves: Vec<Tree> = (0..count).map(Tree::Register).collect();
+        let found = self.planner.general_patterns(operator).find(|(_, pattern)| pattern.tree.children() == leaves);
+        found.map(|(id, _)| Last { pattern: id, others: vec![None; usize::from(count) - 1], argument: None })
     }
 
     /// Values that give the wanted one when shifted left.
@@ -266,46 +320,34 @@ impl Search<'_> {
             .map(|whole| whole.with(Arithmetic::ShiftRight, count.into()))
     }
 
-    fn shifted(&mut self, wanted: &Wanted, may_flip: bool) -> Vec<Arc<Recipe>> {
+    fn shifted(&mut self, wanted: &Wanted, limit: Cost, best: &mut Option<Arc<Recipe>>) {
         if wanted.zeros == 0 || wanted.zeros >= self.word {
-            return Vec::new();
+            return;
         }
         let native =
-            (1..=wanted.zeros).rev().find_map(|count| Some((count, self.with_count(Binary::ShiftLeft, count)?, 1)));
-        let doubling = || {
-            let mut sums = self.planner.general_patterns(Operator::ADD);
-            sums.find(|(_, pattern)| pattern.tree.children() == [Tree::Register(0), Tree::Register(1)])
-                .map(|(id, _)| (1, (id, None), 2))
-        };
-        let Some((count, (id, argument), reads)) = native.or_else(doubling) else { return Vec::new() };
-        let mut recipes = Vec::new();
+            (1..=wanted.zeros).rev().find_map(|count| Some((count, self.with_count(Binary::ShiftLeft, count)?)));
+        let Some((count, last)) = native.or_else(|| Some((1, self.plain(Operator::ADD, 2)?))) else { return };
         for formula in self.unshifted(&wanted.formula, count) {
-            if let Some(input) = self.best(Wanted { formula, zeros: wanted.zeros - count }, may_flip) {
-                recipes.push(self.step(id, [Some(input), None][..reads].to_vec(), argument.clone()));
-            }
+            self.improve(Wanted { formula, zeros: wanted.zeros - count }, last.clone(), limit, best);
         }
-        recipes
     }
 
-    fn combined(&mut self, combiner: &Combiner, wanted: &Wanted, may_flip: bool) -> Vec<Arc<Recipe>> {
-        let mut recipes = Vec::new();
+    fn combined(&mut self, combiner: &Combiner, wanted: &Wanted, limit: Cost, best: &mut Option<Arc<Recipe>>) {
         for (rest, part) in self.splits(combiner, wanted) {
             let pattern = self.planner.pattern(combiner.pattern);
             let (argument, second) = match &combiner.immediate {
                 Some(immediate) => (self.planner.fit(pattern, immediate, &part, self.samples), None),
                 None => (None, self.loaded(&part)),
             };
-            if (argument.is_some() || second.is_some())
-                && let Some(first) = self.best(rest, may_flip)
-            {
-                recipes.push(self.step(
-                    combiner.pattern,
-                    [first].into_iter().chain(second).map(Some).collect(),
-                    argument,
-                ));
+            if argument.is_some() || second.is_some() {
+                self.improve(
+                    rest,
+                    Last { pattern: combiner.pattern, others: second.into_iter().map(Some).collect(), argument },
+                    limit,
+                    best,
+                );
             }
         }
-        recipes
     }
 
     /// Ways to divide a value into a part for the combiner and a rest to be made before.
@@ -346,25 +388,17 @@ impl Search<'_> {
         splits
     }
 
-    /// Makes a constant from its complement, its negation, or ones shifted to the right.
-    fn flipped(&mut self, value: u64) -> Vec<Arc<Recipe>> {
-        let mut ways = Vec::new();
-        for operation in [Unary::Not, Unary::Negate] {
-            let mut patterns = self.planner.general_patterns(Operator::Unary(operation));
-            let found = patterns.find(|(_, pattern)| pattern.tree.children() == [Tree::Register(0)]);
-            ways.extend(found.map(|(id, _)| (operation.apply(value.into(), self.word), (id, None))));
-        }
+    /// Tries a last step that makes a constant no simpler: inverting, negating, or shifting ones to the right.
+    fn flipped(&mut self, value: u64, best: &mut Option<Arc<Recipe>>) {
+        let unary =
+            |operation: Unary| (operation.apply(value.into(), self.word), self.plain(Operator::Unary(operation), 1));
+        let mut ways = Vec::from([Unary::Not, Unary::Negate].map(unary));
         let count = value.leading_zeros() - (64 - self.word);
         if (1..self.word).contains(&count) {
-            ways.extend(
-                self.with_count(Binary::ShiftRightUnsigned, count)
-                    .map(|step| (u128::from(value) << count | mask(count), step)),
-            );
+            ways.push((u128::from(value) << count | mask(count), self.with_count(Binary::ShiftRightUnsigned, count)));
         }
-        let make = |(source, (id, argument)): (u128, _)| {
-            let input = self.best(Wanted { formula: Formula::Constant(source as i128), zeros: 0 }, false)?;
-            Some(self.step(id, vec![Some(input)], argument))
-        };
-        ways.into_iter().filter_map(make).collect()
+        for (source, last) in ways.into_iter().filter_map(|(source, last)| Some((source, last?))) {
+            self.improve(Wanted { formula: Formula::Constant(source as i128), zeros: 0 }, last, Cost::MAX, best);
+        }
     }
 }

@@ -28,6 +28,8 @@ pub struct Abi {
     pub references_large_aggregates: bool,
     /// `None` when it is passed as a first argument.
     pub result_address: Option<RegisterId>,
+    /// Holds the result that says whether a call failed, and nothing else.
+    pub status: Option<RegisterId>,
     pub variadic_in_registers: bool,
     pub defines: Vec<(String, String)>,
     pub triple: String,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Parser, Result, error};
 use crate::{Abi, Overflow, Pairs, RegisterFileId, RegisterId, Role, Stack, Types};
 
-const SETTINGS: [&str; 25] = [
+const SETTINGS: [&str; 26] = [
     "arguments",
     "results",
     "preserved",
@@ -31,6 +31,7 @@ const SETTINGS: [&str; 25] = [
     "pairs",
     "aggregates",
     "result_address",
+    "status",
     "variadic",
     "define",
     "triple",
@@ -75,6 +76,7 @@ impl Draft {
             aggregate_words: 2,
             references_large_aggregates: false,
             result_address: None,
+            status: None,
             variadic_in_registers: false,
             defines: Vec::new(),
             triple: String::new(),
@@ -116,6 +118,7 @@ impl Parser<'_> {
             "stack" => self.stack(draft)?,
             "link" => abi.link = Some(self.register()?),
             "frame" => abi.frame = Some(self.register()?),
+            "status" => abi.status = Some(self.register()?),
             "result_address" => abi.result_address = Some(self.register()?),
             "fixed" => {
                 abi.fixed = self.list(|parser| {
