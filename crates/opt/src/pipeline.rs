@@ -95,7 +95,7 @@ fn finish(body: &mut Body) {
     if body.sets_jump {
         return lower_plainly(body);
     }
-    run!(body: waits, forward, widen, share::heads, simplify, dead_code, range_checks, control, flatten, control);
+    run!(body: waits, forward, widen, range_checks, share::heads, simplify, dead_code, control, flatten, control);
     let has_loops = body.context.flow(&body.function).has_cycle();
     if has_loops {
         run!(body: rotate, simplify, control, forward, reassociate, hoist, keep_in_registers, promote);

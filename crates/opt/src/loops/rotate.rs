@@ -15,12 +15,12 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut duplicator = Duplicator::default();
     for shape in shapes(function, &flow) {
         let exits = |block| flow.successors(block).iter().any(|&to| !shape.contains(to));
+        let counts = |block| tests_counter(function, &shape, block);
         let largest =
             if context.level == Level::Speed { LARGEST_TEST } else { usize::from(guard_will_fold(function, &shape)) };
         if function.branch(shape.header).is_some()
             && exits(shape.header)
-            && (!exits(shape.latch)
-                || tests_counter(function, &shape, shape.header) && !tests_counter(function, &shape, shape.latch))
+            && (!exits(shape.latch) || counts(shape.header) && !counts(shape.latch))
             && function.block_size(shape.header) <= largest
             && can_copy(function, shape.header)
         {
@@ -31,11 +31,13 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     duplicator.finish(function, context)
 }
 
-/// Whether a block branches on a variable that steps by a constant, before or after its step.
+/// Whether a block branches on a variable that steps by, or to, a constant.
 fn tests_counter(function: &Function, shape: &Shape, block: Block) -> bool {
     let counts = |&value: &Value| {
         let phi = function.base_and_offset(value).0;
-        function.incoming(phi, shape.latch).is_some_and(|next| function.base_and_offset(next).0 == phi)
+        function
+            .incoming(phi, shape.latch)
+            .is_some_and(|next| function.base_and_offset(next).0 == phi || function.bits(next).is_some())
     };
     function.branch(block).is_some_and(|(condition, ..)| function.operands(condition).iter().any(counts))
 }

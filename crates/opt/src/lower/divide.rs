@@ -70,11 +70,11 @@ pub fn by_constant(
 }
 
 fn cost(builder: &Builder, context: &Context, start: usize) -> u32 {
-    // A multiplier has to be put in a register first.
+    // A multiplier is a wide constant. That takes room, but usually no time inside a loop.
+    let multiplier = context.costs.add * if context.for_size() { 2 } else { 1 };
     let constant =
         |value| builder.with_constant(value, MultiplyHighUnsigned).or(builder.with_constant(value, MultiplyHighSigned));
-    let each =
-        |&value: &Value| context.cost(builder.function, value) + constant(value).map_or(0, |_| context.costs.add);
+    let each = |&value: &Value| context.cost(builder.function, value) + constant(value).map_or(0, |_| multiplier);
     builder.made[start..].iter().map(each).sum()
 }
 

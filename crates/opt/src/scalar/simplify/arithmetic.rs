@@ -74,6 +74,20 @@ impl Simplifier<'_> {
         })
     }
 
+    /// Takes `a + b + constant` as `a + (b + constant)` where that sum exists already.
+    pub(super) fn reuse_term(&mut self, value: Value) -> Option<Value> {
+        let Node::Binary(Add, sum, constant) = self.node(value) else { return None };
+        let Node::Binary(Add, left, right) = self.node(sum) else { return None };
+        self.bits(constant).filter(|_| self.is_spare(sum) && self.uses_as_address[value] == 0)?;
+        let shared = |(term, other)| {
+            Some((self.existing(Node::Binary(Add, term, constant), self.function.type_of(value))?, other))
+        };
+        let (shared, other) =
+            [(left, right), (right, left)].into_iter().filter_map(shared).find(|pair| self.uses[pair.0] > 0)?;
+        self.uses[shared] += 1;
+        Some(self.binary(Add, other, shared))
+    }
+
     fn subtract(&mut self, left: Value, right: Value) -> Option<Value> {
         let split = |value| self.with_constant(value, Add).unwrap_or((value, 0));
         let ((first, added), (second, taken)) = (split(left), split(right));

@@ -119,7 +119,11 @@ impl Simplifier<'_> {
     fn visit(&mut self, value: Value) -> Outcome {
         let (node, result) = (self.node(value), self.function.type_of(value));
         if node != Node::Other {
-            return self.improve(node, result).or_else(|| self.keep_node(value, node)).into();
+            return self
+                .improve(node, result)
+                .or_else(|| self.reuse_term(value))
+                .or_else(|| self.keep_node(value, node))
+                .into();
         }
         let outcome = match self.operation(value) {
             Operation::Phi(_) => self.phi(value).into(),
