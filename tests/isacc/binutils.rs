@@ -127,3 +127,19 @@ fn cmake_configures_and_builds() {
     folder.succeed(&format!("{EDIT} && cmake --build build"));
     assert_runs(&folder, "build/program", "2870\n");
 }
+
+#[test]
+#[ignore = "needs riscv64-linux-gnu-gcc"]
+fn compiled_objects_mix_with_those_of_gcc() {
+    let folder = Folder::new("project", "riscv32");
+    folder.succeed("riscv64-linux-gnu-gcc -march=rv32im -mabi=ilp32 -fno-pic -O2 -g -c sum.c");
+    assert_eq!(folder.succeed("x-gcc main.c sum.o && \"$ISACC\" run --target riscv32 a.out"), "385\n");
+
+    folder.succeed(
+        "echo 'int total; int sum_of_squares(void); void _start(void) { total = sum_of_squares(); }' > start.c",
+    );
+    fs::copy(here().join("files/link.ld"), folder.0.path().join("link.ld")).unwrap();
+    folder.succeed("x-gcc -c start.c sum.c && x-ld -T link.ld start.o sum.o -o ours");
+    folder.succeed("riscv64-linux-gnu-ld -m elf32lriscv -T link.ld start.o sum.o -o theirs");
+    folder.succeed("x-objcopy -O binary ours && x-objcopy -O binary theirs && test -s ours && cmp ours theirs");
+}
