@@ -34,8 +34,12 @@ fn every_method_is_exact() {
         let (machine, binary) = (&machines[round % machines.len()], OPERATIONS[round % OPERATIONS.len()]);
         let width = random.choice([8, 16, 24, 32, 32, 48, 64, 128]).unwrap();
         let bits = if random.u8(..3) == 0 { random.u32(2..=width) } else { width };
-        let magnitude =
-            if random.bool() { random.u128(1..130) } else { random.u128(..) >> random.u32(128 - width..128) };
+        let magnitude = match random.u8(..8) {
+            0 => sign_bit(width) - random.u128(..2),
+            1 => 1 << random.u32(..width),
+            2..5 => random.u128(1..130),
+            _ => random.u128(..) >> random.u32(128 - width..128),
+        };
         let constant = (if random.u8(..6) == 0 { magnitude.wrapping_neg() } else { magnitude } & mask(width)).max(1);
         let original = module(machine, binary, width, bits, constant);
         let lowered =
