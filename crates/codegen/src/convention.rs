@@ -1,10 +1,10 @@
 //! Where the ABI puts each argument and result.
 
 use isacc_cpu::{Overflow, Pairs};
-use isacc_ir::{Parameter, Shape, Signature, Type};
+use isacc_ir::{Parameter, Returned, Shape, Signature, Type};
 use smallvec::SmallVec;
 
-use crate::registers::Physical;
+use crate::registers::{Physical, RegisterSet};
 use crate::target::Target;
 
 /// The words of one value, in memory order: first those in registers, then those on the stack.
@@ -26,9 +26,24 @@ pub struct Convention {
     pub result_address: Option<Placement>,
     /// Otherwise the registers of each result, or of the one aggregate.
     pub results: Vec<SmallVec<[Physical; 4]>>,
+    /// How many words of a result that is returned apart are left over. `result_address` is then for them alone.
+    pub extra_results: u64,
+    pub status: Option<Physical>,
     pub stack_size: u64,
     /// The index of the first argument register that is left.
     pub next_register: usize,
+    /// How many of the argument registers arguments may take.
+    usable: usize,
+}
+
+impl Convention {
+    pub fn result_list(&self) -> Vec<Physical> {
+        self.results.iter().flatten().copied().collect()
+    }
+
+    pub fn result_set(&self) -> RegisterSet {
+        self.result_list().into_iter().chain(self.status).collect()
+    }
 }
 
 /// What a parameter takes, wherever it goes.
@@ -67,14 +82,16 @@ impl Target {
     }
 
     pub(crate) fn convention(&self, signature: &Signature) -> Convention {
-        let mut convention = Convention::default();
+        let mut convention = Convention { usable: self.registers.arguments.len(), ..Convention::default() };
+        let apart = self.results_apart(&mut convention, signature);
+        let pointer = Parameter::Scalar(self.layout.pointer_type(), isacc_ir::Extension::Zero);
         if signature.named.is_some() && !self.abi.variadic_in_registers {
-            convention.next_register = self.registers.arguments.len();
+            convention.next_register = convention.usable;
         }
         match self.result_registers(signature) {
+            _ if apart => {}
             Some(results) => convention.results = results,
             None => {
-                let pointer = Parameter::Scalar(self.layout.pointer_type(), isacc_ir::Extension::Zero);
                 let named = self
                     .abi
                     .result_address
@@ -96,7 +113,24 @@ impl Target {
             };
             convention.parameters.push(placement);
         }
+        if convention.extra_results > 0 {
+            convention.usable = self.registers.arguments.len();
+            convention.result_address = Some(self.place(&mut convention, &pointer, false));
+        }
         convention
+    }
+
+    /// Places a result that is returned member by member, if the signature has one.
+    fn results_apart(&self, convention: &mut Convention, signature: &Signature) -> bool {
+        let Some(Parameter::ResultAddress(shape @ Shape { returned: Returned::Apart | Returned::WithStatus, .. })) = signature.parameters.first() else { return false };
+        convention.status = self.abi.status.and_then(|id| self.registers.number(id)).filter(|_| shape.returned == Returned::WithStatus);
+        let words = shape.scalars.iter().map(|(_, member)| self.words(member.width())).sum::<usize>() - usize::from(convention.status.is_some());
+        convention.results = vec![self.registers.results.iter().copied().take(words).collect()];
+        convention.extra_results = (words - convention.results[0].len()) as u64;
+        if convention.extra_results > 0 {
+            convention.usable = convention.usable.saturating_sub(self.words(self.layout.pointer));
+        }
+        true
     }
 
     fn result_registers(&self, signature: &Signature) -> Option<Vec<SmallVec<[Physical; 4]>>> {
@@ -111,7 +145,7 @@ impl Target {
     }
 
     fn place(&self, convention: &mut Convention, parameter: &Parameter, is_unnamed: bool) -> Placement {
-        let (class, all) = (self.classify(parameter, is_unnamed), &self.registers.arguments);
+        let (class, all) = (self.classify(parameter, is_unnamed), &self.registers.arguments[..convention.usable]);
         let is_paired = self.abi.pairs == Pairs::Even || self.abi.pairs == Pairs::EvenVariadic && is_unnamed;
         if is_paired && class.is_small && class.alignment > self.word_alignment() {
             convention.next_register = convention.next_register.next_multiple_of(2).min(all.len());

@@ -25,6 +25,6 @@ pub use instruction::*;
 pub use layout::{DataLayout, Type};
 pub use link::Linker;
 pub use module::{Data, DataAddress, Definition, Linkage, Module, ModuleAssembly, Symbol, SymbolId};
-pub use signature::{Extension, Parameter, Shape, Signature};
+pub use signature::{Extension, MOST_SCALARS, Parameter, Returned, Shape, Signature};
 pub use text::parse;
 pub use verify::{verify, verify_function};

@@ -9,13 +9,29 @@ pub enum Extension {
     Sign,
 }
 
+/// The most scalars that a [`Shape`] lists.
+pub const MOST_SCALARS: usize = 16;
+
 /// An aggregate, as far as calling conventions tell aggregates apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub size: u64,
     pub alignment: u64,
-    /// The offset and type of each scalar inside; empty when there are more than 16.
+    /// The offset and type of each scalar inside; empty when there are too many.
     pub scalars: Vec<(u64, Type)>,
+    pub returned: Returned,
+}
+
+/// How an aggregate comes back from a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Returned {
+    /// As the ABI returns any aggregate.
+    #[default]
+    Whole,
+    /// Each scalar is a result of its own.
+    Apart,
+    /// The same, and the last one is the status.
+    WithStatus,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -27,6 +27,8 @@ pub enum Flag {
     NoReturn,
     Packed,
     Register,
+    Results,
+    Status,
     Unused,
     Used,
     WarnUnusedResult,

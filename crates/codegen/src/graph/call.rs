@@ -5,10 +5,10 @@ use isacc_bits::{Binary, Endian, Width};
 use isacc_ir::{Access, Extension, Parameter, Shape, Signature, Type};
 
 use super::{Address, Builder, Call, Integer, Node, Operation, Words};
-use crate::convention::Placement;
+use crate::convention::{Convention, Placement};
 use crate::operator::Operator;
 use crate::plan::Region;
-use crate::registers::{Physical, RegisterSet};
+use crate::registers::Physical;
 
 pub enum Callee {
     Named(Name),
@@ -152,6 +152,8 @@ impl Builder<'_> {
             };
             self.hand_over(&mut outgoing, placement, words);
         }
+        let extra_size = convention.extra_results * self.target.word_size();
+        let extra = (extra_size > 0).then(|| self.temporary(extra_size, self.target.word_alignment()).plus(extra_size - self.target.word_size()));
         if let Some(placement) = &convention.result_address {
             let size = signature
                 .results
@@ -159,7 +161,7 @@ impl Builder<'_> {
                 .map(|(value, _)| self.target.words(value.width()) as u64 * self.target.word_size())
                 .sum();
             let address = results_at.get_or_insert_with(|| self.temporary(size, self.target.word_alignment()));
-            let pointer = self.pointer(address, self.target.layout.pointer);
+            let pointer = self.pointer(extra.as_ref().unwrap_or(address), self.target.layout.pointer);
             let words = self.passed(&pointer, Extension::Zero);
             self.hand_over(&mut outgoing, placement, words);
         }
@@ -176,19 +178,20 @@ impl Builder<'_> {
         outgoing.registers.sort_by_key(|&(_, word)| self.graph.floats(word));
         outgoing.registers.iter().for_each(|&(register, word)| self.write(register, word));
         let arguments = outgoing.registers.iter().map(|&(register, _)| register).collect();
-        let results: RegisterSet = convention.results.iter().flatten().copied().collect();
+        let results = convention.result_set();
         self.append(Operation::Call(Box::new(Call { callee: name, arguments, results, tail })), &address);
         if tail {
             return Vec::new();
         }
-        let returned: Vec<Words> = convention.results.iter().map(|registers| self.read_all(registers)).collect();
-        self.results(signature, returned, results_at)
+        self.results(signature, &convention, results_at, extra)
     }
 
-    fn results(&mut self, signature: &Signature, returned: Vec<Words>, results_at: Option<Address>) -> Vec<Integer> {
+    fn results(&mut self, signature: &Signature, convention: &Convention, results_at: Option<Address>, extra: Option<Address>) -> Vec<Integer> {
         match (signature.parameters.first(), results_at) {
             (Some(Parameter::ResultAddress(shape)), Some(address)) => {
-                returned.iter().for_each(|words| self.store_aggregate(&address, shape, words));
+                if !convention.results.is_empty() {
+ self.receive_aggregate(convention, shape, &address, extra.as_ref());
+}
                 Vec::new()
             }
             (_, Some(mut address)) => {
@@ -199,11 +202,10 @@ impl Builder<'_> {
                 };
                 signature.results.iter().map(load).collect()
             }
-            _ => returned
-                .into_iter()
-                .zip(&signature.results)
-                .map(|(words, &(value, extension))| self.received(words, value.width(), extension))
-                .collect(),
+            _ => {
+                let returned: Vec<Words> = convention.results.iter().map(|registers| self.read_all(registers)).collect();
+                returned.into_iter().zip(&signature.results).map(|(words, &(value, extension))| self.received(words, value.width(), extension)).collect()
+            }
         }
     }
 

@@ -10,6 +10,7 @@ mod compare;
 mod integer;
 mod known;
 mod memory;
+mod results;
 mod shift;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};

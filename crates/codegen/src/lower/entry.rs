@@ -30,7 +30,8 @@ impl Lowering<'_> {
         self.save_unnamed(&unnamed);
         if let Some((placement, words)) = hidden {
             let words = self.completed(placement, words);
-            self.results_at = Some(Address::at(self.builder.received(words, target.layout.pointer, Extension::Zero)));
+            let address = Some(Address::at(self.builder.received(words, target.layout.pointer, Extension::Zero)));
+            *if convention.extra_results > 0 { &mut self.extra_results_at } else { &mut self.results_at } = address;
         }
         for (index, (parameter, placement)) in
             self.function.signature.parameters.iter().zip(&convention.parameters).enumerate()
@@ -98,7 +99,7 @@ impl Lowering<'_> {
                 let whole = isacc_ir::Shape {
                     size: words.len() as u64 * target.word_size(),
                     alignment: shape.alignment.max(target.word_alignment()),
-                    scalars: Vec::new(),
+                    scalars: Vec::new(), returned: shape.returned,
                 };
                 let copy = self.builder.temporary(whole.size, whole.alignment);
                 self.builder.store_aggregate(&copy, &whole, &words);
@@ -179,7 +180,7 @@ impl Lowering<'_> {
         let values = values.iter().map(|&value| self.value(value)).collect_vec();
         let words = match (self.results_at.clone(), signature.parameters.first()) {
             (Some(address), Some(Parameter::ResultAddress(shape))) if !self.convention.results.is_empty() => {
-                self.builder.load_aggregate(&address, shape)
+                return Exit::Return(self.builder.return_aggregate(&self.convention, shape, &address, self.extra_results_at.as_ref()));
             }
             (Some(mut address), _) => {
                 for value in &values {
@@ -194,7 +195,7 @@ impl Lowering<'_> {
                 .flat_map(|(value, &(_, extension))| self.builder.passed(value, extension))
                 .collect(),
         };
-        let results = self.convention.results.iter().flatten().copied().zip(words).collect_vec();
+        let results = self.convention.result_list().into_iter().zip(words).collect_vec();
         results.iter().for_each(|&(register, word)| self.builder.write(register, word));
         Exit::Return(results.iter().map(|&(register, _)| register).collect())
     }

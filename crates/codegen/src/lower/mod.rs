@@ -62,6 +62,8 @@ struct Lowering<'a> {
     convention: crate::convention::Convention,
     /// Where results go that are not returned in registers, or where an aggregate one waits.
     results_at: Option<Address>,
+    /// The address passed for the results that are left over.
+    extra_results_at: Option<Address>,
     labels: usize,
 }
 
@@ -79,6 +81,7 @@ pub fn lower(reaches: &Reaches, subject: Subject, flow: &Flow, plan: FramePlan) 
         parameters: Vec::new(),
         convention: reaches.planner.target.convention(&function.signature),
         results_at: None,
+        extra_results_at: None,
         labels: 0,
     };
     lowering.builder.span = subject.module.symbols[subject.id].span;

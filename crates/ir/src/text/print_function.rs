@@ -30,7 +30,12 @@ impl Display for Parameter {
             Parameter::ResultAddress(shape) => ("result", shape),
         };
         let scalars: String = shape.scalars.iter().map(|(offset, scalar)| format!(", {scalar} at {offset}")).collect();
-        write!(out, "{word}[size {} align {}{scalars}]", shape.size, shape.alignment)
+        let returned = match shape.returned {
+            crate::Returned::Whole => "",
+            crate::Returned::Apart => " apart",
+            crate::Returned::WithStatus => " apart status",
+        };
+        write!(out, "{word}[size {} align {}{returned}{scalars}]", shape.size, shape.alignment)
     }
 }
 

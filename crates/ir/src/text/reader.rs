@@ -221,13 +221,18 @@ impl<'a> Reader<'a> {
     fn shape(&mut self) -> Result<Shape> {
         self.expect("[")?;
         let (size, alignment) = self.size_and_alignment()?;
+        let returned = match (self.accept("apart"), self.accept("status")) {
+            (_, true) => crate::Returned::WithStatus,
+            (true, false) => crate::Returned::Apart,
+            (false, false) => crate::Returned::Whole,
+        };
         let mut scalars = Vec::new();
         while self.accept(",") {
             let scalar = self.value_type()?;
             self.expect("at")?;
             scalars.push((self.number()?, scalar));
         }
-        self.expect("]").map(|()| Shape { size, alignment, scalars })
+        self.expect("]").map(|()| Shape { size, alignment, scalars, returned })
     }
 
     pub fn parameter(&mut self) -> Result<Parameter> {

@@ -1,16 +1,13 @@
 //! Calls, their signatures, and the built-in functions that are operations of the IR.
 
 use isacc_bits::Comparison;
-use isacc_ir::{self as ir, Access, Extension, Operands, Operation, Parameter, Shape, Signature, Terminator, Value};
+use isacc_ir::{self as ir, Access, Extension, MOST_SCALARS, Operands, Operation, Parameter, Shape, Signature, Terminator, Value};
 
 use super::builder::Builder;
 use super::place::Place;
 use crate::attributes::Flag;
 use crate::tree::{Expression, Form, Intrinsic};
 use crate::types::{Kind, Type, Types};
-
-/// The most scalars that a [`Shape`] lists.
-const MOST_SCALARS: usize = 16;
 
 /// Lists the scalars inside a type; `None` once there are too many.
 fn list_scalars(types: &Types, of: Type, offset: u64, scalars: &mut Vec<(u64, ir::Type)>) -> Option<()> {
@@ -40,7 +37,8 @@ fn shape(types: &Types, of: Type) -> Shape {
     if list_scalars(types, of, 0, &mut scalars).is_none() {
         scalars.clear();
     }
-    Shape { size: types.size(of).unwrap_or(0), alignment: types.alignment(of), scalars }
+    let returned = types.record(of).map(|record| record.returned).unwrap_or_default();
+    Shape { size: types.size(of).unwrap_or(0), alignment: types.alignment(of), scalars, returned }
 }
 
 fn extension(types: &Types, of: Type) -> Extension {

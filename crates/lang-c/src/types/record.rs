@@ -34,6 +34,7 @@ pub struct Record {
     pub positions: FxHashMap<Name, usize>,
     pub has_const_member: bool,
     pub depth: u32,
+    pub returned: isacc_ir::Returned,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +62,7 @@ pub struct Member {
     pub width: Option<Width>,
     pub alignment: Option<u64>,
     pub packed: bool,
+    pub is_status: bool,
     pub span: Span,
 }
 
