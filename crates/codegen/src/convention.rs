@@ -122,9 +122,15 @@ impl Target {
 
     /// Places a result that is returned member by member, if the signature has one.
     fn results_apart(&self, convention: &mut Convention, signature: &Signature) -> bool {
-        let Some(Parameter::ResultAddress(shape @ Shape { returned: Returned::Apart | Returned::WithStatus, .. })) = signature.parameters.first() else { return false };
-        convention.status = self.abi.status.and_then(|id| self.registers.number(id)).filter(|_| shape.returned == Returned::WithStatus);
-        let words = shape.scalars.iter().map(|(_, member)| self.words(member.width())).sum::<usize>() - usize::from(convention.status.is_some());
+        let Some(Parameter::ResultAddress(shape @ Shape { returned: Returned::Apart | Returned::WithStatus, .. })) =
+            signature.parameters.first()
+        else {
+            return false;
+        };
+        convention.status =
+            self.abi.status.and_then(|id| self.registers.number(id)).filter(|_| shape.returned == Returned::WithStatus);
+        let words = shape.scalars.iter().map(|(_, member)| self.words(member.width())).sum::<usize>()
+            - usize::from(convention.status.is_some());
         convention.results = vec![self.registers.results.iter().copied().take(words).collect()];
         convention.extra_results = (words - convention.results[0].len()) as u64;
         if convention.extra_results > 0 {

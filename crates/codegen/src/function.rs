@@ -162,11 +162,10 @@ impl Shared<'_> {
             end: used.small_end.next_multiple_of(target.word_alignment()),
         };
         let available = target.registers.allocatable - self.reserved - set_aside;
-        let available = if attributes.naked && subject.name() != crate::generate::START {
-            available - target.kept_by(attributes)
-        } else {
-            available
-        };
+        let is_start_up =
+            subject.module.symbols[subject.id].section.as_ref().is_some_and(|name| name.starts_with(".init"));
+        let available =
+            if attributes.naked && !is_start_up { available - target.kept_by(attributes) } else { available };
         allocate(reaches.planner, &mut function, available, kept, Some(&mut spills))?;
         if used.large_size > 0 && spills.end > plan.large_start {
             return Ok(Outcome::Again(FramePlan {

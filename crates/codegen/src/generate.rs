@@ -3,9 +3,8 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_asm::{Item, Name};
-use isacc_bits::Binary;
-use isacc_ir::{Call, Definition, Function, Linkage, Module, Operation, Signature, Symbol, SymbolId, Terminator, Type};
-use isacc_source::{Diagnostics, Span};
+use isacc_ir::{Definition, Linkage, Module, Operation, Symbol, SymbolId};
+use isacc_source::Diagnostics;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,8 +16,6 @@ use crate::registers::RegisterSet;
 use crate::snippet::Snippets;
 use crate::target::Target;
 use crate::{Library, Options, sections};
-
-pub const START: &str = "_start";
 
 /// Whether generated code may call a function of this name that the IR does not mention.
 pub fn is_helper(name: &str) -> bool {
@@ -163,48 +160,4 @@ fn is_transparent(subject: Subject) -> bool {
     let has_assembly =
         subject.function.values.values().any(|instruction| matches!(instruction.operation, Operation::Assembly(_)));
     subject.module.symbols[subject.id].linkage != Linkage::Weak && !subject.function.attributes.naked && !has_assembly
-}
-
-/// Adds `_start`, in section `.init`, to a module. It sets the stack pointer from
-/// `__stack_start` and goes on to `__start`. Call it after the module has been optimized.
-pub fn start_up(target: &Target, module: &mut Module) {
-    let mut named = |name: &str, is_code| {
-        module.find(name).unwrap_or_else(|| module.symbols.push(Symbol::declared(name, is_code, Span::NONE)))
-    };
-    let (stack, main, start) = (named("__stack_start", false), named("__start", true), named(START, true));
-    let (mut function, pointer) = (Function::new(Signature::default()), target.layout.pointer_type());
-    function.attributes.naked = true;
-    let append = |function: &mut Function, operation, operands: &[_], result| {
-        function.append(Function::ENTRY, operation, operands, result, Span::NONE)
-    };
-    for &(register, value) in &target.abi.fixed {
-        let is_general =
-            target.registers.number(register).is_some_and(|register| target.registers.home.contains(register));
-        if is_general && target.cpu.registers[register].reset != value {
-            let value = function.constant(Type::Int(target.cpu.word), value);
-            append(
-                &mut function,
-                Operation::WriteRegister(Box::new(target.cpu.registers[register].name.clone())),
-                &[value],
-                Type::Void,
-            );
-        }
-    }
-    let (boundary, bias) = (
-        function.floating(Operation::Symbol(stack), pointer),
-        function.integer(pointer, -i128::from(target.abi.stack.bias)),
-    );
-    let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
-    append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
-    // A call that pushes its return address is part of how the stack is aligned.
-    let call = Operation::Call(Box::new(Call {
-        signature: Signature::default(),
-        tail: target.pushed_by_call().is_multiple_of(target.stack_alignment()),
-    }));
-    let callee = function.floating(Operation::Symbol(main), target.layout.code_pointer_type());
-    append(&mut function, call, &[callee], Type::Void);
-    function.blocks[Function::ENTRY].terminator = Terminator::Return(Default::default());
-    let symbol = &mut module.symbols[start];
-    (symbol.definition, symbol.section, symbol.used) =
-        (Definition::Function(Box::new(function)), Some(".init".into()), true);
 }

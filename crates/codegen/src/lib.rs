@@ -26,10 +26,12 @@ mod requirements;
 mod sections;
 mod select;
 mod snippet;
+mod start;
 mod target;
 mod verify;
 
-pub use generate::{generate, is_helper, start_up};
+pub use generate::{generate, is_helper};
 pub use options::{Extents, Library, Options};
 pub use report::{Report, check};
+pub use start::start_up;
 pub use target::Target;

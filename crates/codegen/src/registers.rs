@@ -153,7 +153,9 @@ impl Registers {
             arguments: list(&abi.arguments),
             results: list(&abi.results),
             stack: list(&abi.stack.pointer),
-            frame: frame.collect(),
+            frame: frame
+                .sorted_by_key(|register| if abi.stack.pointer.is_sorted() { register.0 } else { !register.0 })
+                .collect(),
             link,
             ids,
             numbers,

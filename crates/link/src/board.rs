@@ -186,11 +186,14 @@ fn group<'a>(resolved: &Resolved<'a>, options: &Options) -> Vec<Group<'a>> {
     groups
 }
 
-/// `.init` goes at the reset address. Without it, the piece that holds the entry does.
+/// `.init` goes at the reset address, and each `.init.NAME` as near to it as there is room.
+/// Without it, the piece that holds the entry does.
 fn put_entry_first(resolved: &Resolved, options: &Options, code: &mut [Group]) {
     let entry = resolved.definition(options.entry_name()).map(|definition| definition.place);
     let is_entry = |piece: &PieceId| matches!(entry, Some(Place::In(holder, _)) if holder == *piece);
-    code.sort_by_cached_key(|group| (group.name != ".init", !group.pieces.iter().any(is_entry)));
+    code.sort_by_cached_key(|group| {
+        (group.name != ".init", !group.name.starts_with(".init."), !group.pieces.iter().any(is_entry))
+    });
     if let Some(first) = code.first_mut() {
         first.pieces.sort_by_key(|piece| !is_entry(piece));
     }

@@ -12,7 +12,7 @@ use super::sequence::{Executor, Sharing};
 use super::term::Location;
 use crate::operator::Operator;
 use crate::pattern::{Cost, Goal, Immediate, Operand, Pattern, Source, Step, Tree};
-use crate::registers::RegisterSet;
+use crate::registers::{RegisterSet, Registers};
 
 /// Patterns with the same key can stand in for one another.
 #[derive(PartialEq, Eq, Hash)]
@@ -36,17 +36,26 @@ fn beats(first: &Pattern, second: &Pattern) -> bool {
     [Goal::Speed, Goal::Size].into_iter().all(|goal| first.cost(goal) <= second.cost(goal))
 }
 
-fn oddity(pattern: &Pattern, carriers: RegisterSet) -> Cost {
+fn oddity(pattern: &Pattern, registers: &Registers) -> Cost {
+    // Of several register pairs, the best is one that calls have no use for.
+    let demands = |operand: &Operand| match operand.allowed.iter().exactly_one() {
+        Ok(only) if registers.arguments.contains(&only) || registers.results.contains(&only) => 2,
+        Ok(only) => usize::from(registers.preserved.contains(only)),
+        Err(_) => 0,
+    };
     let temporaries = pattern.operands.iter().filter(|operand| operand.written).count() - pattern.results.len();
+    let is_operand = |register| pattern.operands.iter().any(|operand| operand.allowed == RegisterSet::from(register));
     let odd_sources = |step: &Step| {
         let is_odd = |(index, source): &(usize, &Source)| match source {
-            Source::Fixed(register) => !carriers.contains(*register),
+            Source::Fixed(register) => !registers.carriers.contains(*register) && !is_operand(*register),
             Source::Operand(_) => step.sources[..*index].contains(source),
             _ => false,
         };
         step.sources.iter().enumerate().filter(is_odd).count()
     };
-    (2 * temporaries + pattern.steps.iter().map(odd_sources).sum::<usize>()) as Cost
+    (2 * temporaries
+        + pattern.operands.iter().map(demands).sum::<usize>()
+        + pattern.steps.iter().map(odd_sources).sum::<usize>()) as Cost
 }
 
 impl Collection {
@@ -149,7 +158,7 @@ impl Deriver<'_> {
             length,
             bytes: (length as u32 * self.cpu.code_memory().unit).div_ceil(8),
         };
-        pattern.oddity = oddity(&pattern, self.registers.carriers);
+        pattern.oddity = oddity(&pattern, self.registers);
         Some((pattern, numbering.locations))
     }
 

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::{Chosen, Emitter, Line};
 use crate::operator::Operator;
-use crate::pattern::{Pattern, PatternId};
+use crate::pattern::{Pattern, PatternId, Source};
 use crate::plan::Planner;
 use crate::registers::{Physical, RegisterSet};
 use crate::snippet::Task;
@@ -58,6 +58,12 @@ pub struct Site {
     span: Span,
 }
 
+/// The instructions of a pattern that hold one of its immediates.
+fn holders(pattern: &Pattern, index: usize) -> impl Iterator<Item = *const isacc_cpu::Rule> {
+    let holds = move |source: &Source| matches!(*source, Source::Immediate(held, _) if usize::from(held) == index);
+    pattern.steps.iter().filter(move |step| step.sources.iter().any(holds)).map(|step| Arc::as_ptr(&step.rule))
+}
+
 impl Site {
     pub fn jump(planner: Planner, span: Span) -> Site {
         let same = planner.patterns(Operator::Jump).map(|(id, _)| id).collect();
@@ -89,10 +95,7 @@ impl Site {
                 };
             let holds = |(index, value): (usize, &Argument)| match value {
                 Argument::Number(number) => other.accepts(&planner.target.cpu, index as u8, (*number).into(), 0),
-                Argument::Reference(_) => {
-                    own.steps.len() > 1 && Arc::ptr_eq(&own.steps[0].rule, &other.steps[0].rule)
-                        || std::ptr::eq(own, other)
-                }
+                Argument::Reference(_) => holders(own, index).eq(holders(other, index)),
             };
             other.tree.children() == own.tree.children()
                 && other.operands.len() <= registers.len() + other.target_operands().len()

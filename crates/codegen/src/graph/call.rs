@@ -153,7 +153,9 @@ impl Builder<'_> {
             self.hand_over(&mut outgoing, placement, words);
         }
         let extra_size = convention.extra_results * self.target.word_size();
-        let extra = (extra_size > 0).then(|| self.temporary(extra_size, self.target.word_alignment()).plus(extra_size - self.target.word_size()));
+        let extra = (extra_size > 0).then(|| {
+            self.temporary(extra_size, self.target.word_alignment()).plus(extra_size - self.target.word_size())
+        });
         if let Some(placement) = &convention.result_address {
             let size = signature
                 .results
@@ -186,12 +188,18 @@ impl Builder<'_> {
         self.results(signature, &convention, results_at, extra)
     }
 
-    fn results(&mut self, signature: &Signature, convention: &Convention, results_at: Option<Address>, extra: Option<Address>) -> Vec<Integer> {
+    fn results(
+        &mut self,
+        signature: &Signature,
+        convention: &Convention,
+        results_at: Option<Address>,
+        extra: Option<Address>,
+    ) -> Vec<Integer> {
         match (signature.parameters.first(), results_at) {
             (Some(Parameter::ResultAddress(shape)), Some(address)) => {
                 if !convention.results.is_empty() {
- self.receive_aggregate(convention, shape, &address, extra.as_ref());
-}
+                    self.receive_aggregate(convention, shape, &address, extra.as_ref());
+                }
                 Vec::new()
             }
             (_, Some(mut address)) => {
@@ -203,8 +211,13 @@ impl Builder<'_> {
                 signature.results.iter().map(load).collect()
             }
             _ => {
-                let returned: Vec<Words> = convention.results.iter().map(|registers| self.read_all(registers)).collect();
-                returned.into_iter().zip(&signature.results).map(|(words, &(value, extension))| self.received(words, value.width(), extension)).collect()
+                let returned: Vec<Words> =
+                    convention.results.iter().map(|registers| self.read_all(registers)).collect();
+                returned
+                    .into_iter()
+                    .zip(&signature.results)
+                    .map(|(words, &(value, extension))| self.received(words, value.width(), extension))
+                    .collect()
             }
         }
     }

@@ -17,7 +17,13 @@ impl Builder<'_> {
     }
 
     /// The callee's side: hands over the aggregate at `address`, and gives the registers that it is in.
-    pub fn return_aggregate(&mut self, convention: &Convention, shape: &Shape, address: &Address, extra: Option<&Address>) -> RegisterSet {
+    pub fn return_aggregate(
+        &mut self,
+        convention: &Convention,
+        shape: &Shape,
+        address: &Address,
+        extra: Option<&Address>,
+    ) -> RegisterSet {
         let mut words = Words::new();
         if shape.returned == Returned::Whole {
             words = self.load_aggregate(address, shape);
@@ -39,7 +45,13 @@ impl Builder<'_> {
     }
 
     /// The caller's side, straight after the call.
-    pub(super) fn receive_aggregate(&mut self, convention: &Convention, shape: &Shape, address: &Address, extra: Option<&Address>) {
+    pub(super) fn receive_aggregate(
+        &mut self,
+        convention: &Convention,
+        shape: &Shape,
+        address: &Address,
+        extra: Option<&Address>,
+    ) {
         let mut words = self.read_all(&convention.result_list());
         let status = self.read_all(convention.status.as_slice());
         for index in 0..convention.extra_results {
@@ -52,7 +64,10 @@ impl Builder<'_> {
         }
         let mut words = words.into_iter();
         for &(offset, member) in &shape.scalars {
-            let value = Integer { words: self.reordered(words.by_ref().take(self.target.words(member.width())).collect()), width: member.width() };
+            let value = Integer {
+                words: self.reordered(words.by_ref().take(self.target.words(member.width())).collect()),
+                width: member.width(),
+            };
             self.store(&address.plus(offset), &value, self.member_access(shape, offset));
         }
     }

@@ -99,7 +99,8 @@ impl Lowering<'_> {
                 let whole = isacc_ir::Shape {
                     size: words.len() as u64 * target.word_size(),
                     alignment: shape.alignment.max(target.word_alignment()),
-                    scalars: Vec::new(), returned: shape.returned,
+                    scalars: Vec::new(),
+                    returned: shape.returned,
                 };
                 let copy = self.builder.temporary(whole.size, whole.alignment);
                 self.builder.store_aggregate(&copy, &whole, &words);
@@ -180,7 +181,12 @@ impl Lowering<'_> {
         let values = values.iter().map(|&value| self.value(value)).collect_vec();
         let words = match (self.results_at.clone(), signature.parameters.first()) {
             (Some(address), Some(Parameter::ResultAddress(shape))) if !self.convention.results.is_empty() => {
-                return Exit::Return(self.builder.return_aggregate(&self.convention, shape, &address, self.extra_results_at.as_ref()));
+                return Exit::Return(self.builder.return_aggregate(
+                    &self.convention,
+                    shape,
+                    &address,
+                    self.extra_results_at.as_ref(),
+                ));
             }
             (Some(mut address), _) => {
                 for value in &values {

@@ -36,7 +36,15 @@ impl Checker<'_> {
             // An array of one record, so that it is passed by reference as such targets expect.
             let record = self.types.add_record(Some(self.names.intern("__va_list_tag")), false);
             let of = self.types.array(Type::VOID_POINTER, Length::Fixed(cells));
-            let state = Member { name: None, of, width: None, alignment: None, packed: false, is_status: false, span: Span::NONE };
+            let state = Member {
+                name: None,
+                of,
+                width: None,
+                alignment: None,
+                packed: false,
+                is_status: false,
+                span: Span::NONE,
+            };
             if let Kind::Record(id) = self.types.kind(record)
                 && self.types.lay_out(id, &[state], &Packing { packed: false, alignment: None, limit: None }).is_ok()
             {

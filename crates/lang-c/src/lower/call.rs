@@ -1,7 +1,9 @@
 //! Calls, their signatures, and the built-in functions that are operations of the IR.
 
 use isacc_bits::Comparison;
-use isacc_ir::{self as ir, Access, Extension, MOST_SCALARS, Operands, Operation, Parameter, Shape, Signature, Terminator, Value};
+use isacc_ir::{
+    self as ir, Access, Extension, MOST_SCALARS, Operands, Operation, Parameter, Shape, Signature, Terminator, Value,
+};
 
 use super::builder::Builder;
 use super::place::Place;

@@ -63,7 +63,8 @@ impl Parser<'_, '_> {
         self.expect(Word::CloseBrace)?;
         self.more_attributes(&mut attributes)?;
         self.check_members(&members, self.check.types.records[id].is_union);
-        self.check.types.records[id].returned = self.returned(&members, attributes.has(Flag::Results), self.check.types.records[id].is_union);
+        self.check.types.records[id].returned =
+            self.returned(&members, attributes.has(Flag::Results), self.check.types.records[id].is_union);
         let packing = Packing { packed: attributes.has(Flag::Packed), alignment: attributes.alignment, limit };
         self.check.types.lay_out(id, &members, &packing).map_err(|problem| self.check.error(start, problem))?;
         self.limit_nesting(self.check.types.depth(of)).map(|()| of)
@@ -73,11 +74,21 @@ impl Parser<'_, '_> {
     fn returned(&mut self, members: &[Member], is_results: bool, is_union: bool) -> Returned {
         for (index, member) in members.iter().enumerate() {
             let types = &self.check.types;
-            let fits_word = types.size(member.of).is_some_and(|size| size * u64::from(types.layout.unit) <= types.layout.word.into());
+            let fits_word = types
+                .size(member.of)
+                .is_some_and(|size| size * u64::from(types.layout.unit) <= types.layout.word.into());
             if member.is_status && !(is_results && fits_word && index + 1 == members.len()) {
-                self.check.error(member.span, "a status must fit a register, and be the last member of a struct with the attribute `results`");
-            } else if is_results && (is_union || index >= MOST_SCALARS || member.width.is_some() || !types.is_scalar(member.of)) {
-                self.check.error(member.span, format!("`results` is for a struct of at most {MOST_SCALARS} numbers and pointers"));
+                self.check.error(
+                    member.span,
+                    "a status must fit a register, and be the last member of a struct with the attribute `results`",
+                );
+            } else if is_results
+                && (is_union || index >= MOST_SCALARS || member.width.is_some() || !types.is_scalar(member.of))
+            {
+                self.check.error(
+                    member.span,
+                    format!("`results` is for a struct of at most {MOST_SCALARS} numbers and pointers"),
+                );
             }
         }
         match members.last().filter(|_| is_results) {
@@ -169,7 +180,15 @@ impl Parser<'_, '_> {
             _ => {
                 let (alignment, packed) = (declarator.attributes.alignment, declarator.attributes.has(Flag::Packed));
                 let is_status = declarator.attributes.has(Flag::Status);
-                return Ok(Member { name, of, width: width.map(|width| width as u32), alignment, packed, is_status, span });
+                return Ok(Member {
+                    name,
+                    of,
+                    width: width.map(|width| width as u32),
+                    alignment,
+                    packed,
+                    is_status,
+                    span,
+                });
             }
         };
         self.check.fail(span, problem)

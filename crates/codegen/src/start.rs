@@ -1,0 +1,114 @@
+//! The first instructions of a program, which cannot be written in C.
+
+use isacc_bits::Binary;
+use isacc_cpu::{Instruction, OperandKind};
+use isacc_ir::{
+    Assembly, Call, Definition, Function, Level, Module, Operation, Signature, Symbol, SymbolId, TemplatePiece,
+    Terminator, Type, Value,
+};
+use isacc_source::Span;
+
+use crate::operator::Operator;
+use crate::pattern::Source;
+use crate::target::Target;
+
+const START: &str = "_start";
+const SET_UP: &str = "__set_up_stack";
+
+/// A board that reserves memory this near its reset address expects only a jump there.
+const CRAMPED: u64 = 64;
+
+/// Adds `_start`, in section `.init`, to a module. It sets the stack pointer from
+/// `__stack_start` and goes on to `__start`. Call it after the module has been optimized.
+pub fn start_up(target: &Target, module: &mut Module) {
+    let is_cramped = |board: &isacc_cpu::Board| {
+        board
+            .reserved
+            .iter()
+            .any(|range| range.memory == target.cpu.code && range.start.wrapping_sub(board.reset) < CRAMPED)
+    };
+    let body = set_up(target, module);
+    let Some(text) = jump_text(target).filter(|_| target.cpu.boards.iter().any(is_cramped)) else {
+        return define(module, START, ".init", body);
+    };
+    let mut jump = Function::new(Signature::default());
+    let template = vec![TemplatePiece::Text(text)];
+    let assembly = Assembly {
+        template,
+        outputs: Vec::new(),
+        inputs: Vec::new(),
+        clobbers: Vec::new(),
+        clobbers_memory: true,
+        volatile: true,
+    };
+    append(&mut jump, Operation::Assembly(Box::new(assembly)), &[], Type::Void);
+    define(module, START, ".init", jump);
+    define(module, SET_UP, ".init.stack", body);
+}
+
+fn named(module: &mut Module, name: &str, is_code: bool) -> SymbolId {
+    module.find(name).unwrap_or_else(|| module.symbols.push(Symbol::declared(name, is_code, Span::NONE)))
+}
+
+fn define(module: &mut Module, name: &str, section: &str, mut function: Function) {
+    function.attributes.naked = true;
+    let id = named(module, name, true);
+    let symbol = &mut module.symbols[id];
+    (symbol.definition, symbol.section, symbol.used) =
+        (Definition::Function(Box::new(function)), Some(section.into()), true);
+}
+
+fn append(function: &mut Function, operation: Operation, operands: &[Value], result: Type) -> Value {
+    function.append(Function::ENTRY, operation, operands, result, Span::NONE)
+}
+
+/// A single jump to the set-up code. That lies close by, however far the rest of the program reaches.
+fn jump_text(target: &Target) -> Option<String> {
+    let jumps = target.planner(Level::Size).patterns(Operator::Jump).map(|(_, jump)| jump);
+    let step = &jumps
+        .filter(|jump| jump.steps.len() == 1 && jump.operands.is_empty() && jump.direct_target().is_some())
+        .last()?
+        .steps[0];
+    let argument = |source: &Source| if let Source::Number(value) = source { *value } else { 0 };
+    let instruction = Instruction { rule: step.rule.clone(), arguments: step.sources.iter().map(argument).collect() };
+    let is_label = |id| step.rule.operands[id].kind == OperandKind::Address;
+    step.rule.operands.keys().any(is_label).then(|| {
+        target.cpu.print(&instruction, |id, _| match step.sources[id.as_u32() as usize] {
+            Source::Fixed(register) => Some(target.name_of(register).into()),
+            _ => is_label(id).then(|| SET_UP.into()),
+        })
+    })
+}
+
+fn set_up(target: &Target, module: &mut Module) -> Function {
+    let (mut function, pointer) = (Function::new(Signature::default()), target.layout.pointer_type());
+    for &(register, value) in &target.abi.fixed {
+        let is_general =
+            target.registers.number(register).is_some_and(|register| target.registers.home.contains(register));
+        if is_general && target.cpu.registers[register].reset != value {
+            let value = function.constant(Type::Int(target.cpu.word), value);
+            append(
+                &mut function,
+                Operation::WriteRegister(Box::new(target.cpu.registers[register].name.clone())),
+                &[value],
+                Type::Void,
+            );
+        }
+    }
+    let boundary = function.floating(Operation::Symbol(named(module, "__stack_start", false)), pointer);
+    let bias = function.integer(pointer, -i128::from(target.abi.stack.bias));
+    let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
+    append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
+    // A call that pushes its return address is part of how the stack is aligned.
+    let tail = target.pushed_by_call().is_multiple_of(target.stack_alignment());
+    let callee =
+        function.floating(Operation::Symbol(named(module, "__start", true)), target.layout.code_pointer_type());
+    append(
+        &mut function,
+        Operation::Call(Box::new(Call { signature: Signature::default(), tail })),
+        &[callee],
+        Type::Void,
+    );
+    function.blocks[Function::ENTRY].terminator = Terminator::Return(Default::default());
+    function
+}
