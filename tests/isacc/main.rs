@@ -1,6 +1,7 @@
 //! Tests of the whole product, through the command and through the library.
 
 mod binutils;
+mod boards;
 mod cc;
 mod commands;
 mod programs;
