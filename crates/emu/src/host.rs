@@ -41,6 +41,7 @@ pub struct Buffers {
     pub errors: Vec<u8>,
     pub arguments: Vec<String>,
     pub keys: Script,
+    pub epoch: Duration,
 }
 
 impl Host for Buffers {
@@ -62,5 +63,9 @@ impl Host for Buffers {
 
     fn key(&mut self, elapsed: Duration) -> Typing {
         self.keys.next(elapsed)
+    }
+
+    fn epoch(&self) -> Duration {
+        self.epoch
     }
 }

@@ -1,4 +1,12 @@
-//! Symphony's instructions reach their devices, and its commands work from end to end.
+//! Symphony: its instructions reach their devices, its commands work from end to end, and its
+//! standard library keeps its contracts.
+
+mod blocks;
+mod devices;
+mod lessons;
+mod numbers;
+mod rig;
+mod text;
 
 use crate::Folder;
 
@@ -46,7 +54,7 @@ fn a_program_and_the_description_cross_to_the_game_and_back() {
 #[test]
 fn a_player_can_add_multiply_and_divide() {
     let program = "mov r1, 7\nmul r2, r1, 6\nout r2\ndiv r3, r2, 5\nout r3\nmod r3, r2, zr\nout r3\njmp .0";
-    let description = include_str!("../../examples/cpus/symphony-muldiv.cpu");
+    let description = include_str!("../../../examples/cpus/symphony-muldiv.cpu");
     let folder = Folder::with(&[("sums.asm", program), ("player.cpu", description)]);
     assert_eq!(folder.succeed("run --target player.cpu sums.asm"), "42\n8\n42\n");
 }
