@@ -1,4 +1,4 @@
-//! Embeds `targets/` and `runtime/`, and indexes the runtime by the names that it defines.
+//! Embeds `targets/`, `runtime/` and the targets' own libraries, and indexes the runtime by the names that it defines.
 //! `runtime/README.md` says how a definition is written so that a look at each line finds it.
 
 use std::collections::BTreeMap;
@@ -31,14 +31,14 @@ fn defined_name(line: &str) -> Option<&str> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut files = Vec::new();
-    for folder in ["runtime", "targets"] {
+    for folder in ["runtime", "targets", "symphony/boards", "symphony/include", "symphony/src"] {
         println!("cargo::rerun-if-changed={folder}");
         collect(folder, &mut files)?;
     }
     files.sort();
 
     let mut definitions = BTreeMap::new();
-    for file in files.iter().filter(|file| file.ends_with(".c")) {
+    for file in files.iter().filter(|file| file.starts_with("runtime/") && file.ends_with(".c")) {
         for name in fs::read_to_string(file)?.lines().filter_map(defined_name) {
             if let Some(other) = definitions.insert(name.to_owned(), file).filter(|&other| other != file) {
                 return Err(format!("`{name}` is defined in both {other} and {file}").into());

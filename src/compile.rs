@@ -49,7 +49,9 @@ impl Toolchain<'_> {
             Level::Basic | Level::Speed => "#define __OPTIMIZE__ 1\n",
             Level::Size => "#define __OPTIMIZE__ 1\n#define __OPTIMIZE_SIZE__ 1\n",
         };
-        let standard = Vec::from_iter((!options.no_standard_headers).then(|| embedded::path("runtime/include")));
+        let described = self.cpu.library.headers.iter().map(|folder| folder.path.clone());
+        let standard = [embedded::path("runtime/include")].into_iter().chain(described);
+        let standard = Vec::from_iter(standard.filter(|_| !options.no_standard_headers));
         let (date, time) = date_and_time(options.now);
         isacc_preprocess::Options {
             prelude: prelude + &options.prelude,

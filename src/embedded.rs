@@ -28,7 +28,12 @@ pub fn is_built_in(path: &Path) -> bool {
 pub fn sources(loader: impl Loader + 'static) -> Sources {
     Sources::new(move |path: &Path| {
         let Ok(inside) = path.strip_prefix(FOLDER) else { return loader.read(path) };
-        let parts: Vec<_> = inside.iter().map(|part| part.to_string_lossy()).collect();
+        let mut parts = Vec::new();
+        for part in inside {
+            if part != ".." || parts.pop().is_none() {
+                parts.push(part.to_string_lossy());
+            }
+        }
         look_up(FILES, &parts.join("/")).map(Vec::from).ok_or_else(|| io::ErrorKind::NotFound.into())
     })
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use isacc_codegen::Target;
-use isacc_cpu::{Board, Cpu};
+use isacc_cpu::{Board, Cpu, NamedPath};
 use isacc_emu::Machine;
 use isacc_source::{Diagnostic, Diagnostics, File, FileId, Sources, Span};
 use rayon::prelude::*;
@@ -128,6 +128,16 @@ impl<'a> Toolchain<'a> {
         let text = report.to_string();
         diagnostics.append(report.diagnostics);
         text
+    }
+
+    /// Reads a file that the description names.
+    pub(crate) fn load_named(
+        &self,
+        NamedPath { path, span }: &NamedPath,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Arc<File>> {
+        let unreadable = |cause| Diagnostic::error(*span, format!("cannot read `{}`: {cause}", path.display()));
+        reported(self.sources.load(path).map_err(unreadable), diagnostics)
     }
 
     /// The files that `file` included when it was last compiled or preprocessed.

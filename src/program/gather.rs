@@ -18,7 +18,7 @@ use crate::{Options, embedded};
 /// Where the back end's `_start` goes on to.
 const START: &str = "__start";
 
-fn is_defined(symbol: &Symbol) -> bool {
+pub(super) fn is_defined(symbol: &Symbol) -> bool {
     !matches!(symbol.definition, Definition::Declared) && symbol.linkage != Linkage::InlineOnly
 }
 
@@ -95,14 +95,19 @@ impl<'a> Gathering<'a> {
     fn parse(&mut self, mut files: Vec<&'static str>, diagnostics: &mut Diagnostics) -> Option<()> {
         files.sort_unstable();
         files.retain(|file| self.parsed.insert(file));
-        for mut module in self.runtime.compile(&files, diagnostics)? {
+        self.add_fallbacks(self.runtime.compile(&files, diagnostics)?);
+        Some(())
+    }
+
+    /// Adds the definitions whose names are still free.
+    fn add_fallbacks(&mut self, modules: Vec<Module>) {
+        for mut module in modules {
             let exported = module.symbols.values_mut().filter(|symbol| symbol.linkage != Linkage::Internal);
             exported
                 .filter(|symbol| (self.is_taken)(&symbol.name))
                 .for_each(|symbol| symbol.definition = Definition::Declared);
             self.linker.add_library(module);
         }
-        Some(())
     }
 
     /// The module of what was reached. Definitions become internal unless they `stay`.
@@ -154,6 +159,7 @@ pub(super) fn program(
     let is_taken = |name: &str| outside.defines(name);
     let mut gathering = Gathering::new(runtime, &is_taken);
     gathering.linker.add(own_code(runtime, outside, modules, diagnostics)?);
+    gathering.add_fallbacks(runtime.compile_board(outside.link.board, diagnostics)?);
     let is_compiled = |name: &str| gathering.linker.find(name).is_some_and(|id| is_defined(gathering.symbol(id)));
     let starts = outside.needs_start_up(is_compiled);
     let is_named = |symbol: &Symbol| outside.mentions(&symbol.name) || symbol.section.is_some();

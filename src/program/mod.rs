@@ -110,7 +110,11 @@ impl Toolchain<'_> {
         let mut plan = Plan { toolchain: self, options, outside, compiled: None };
         if !modules.is_empty() || plan.outside.needs_runtime() {
             let target = self.back_end(diagnostics)?;
-            plan.compiled = Some(plan.compile(target, modules, diagnostics)?);
+            let compiled = plan.compile(target, modules, diagnostics)?;
+            if !options.link.no_library {
+                plan.outside.add_library(self, &compiled.module, diagnostics)?;
+            }
+            plan.compiled = Some(compiled);
         }
         Some(plan)
     }

@@ -9,7 +9,8 @@ use isacc_object::{Archive, Binding, Location, Object, Symbol, SymbolKind};
 use isacc_source::Diagnostics;
 use rustc_hash::FxHashSet;
 
-use crate::{Input, Options, Toolchain, embedded};
+use super::gather::is_defined;
+use crate::{Input, Language, Options, Toolchain, embedded};
 
 enum Part<'a> {
     Object(Cow<'a, Object>),
@@ -157,6 +158,36 @@ impl<'a> Outside<'a> {
         let stand_in = Object { symbols: compiled.map(symbol).collect(), ..Object::default() };
         let wanted = isacc_link::undefined(self.cpu, &self.link_inputs(Some(&stand_in)), &self.link);
         wanted.into_iter().filter(|wanted| !wanted.weak).map(|wanted| wanted.name).collect()
+    }
+
+    /// Adds the files of the description's library that define what the program still lacks.
+    pub fn add_library(
+        &mut self,
+        toolchain: &Toolchain,
+        compiled: &Module,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        for named in &self.cpu.library.assembly {
+            let used = compiled.symbols.values().flat_map(|symbol| symbol.definition.mentioned_symbols());
+            let used = used.map(|id| &compiled.symbols[id]).filter(|symbol| !is_defined(symbol));
+            let mut wanted = FxHashSet::from_iter(self.wanted(used.map(|symbol| (symbol.name.as_str(), false))));
+            wanted.extend(self.words.iter().filter(|word| !self.defines(word)).cloned());
+            compiled.symbols.values().filter(|symbol| is_defined(symbol)).for_each(|own| _ = wanted.remove(&own.name));
+            // Most programs lack only the linker's and the back end's own symbols, and need not pay for a look.
+            if wanted.iter().all(|name| name.starts_with("__") || name == self.entry()) {
+                break;
+            }
+            let file = toolchain.load_named(named, diagnostics)?;
+            let object = toolchain.compile(&file, Language::Assembly, &Options::default(), diagnostics)?;
+            let is_offered =
+                |symbol: &&Symbol| symbol.binding != Binding::Local && symbol.location != Location::Undefined;
+            if object.symbols.values().filter(is_offered).any(|symbol| wanted.contains(&symbol.name)) {
+                // Ahead of the compiled code, which can be made to reach further when a program is large.
+                self.parts.insert(self.compiled_position, Part::Object(Cow::Owned(object)));
+                self.compiled_position += 1;
+            }
+        }
+        Some(())
     }
 
     pub fn link_inputs<'link>(&'link self, compiled: Option<&'link Object>) -> Vec<isacc_link::Input<'link>> {

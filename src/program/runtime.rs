@@ -1,6 +1,7 @@
 //! The runtime as configured for one program. `runtime/README.md` lists the macros.
 
 use isacc_codegen::Target;
+use isacc_cpu::Board;
 use isacc_ir::{Level, Module};
 use isacc_link::DataSource;
 use isacc_source::Diagnostics;
@@ -62,6 +63,15 @@ impl<'a> Runtime<'a> {
     /// The file that may define a symbol, if the program is allowed to have it.
     pub fn file_for(&self, name: &str) -> Option<&'static str> {
         embedded::runtime_file(name).filter(|_| !self.options.link.no_library || isacc_codegen::is_helper(name))
+    }
+
+    /// The board's own part of the runtime.
+    pub fn compile_board(&self, board: &Board, diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {
+        let files = if self.options.link.no_library { &[][..] } else { &board.runtime };
+        each(files, diagnostics, |named, diagnostics| {
+            let file = self.toolchain.load_named(named, diagnostics)?;
+            isacc_lang_c::compile(self.toolchain.sources, &file, &self.c, diagnostics)
+        })
     }
 
     pub fn compile(&self, files: &[&str], diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {

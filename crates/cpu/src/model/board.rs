@@ -2,7 +2,7 @@
 
 use isacc_source::Span;
 
-use crate::MemoryId;
+use crate::{MemoryId, NamedPath};
 
 #[derive(Clone, Debug)]
 pub struct Board {
@@ -12,6 +12,8 @@ pub struct Board {
     /// Where the linker puts nothing. Registers kept in memory are among these.
     pub reserved: Vec<Range>,
     pub devices: Vec<Device>,
+    /// C files whose definitions take the place of the runtime's.
+    pub runtime: Vec<NamedPath>,
     /// The code address of the first instruction; by default, the lowest one with memory.
     pub reset: u64,
     /// The boundary from which the stack grows, where the board fixes it.

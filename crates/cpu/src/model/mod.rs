@@ -45,6 +45,7 @@ pub struct Cpu {
     pub syntax: Syntax,
     pub elf: Elf,
     pub abi: Option<Abi>,
+    pub library: Library,
     pub interrupts: Option<Interrupts>,
     /// One of them is named `sim`.
     pub boards: Vec<Board>,

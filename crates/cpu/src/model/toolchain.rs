@@ -79,3 +79,19 @@ pub struct NamedRelocation {
     pub patch: Option<Patch>,
     pub span: Span,
 }
+
+/// Routines that come with a CPU, for compiled programs to call.
+#[derive(Clone, Debug, Default)]
+pub struct Library {
+    /// Folders that `#include <...>` searches after the standard one.
+    pub headers: Vec<NamedPath>,
+    /// Each file is linked into a program that lacks a symbol which it defines.
+    pub assembly: Vec<NamedPath>,
+}
+
+/// A file or folder that a description names, joined to the description's own folder.
+#[derive(Clone, Debug)]
+pub struct NamedPath {
+    pub path: std::path::PathBuf,
+    pub span: isacc_source::Span,
+}

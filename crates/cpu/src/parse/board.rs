@@ -23,6 +23,7 @@ fn empty_board(name: &str, documentation: String, span: Span) -> Board {
         regions: Vec::new(),
         reserved: Vec::new(),
         devices: Vec::new(),
+        runtime: Vec::new(),
         reset: 0,
         stack: None,
         clock: DEFAULT_CLOCK,
@@ -50,6 +51,7 @@ impl Parser<'_> {
                     )
                 }
                 "clock" => board.clock = parser.number("the clock rate", 1..=u64::MAX)?,
+                "runtime" => board.runtime.extend(parser.list(Self::path)?),
                 "unmapped" => board.unmapped_is_zero = parser.choice(&[("fault", false), ("zero", true)])?,
                 kind => board.devices.push(parser.device(kind, word.span)?),
             }
@@ -109,7 +111,9 @@ impl Parser<'_> {
                 start,
                 format!("`{kind}` is not a setting of a board; a device is written `{kind} at ADDRESS`"),
             );
-            return Err(problem.suggest(kind, ["rom", "ram", "reserve", "reset", "stack", "clock", "unmapped"]));
+            return Err(
+                problem.suggest(kind, ["rom", "ram", "reserve", "reset", "stack", "clock", "runtime", "unmapped"])
+            );
         }
         Ok(Device { kind: kind.into(), memory, address, settings, span })
     }

@@ -31,7 +31,7 @@ use rustc_hash::FxHashMap;
 use self::lexer::{Kind, Token};
 use self::names::{Meaning, View};
 use self::stream::{Conditions, Stream};
-use crate::{Cpu, Elf, FormId, MemoryId, RegisterFileId, Syntax};
+use crate::{Cpu, Elf, FormId, MemoryId, NamedPath, RegisterFileId, Syntax};
 
 /// Bounds far above what a real CPU needs, so that no description can exhaust time, memory or the stack.
 mod limit {
@@ -76,7 +76,7 @@ pub fn parse(
     is_sound.then_some(parser.cpu)
 }
 
-const ITEMS: [&str; 21] = [
+const ITEMS: [&str; 22] = [
     "instruction",
     "pseudo",
     "cpu",
@@ -96,6 +96,7 @@ const ITEMS: [&str; 21] = [
     "elf",
     "relocation",
     "abi",
+    "library",
     "interrupts",
     "board",
 ];
@@ -161,6 +162,7 @@ fn blank_cpu() -> Cpu {
         abi: None,
         interrupts: None,
         boards: Vec::new(),
+        library: Default::default(),
         flattened: Default::default(),
     }
 }
@@ -241,6 +243,7 @@ impl<'a> Parser<'a> {
             "include" => self.include(),
             "remove" => self.list(Self::remove).map(drop),
             "syntax" => self.block(Self::syntax_setting),
+            "library" => self.block(Self::library_setting),
             "operator" => self.operator(),
             "elf" => self.block(Self::elf_setting),
             "relocation" => self.relocation(),
@@ -281,12 +284,16 @@ impl<'a> Parser<'a> {
         self.declare(&name, Meaning::Constant(value))
     }
 
+    fn path(&mut self) -> Result<NamedPath> {
+        let (start, name) = (self.peek().span, self.string()?);
+        let folder = self.includes.last().and_then(|include| include.path.parent()).unwrap_or(Path::new(""));
+        Ok(NamedPath { path: folder.join(name), span: self.since(start) })
+    }
+
     fn include(&mut self) -> Result<()> {
         let start = self.peek().span;
         let file = if self.peek().kind == Kind::Quote {
-            let name = self.string()?;
-            let folder = self.includes.last().and_then(|include| include.path.parent()).unwrap_or(Path::new(""));
-            let path = folder.join(name);
+            let path = self.path()?.path;
             self.sources
                 .load(&path)
                 .or_else(|cause| error(self.since(start), format!("cannot read `{}`: {cause}", path.display())))?

@@ -25,6 +25,12 @@ impl Parser<'_> {
         }
     }
 
+    pub fn library_setting(&mut self) -> Result<()> {
+        let (is_headers, paths) = (self.choice(&[("headers", true), ("assembly", false)])?, self.list(Self::path)?);
+        if is_headers { &mut self.cpu.library.headers } else { &mut self.cpu.library.assembly }.extend(paths);
+        Ok(())
+    }
+
     pub fn syntax_setting(&mut self) -> Result<()> {
         match self.keyword(&[
             "comment",
