@@ -4,6 +4,9 @@ mod binutils;
 mod boards;
 mod cc;
 mod commands;
+mod cpus;
+mod generated;
+mod manual;
 mod programs;
 #[path = "../../bench/suite/runner.rs"]
 mod runner;

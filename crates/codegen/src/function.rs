@@ -186,7 +186,7 @@ impl Shared<'_> {
             }
         };
         let clobbers = ((written(&function) | set_aside) & target.registers.allocatable) - saved;
-        match emit(self.snippets, &self.facts, subject, function, &scratch) {
+        match emit(self.snippets, &self.facts, subject, function, available, &scratch) {
             Ok(emitted) => Ok(Outcome::Done(Compiled { emitted, clobbers })),
             Err(Failure::Scratch) => Ok(Outcome::Again(FramePlan { scratch: plan.scratch + 1, ..plan })),
             Err(Failure::Error(error)) => Err(error),

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::calls::Calls;
 use crate::function::{Compiled, Lowered, Shared};
 use crate::lower::Subject;
 use crate::plan::Reaches;
@@ -101,39 +102,15 @@ fn lower_all(
     }
 }
 
-/// For each function, how long a chain of calls hangs from it. A call that closes a circle is not counted.
-fn heights(module: &Module, lowered: &[(SymbolId, Lowered)]) -> Vec<usize> {
-    let index: FxHashMap<&str, usize> =
-        lowered.iter().enumerate().map(|(index, (id, _))| (module.symbols[*id].name.as_str(), index)).collect();
-    let callees = |function: usize| {
-        lowered[function].1.graph.nodes.values().filter_map(|node| match &node.operation {
-            crate::graph::Operation::Call(call) => index.get(call.callee.as_deref()?).copied(),
-            _ => None,
-        })
-    };
-    let (mut heights, mut is_entered) = (vec![None; lowered.len()], vec![false; lowered.len()]);
-    let mut stack = (0..lowered.len()).rev().map(|function| (function, false)).collect_vec();
-    while let Some((function, is_finished)) = stack.pop() {
-        if is_finished {
-            heights[function] = Some(
-                callees(function).filter_map(|callee| heights[callee]).max().map_or(0, |highest: usize| highest + 1),
-            );
-        } else if !std::mem::replace(&mut is_entered[function], true) {
-            stack.push((function, true));
-            stack.extend(callees(function).map(|callee| (callee, false)));
-        }
-    }
-    heights.into_iter().flatten().collect()
-}
-
 fn compile_all(
     shared: &Shared,
     module: &Module,
     lowered: Vec<(SymbolId, Lowered)>,
     diagnostics: &mut Diagnostics,
 ) -> FxHashMap<SymbolId, Compiled> {
-    let by_height =
-        heights(module, &lowered).into_iter().zip(lowered).sorted_by_key(|entry| entry.0).chunk_by(|entry| entry.0);
+    let calls = Calls::new(module, &lowered);
+    diagnostics.0.extend(calls.overflow(shared.snippets.reaches.planner.target, module));
+    let by_height = calls.heights.into_iter().zip(lowered).sorted_by_key(|entry| entry.0).chunk_by(|entry| entry.0);
     let (mut all, mut clobbers) = (FxHashMap::default(), FxHashMap::<&str, RegisterSet>::default());
     let ordinary = shared.snippets.reaches.planner.target.registers.call_clobbered();
     for (_, level) in &by_height {

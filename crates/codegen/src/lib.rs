@@ -6,6 +6,7 @@
 //! [`frame`], and written out by [`emit`]. [`function`] has that pipeline in one place.
 
 mod allocate;
+mod calls;
 mod convention;
 mod derive;
 mod emit;

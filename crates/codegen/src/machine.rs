@@ -96,7 +96,7 @@ pub enum Kind {
     Nothing,
     /// The pattern's operands come first; any others are read or written by a callee.
     Pattern(PatternId),
-    /// A call to a jump that stands after the function, on a CPU that calls only labels.
+    /// A call to a jump through a register, on a CPU that calls only labels.
     Thunk {
         call: PatternId,
         jump: PatternId,

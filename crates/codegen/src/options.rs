@@ -50,6 +50,8 @@ impl Extents {
                 _ => {}
             }
         }
+        // Guessing high spares a small program a second attempt, but would cost a large one its short jumps.
+        code = code.min(code / 2 + (1 << 12));
         let within = |memory: MemoryId, size: u64| {
             let ranges = || board.regions.iter().map(|region| region.range).filter(move |range| range.memory == memory);
             let start = ranges().map(|range| range.start).min().unwrap_or(0);

@@ -244,7 +244,7 @@ fn control(planner: Planner) -> Vec<Row> {
         Some(Linkage::Register(link)) => planner.return_through(link).map(|id| planner.pattern(id)),
         _ => first(planner, Operator::Return),
     };
-    let is_hidden = planner.target.linkage == Some(Linkage::Hidden);
+    let is_hidden = matches!(planner.target.linkage, Some(Linkage::Hidden(_)));
     rows.extend([
         native(planner, "jump", direct(Operator::Jump), by_register("through a register")),
         native(planner, "jump through a pointer", indirect(Operator::Jump), (Status::Impossible, INDIRECT)),

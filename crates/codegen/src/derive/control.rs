@@ -20,7 +20,8 @@ pub enum Linkage {
     /// On the ABI's stack, where it takes this many units.
     Stack(u64),
     /// On a stack that only calls and returns use.
-    Hidden,
+    /// It holds this many.
+    Hidden(u64),
 }
 
 impl Deriver<'_> {
@@ -135,7 +136,11 @@ impl Deriver<'_> {
             return None;
         }
         Some(match self.stack_change(&call.outcome)? {
-            0 => Linkage::Hidden,
+            0 => {
+                let memory = &self.cpu.memories[call.outcome.stores[0].memory];
+                let bits: u32 = call.outcome.stores.iter().map(|store| self.terms.width(store.value)).sum();
+                Linkage::Hidden((memory.size / u128::from(bits / memory.unit)).min(u64::MAX.into()) as u64)
+            }
             change if (change > 0) == self.abi.stack.grows_up => Linkage::Stack(change.unsigned_abs() as u64),
             _ => return None,
         })

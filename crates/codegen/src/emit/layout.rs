@@ -4,8 +4,9 @@ use cranelift_entity::SecondaryMap;
 use isacc_ir::Block;
 use itertools::Itertools;
 
-use crate::machine::{Function, Kind};
+use crate::machine::{Function, Kind, Role};
 use crate::pattern::Goal;
+use crate::registers::RegisterSet;
 
 /// A block of at most this many instructions is copied to save a jump to it.
 const COPIED_FOR_SPEED: usize = 6;
@@ -13,8 +14,9 @@ const COPIED_FOR_SPEED: usize = 6;
 /// Blocks that run less often than this go to the end.
 const COLD: f32 = 0.05;
 
-pub fn arrange(function: &mut Function, goal: Goal) -> Vec<Block> {
+pub fn arrange(function: &mut Function, goal: Goal, allocatable: RegisterSet) -> Vec<Block> {
     bypass_empty(function);
+    hoist_copies(function, goal, allocatable);
     if goal == Goal::Speed {
         copy_small(function);
     } else {
@@ -48,6 +50,40 @@ fn bypass_empty(function: &mut Function) {
         {
             *last = crate::machine::Instruction::new(Kind::Jump, last.span);
             block.successors.truncate(1);
+        }
+    }
+}
+
+/// Where one side of a branch is a single copy that the other side would not notice, does it before the branch.
+fn hoist_copies(function: &mut Function, goal: Goal, allocatable: RegisterSet) {
+    let (graph, live_in) = (function.graph(), function.live_in());
+    for &block in &graph.order {
+        let data = &function.blocks[block];
+        let Some(branch) = data.instructions.last().filter(|last| matches!(last.kind, Kind::Branch(_))) else {
+            continue;
+        };
+        let can_hoist = |&side: &usize| {
+            let (arm, other) = (&function.blocks[data.successors[side]], data.successors[1 - side]);
+            let [copy, _] = &arm.instructions[..] else { return false };
+            let is_likely = goal == Goal::Size || [data.taken, 1.0 - data.taken][side] >= 0.5;
+            let is_unnoticed = copy.written().meets(allocatable)
+                && !copy.written().meets(live_in[other] | branch.physical(Role::reads))
+                && !copy.physical(Role::reads).meets(branch.written());
+            // Only a copy that stands in the way of falling through is worth it.
+            let saves_jump = is_jump(function, data.successors[side])
+                && arm.successors[0] != other
+                && graph.predecessors[arm.successors[0]].len() > 1;
+            copy.copied().is_some()
+                && is_likely
+                && is_unnoticed
+                && saves_jump
+                && !copy.written().meets(branch.written())
+        };
+        if let Some(side) = (0..2).find(can_hoist) {
+            let arm = &function.blocks[data.successors[side]];
+            let (copy, onward) = (arm.instructions[0].clone(), arm.successors[0]);
+            function.blocks[block].insert_before_end([copy]);
+            function.blocks[block].successors[side] = onward;
         }
     }
 }

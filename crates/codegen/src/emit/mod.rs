@@ -65,7 +65,6 @@ pub struct Emitter<'a> {
     /// Registers that hold nothing, for far jumps.
     scratch: &'a [Physical],
     lines: Vec<Line>,
-    thunks: Vec<Line>,
     pool: Vec<(Name, Argument)>,
     tables: Vec<(Name, Vec<Name>)>,
     stubs: RegisterSet,
@@ -77,11 +76,12 @@ pub fn emit(
     facts: &Facts,
     subject: Subject,
     mut function: Function,
+    available: RegisterSet,
     scratch: &[Physical],
 ) -> Result<Emitted, Failure> {
     let namer = |kind: &str, number| subject.label(kind, number);
     let mut emitter = Emitter::new(snippets, &namer, scratch);
-    let order = layout::arrange(&mut function, emitter.planner.goal());
+    let order = layout::arrange(&mut function, emitter.planner.goal(), available);
     let live_in = function.live_in();
     let mut named: SecondaryMap<Block, Vec<Name>> = SecondaryMap::new();
     let placed: FxHashSet<Block> = order.iter().copied().collect();
@@ -105,7 +105,6 @@ pub fn emit(
         }
         emitter.ending(data, order.get(position + 1).copied(), live_out);
     }
-    emitter.lines.append(&mut emitter.thunks);
     emitter.relax()?;
     emitter.drop_unused_labels();
     peephole::tidy(emitter.planner.target, facts, &mut emitter.lines, scratch);
@@ -129,7 +128,6 @@ impl<'a> Emitter<'a> {
             namer,
             scratch,
             lines: Vec::new(),
-            thunks: Vec::new(),
             pool: Vec::new(),
             tables: Vec::new(),
             stubs,
@@ -217,21 +215,26 @@ impl<'a> Emitter<'a> {
         Ok(())
     }
 
+    /// The jump stands just before the call, where even the shortest call reaches it.
     fn thunk(&mut self, call: PatternId, jump: PatternId, registers: &[Physical], span: Span) {
-        let name = self.fresh_label("thunk");
+        let (name, past) = (self.fresh_label("thunk"), self.fresh_label("past"));
+        let [before, after] =
+            [0; 2].map(|_| Line::Passage { live: self.planner.target.registers.allocatable, clobbers: true });
+        self.lines.extend([
+            Line::Site(Site::jump(self.planner, span).to(past.clone())),
+            before,
+            Line::Label(name.clone()),
+        ]);
+        self.pattern(jump, registers, &[], span);
+        self.lines.extend([after, Line::Label(past)]);
         let formula =
             self.planner.pattern(call).direct_target().and_then(|target| target.arguments(&Formula::VARIABLE).next());
         self.pattern(
             call,
             &[],
-            &[Argument::Reference(Reference { symbol: name.clone(), addend: 0, formula: formula.map(Arc::new) })],
+            &[Argument::Reference(Reference { symbol: name, addend: 0, formula: formula.map(Arc::new) })],
             span,
         );
-        let start = self.lines.len();
-        self.lines.push(Line::Label(name));
-        self.pattern(jump, registers, &[], span);
-        self.lines.push(Line::Passage { live: self.planner.target.registers.allocatable, clobbers: true });
-        self.thunks.extend(self.lines.drain(start..));
     }
 
     fn arguments(&mut self, values: &[Value]) -> SmallVec<[Argument; 2]> {

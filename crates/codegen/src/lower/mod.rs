@@ -45,6 +45,8 @@ struct Uses {
     as_value: bool,
     signed: u32,
     unsigned: u32,
+    /// A phi takes it, so it is in a register of its own anyway.
+    by_phi: bool,
 }
 
 struct Lowering<'a> {
@@ -116,6 +118,7 @@ fn uses(function: &Function, flow: &Flow) -> SecondaryMap<Value, Uses> {
             for (index, &operand) in instruction.operands.iter().enumerate() {
                 let is_equality =
                     matches!(instruction.operation, Source::Compare(comparison) if comparison.is_equality());
+                uses[operand].by_phi |= matches!(instruction.operation, Source::Phi(_));
                 uses[operand].as_value |= (&instruction.operation, index) != (&Source::Select, 0);
                 uses[operand].signed += 2 * u32::from(is_signed == Some(true));
                 uses[operand].unsigned += u32::from(is_signed == Some(false)) * if is_equality { 1 } else { 2 };
@@ -186,7 +189,10 @@ impl Lowering<'_> {
 
     fn address(&mut self, mut value: Value) -> Address {
         let mut offset = 0i64;
-        while let Some((base, more)) = self.offset_from(value) {
+        // Looking past a loop's step would keep the old pointer alive beside the new one. Selection does it where that is harmless.
+        while let Some((base, more)) =
+            self.offset_from(value).filter(|&(base, _)| !self.uses[value].by_phi || self.is_address(base))
+        {
             (value, offset) = (base, offset.wrapping_add(more));
         }
         let known = match self.function.values[value].operation {

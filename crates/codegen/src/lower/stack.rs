@@ -85,7 +85,7 @@ impl Lowering<'_> {
 
     fn cell(&mut self, buffer: &Address, index: u64) -> (Address, Access) {
         let target = self.builder.target;
-        if target.linkage == Some(Linkage::Hidden) {
+        if matches!(target.linkage, Some(Linkage::Hidden(_))) {
             self.builder.fail(format!(
                 "`{}` cannot do `setjmp` and `longjmp`: code cannot set its stack of return addresses",
                 target.cpu.name

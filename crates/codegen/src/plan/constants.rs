@@ -234,17 +234,25 @@ fn peel(tree: &Tree, operation: Binary) -> Option<(&Tree, u64)> {
 
 impl Search<'_> {
     /// The cheapest recipe, if it costs less than `limit`.
-    fn best(&mut self, mut wanted: Wanted, limit: Cost) -> Option<Arc<Recipe>> {
+    fn best(&mut self, mut wanted: Wanted, mut limit: Cost) -> Option<Arc<Recipe>> {
         let value = |&(address, place): &Sample| {
             wanted.formula.at(address.into(), place.into()).map(|value| wrap(value, self.word) as u64)
         };
         let key = self.samples.iter().map(value).collect::<Option<SmallVec<_>>>()?;
-        match self.found.get(&key) {
-            Some(Ok(known)) => return Some(known.clone()).filter(|known| known.cost() < limit),
+        let is_constant = matches!(wanted.formula, Formula::Constant(_));
+        let earlier = self.found.get(&key).cloned();
+        match &earlier {
+            Some(Ok(known)) if is_constant || known.cost() >= limit => {
+                return Some(known.clone()).filter(|known| known.cost() < limit);
+            }
+            // Two formulas may agree on the samples alone. Taking one for the other would be silently
+            // wrong for an address outside the extents, so only the cost carries over.
+            Some(Ok(known)) => limit = known.cost() + 1,
             Some(Err(floor)) if *floor >= limit => return None,
-            _ => self.found.insert(key.clone(), Err(limit)),
-        };
-        if matches!(wanted.formula, Formula::Constant(_)) {
+            _ => {}
+        }
+        self.found.insert(key.clone(), Err(limit));
+        if is_constant {
             wanted =
                 Wanted { formula: Formula::Constant(signed(key[0].into(), self.word)), zeros: key[0].trailing_zeros() };
         }
@@ -256,7 +264,7 @@ impl Search<'_> {
             self.shifted(&wanted, limit, &mut best);
             combiners.skip(inserters).for_each(|combiner| self.combined(combiner, &wanted, limit, &mut best));
         }
-        self.found.insert(key, best.clone().ok_or(limit));
+        self.found.insert(key, best.clone().or(earlier.and_then(Result::ok)).ok_or(limit));
         best.filter(|best| best.cost() < limit)
     }
 

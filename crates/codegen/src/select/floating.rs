@@ -37,7 +37,7 @@ impl Selector<'_> {
     fn hoisted(&self) -> Option<Block> {
         let (loops, frequencies) = (&self.flow.loops, &self.frequencies.blocks);
         let before = loops.around(self.source).filter_map(|id| self.flow.dominators.parent[loops.all[id].header]);
-        before.filter(|&block| frequencies[block] < frequencies[self.source]).last()
+        before.filter(|&block| 1.5 * frequencies[block] < frequencies[self.source]).last()
     }
 
     /// Whether a node floats and is no dearer to make where it is wanted than to copy there.

@@ -170,7 +170,7 @@ impl<'a> Cover<'a> {
             Tree::Node(operator, _) => {
                 let is_free = self.graph.floats(node)
                     || matches!(operator, Operator::Test(_) | Operator::Pair)
-                    || is_address && self.is_offset(node);
+                    || is_address && self.is_offset(node) && !self.is_finished_step(node, attempt.root);
                 self.graph.nodes[node].operation == Operation::Apply(*operator)
                     && (is_free || self.is_private(node, attempt.root))
                     && self.bind_all(attempt, tree, &self.graph.nodes[node].operands, shared || self.uses[node] > 1)
@@ -181,6 +181,13 @@ impl<'a> Cover<'a> {
     fn is_offset(&self, node: Node) -> bool {
         self.graph.operator(node) == Some(Operator::ADD)
             && self.graph.nodes[node].operands.iter().any(|&side| self.graph.floats(side))
+    }
+
+    /// Whether a node steps a phi in another block than `root`, so that the phi's old value is gone by then.
+    fn is_finished_step(&self, node: Node, root: Node) -> bool {
+        let data = &self.graph.nodes[node];
+        let is_stepped = |&operand: &Node| self.graph.nodes[operand].operation == Operation::Phi;
+        self.uses[node] > 1 && data.block != self.graph.nodes[root].block && data.operands.iter().any(is_stepped)
     }
 
     /// Whether a node could be computed as part of `root`, and then nowhere else.

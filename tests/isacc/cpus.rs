@@ -1,0 +1,157 @@
+//! C on CPUs that isacc knows only from a file.
+
+use std::fs;
+use std::path::PathBuf;
+
+use isacc::{Level, Options};
+
+use crate::runner::{programs, run_all};
+use crate::{Folder, HELLO, repository};
+
+const USUAL: [Level; 3] = [Level::None, Level::Speed, Level::Size];
+
+fn portable(wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let mut paths = programs(&repository().join("tests/programs")).unwrap();
+    paths.retain(|path| wanted(path.file_name().unwrap().to_str().unwrap()));
+    assert!(!paths.is_empty());
+    paths
+}
+
+fn small() -> Vec<PathBuf> {
+    portable(|name| !name.starts_with("large_"))
+}
+
+fn check(description: PathBuf, levels: &[Level], programs: &[PathBuf]) {
+    let mut failures = Vec::new();
+    for &level in levels {
+        let mut options = Options::default();
+        options.level = level;
+        for (path, outcome) in programs.iter().zip(run_all(description.to_str().unwrap(), &options, programs).unwrap())
+        {
+            failures.extend(outcome.err().map(|why| format!("{level:?} {}: {why}", path.display())));
+        }
+    }
+    assert!(failures.is_empty(), "{}:\n{}", description.display(), failures.join("\n"));
+}
+
+fn example(name: &str) -> PathBuf {
+    repository().join(format!("examples/cpus/{name}.cpu"))
+}
+
+fn descriptions(folder: &str) -> Vec<PathBuf> {
+    let mut paths = Vec::from_iter(fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path()));
+    paths.sort();
+    paths
+}
+
+#[test]
+fn the_starter_and_three_real_cpus_run_the_portable_suite() {
+    for name in ["starter", "digital", "etca", "leros"] {
+        check(example(name), &USUAL, &small());
+    }
+}
+
+#[test]
+fn batpu_runs_the_programs_that_fit() {
+    check(example("batpu2"), &USUAL, &portable(|name| name.starts_with("tiny_")));
+}
+
+#[test]
+fn each_odd_mechanism_runs_the_portable_suite() {
+    for (description, level) in descriptions("tests/cpus").into_iter().zip(USUAL.into_iter().cycle()) {
+        check(description, &[level], &small());
+    }
+}
+
+#[test]
+fn every_description_passes_check_and_is_short() {
+    for path in ["targets", "examples/cpus", "tests/cpus"].into_iter().flat_map(descriptions) {
+        let text = fs::read_to_string(&path).unwrap();
+        let report = Folder::with(&[("own.cpu", &text)]).succeed("check --target own.cpu");
+        assert!(report.contains("derived patterns were tested") && text.lines().count() < 300, "{}", path.display());
+    }
+}
+
+#[test]
+fn hello_world_on_the_starter_is_under_four_kibibytes() {
+    let folder = Folder::with(&[("hello.c", HELLO)]);
+    folder.succeed("new mine");
+    assert_eq!(folder.succeed("run --target mine.cpu -Os hello.c"), "hello 42\n");
+    folder.succeed("build --target mine.cpu -Os hello.c --format bin -o hello.bin");
+    assert!(fs::metadata(folder.path("hello.bin")).unwrap().len() < 4096);
+}
+
+#[test]
+fn what_a_cpu_cannot_do_is_said_at_its_line() {
+    let pointer = "int (*volatile action)(void);\nint main(void) {\n    return action();\n}\n";
+    let recursive =
+        "volatile char depth = 3;\nvoid dive(void) { if (depth--) { dive(); depth++; } }\nint main(void) { dive(); }\n";
+    let description = fs::read_to_string(example("batpu2")).unwrap();
+    let folder = Folder::with(&[("batpu2.cpu", &description), ("pointer.c", pointer), ("recursive.c", recursive)]);
+    folder.fail(
+        "build --target batpu2.cpu pointer.c -o out",
+        1,
+        "pointer.c:3:12: error: `batpu2` cannot call through a pointer",
+    );
+    let warned = folder.run("run --target batpu2.cpu recursive.c");
+    assert!(
+        warned.status == 0 && warned.errors.contains("recursive.c:2:6: warning: `dive` is recursive"),
+        "{}",
+        warned.errors
+    );
+}
+
+#[test]
+fn check_names_the_instruction_that_is_missing() {
+    let description = format!("{}remove \"st\", \"stb\", \"push\"\n", fs::read_to_string(example("starter")).unwrap());
+    let checked = Folder::with(&[("lame.cpu", &description)]).run("check --target lame.cpu");
+    assert!(
+        checked.status == 1 && checked.errors.contains("it needs a store whose address is in a register"),
+        "{}",
+        checked.errors
+    );
+}
+
+/// The instructions of RISC-V under other names and numbers. Pseudo-instructions go, since they spell the old names.
+fn disguised_riscv() -> String {
+    let original = fs::read_to_string(repository().join("targets/riscv32.cpu")).unwrap();
+    let opcodes = ["0x03", "0x0F", "0x13", "0x17", "0x23", "0x33", "0x37", "0x63", "0x67", "0x6F"];
+    let disguise = |line: &str| match line.trim_start() {
+        text if text.starts_with("pseudo") || text.starts_with("syntax") => String::new(),
+        text if text.starts_with("const") => {
+            let renumber = |word: &str| match opcodes.iter().position(|&opcode| word.starts_with(opcode)) {
+                Some(index) => word.replace(opcodes[index], opcodes[(index + 3) % opcodes.len()]),
+                None => word.to_owned(),
+            };
+            Vec::from_iter(line.split(' ').map(renumber)).join(" ")
+        }
+        _ => line.replace("instruction \"", "instruction \"my_").replace("funct3:3", "(funct3 ^ 5):3"),
+    };
+    // A statement goes on after a line that ends in a comma or `=`.
+    let joined = original.replace(",\n", ", ").replace("=\n", "= ");
+    Vec::from_iter(joined.lines().map(disguise)).join("\n") + "\n"
+}
+
+#[test]
+fn an_edited_riscv_runs_c_without_a_rebuild() {
+    let disguised = disguised_riscv();
+    let removed = [
+        "mul", "mulh", "mulhsu", "mulhu", "div", "divu", "rem", "remu", "sra", "srai", "xor", "xori", "lb", "lbu",
+        "lh", "lhu",
+    ];
+    let reduced = format!("{disguised}remove {}\n", removed.map(|name| format!("\"my_{name}\"")).join(", "));
+    let folder = Folder::with(&[("disguised.cpu", &disguised), ("reduced.cpu", &reduced), ("hello.c", HELLO)]);
+    let images = ["riscv32", "disguised.cpu"].map(|target| {
+        folder.succeed(&format!("build --target {target} hello.c --format bin -o image"));
+        fs::read(folder.path("image")).unwrap()
+    });
+    assert!(images[0].len() == images[1].len() && images[0][..4] != images[1][..4]);
+    let report = folder.succeed("check --target reduced.cpu");
+    for operation in ["multiply ", "divide ", "shift right, signed", "xor", "load 8 bits", "load 16 bits"] {
+        assert!(report.lines().any(|line| line.starts_with(operation) && line.contains("synthesized")), "{report}");
+    }
+    let suite = [programs(&repository().join("bench/programs")).unwrap(), small()].concat();
+    for name in ["disguised.cpu", "reduced.cpu"] {
+        check(folder.path(name), &[Level::Speed], &suite);
+    }
+}

@@ -1,0 +1,47 @@
+//! Follows the tutorial as a reader would.
+//!
+//! A fenced block whose first line is `// FILE` is added to that file. In a `console` block, each
+//! `$ isacc` line is run, and the lines under it must appear, in order, in what it prints.
+
+use std::fs;
+
+use crate::{Folder, repository};
+
+fn run_console(folder: &Folder, block: &str) -> usize {
+    let commands = Vec::from_iter(block.split("$ isacc ").skip(1));
+    for command in &commands {
+        let (line, shown) = command.split_once('\n').unwrap();
+        let finished = folder.run(line);
+        let printed = finished.output + &finished.errors;
+        let mut lines = printed.lines().map(str::trim);
+        for expected in shown.lines().map(str::trim).filter(|&expected| expected != "...") {
+            assert!(lines.any(|line| line == expected), "isacc {line} does not print `{expected}`:\n{printed}");
+        }
+        assert_eq!(finished.status != 0, shown.contains("error:"), "isacc {line}:\n{printed}");
+    }
+    commands.len()
+}
+
+#[test]
+fn the_tutorial_works_as_written() {
+    let (folder, page) = (Folder::with(&[]), fs::read_to_string(repository().join("docs/tutorial.md")).unwrap());
+    let mut commands = 0;
+    for (language, block) in page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
+        if language == "console" {
+            commands += run_console(&folder, block);
+        } else if let Some((name, text)) = block.strip_prefix("// ").and_then(|block| block.split_once('\n')) {
+            fs::write(folder.path(name), fs::read_to_string(folder.path(name)).unwrap_or_default() + text).unwrap();
+        }
+    }
+    assert!(commands >= 6);
+}
+
+#[test]
+fn the_main_job_draws_the_same_picture_on_every_target() {
+    let folder =
+        Folder::with(&[("mandelbrot.c", &fs::read_to_string(repository().join("examples/mandelbrot.c")).unwrap())]);
+    let pictures = Vec::from_iter(
+        isacc::built_in_targets().map(|target| folder.succeed(&format!("run --target {target} mandelbrot.c"))),
+    );
+    assert!(pictures[0].contains("@@@@@@@@") && pictures.iter().all(|picture| *picture == pictures[0]));
+}
