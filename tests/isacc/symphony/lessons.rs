@@ -39,3 +39,11 @@ fn the_ball_can_be_caught_and_missed() {
     let keys = [r"\{right}".repeat(2), r"\{wait 2000}".into(), r"\{right}".repeat(3)].concat();
     assert_eq!(run("7_catch.asm", &keys).1, "Balls caught: 2");
 }
+
+#[test]
+fn the_snake_eats_what_it_is_steered_to() {
+    let score = |keys| run("8_snake.c", keys).1.strip_prefix("Apples eaten: ").unwrap().parse::<u32>().unwrap();
+    assert_eq!(score(r"\{up}"), 0);
+    // The first apple is straight ahead. Later ones fall at random, and may be too.
+    assert!(score("") >= 1);
+}

@@ -3,6 +3,7 @@
 
 mod blocks;
 mod devices;
+mod from_c;
 mod lessons;
 mod numbers;
 mod rig;
