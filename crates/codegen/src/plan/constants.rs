@@ -47,6 +47,8 @@ pub type Sample = (u64, u64);
 /// A literal pool must be in reach from anywhere in a function of this many code units.
 const POOL_REACH: u64 = 1 << 16;
 
+const PATIENCE: usize = 2000;
+
 /// The patterns that can be the last step in making a constant.
 #[derive(Default)]
 pub struct Steps {
@@ -96,6 +98,8 @@ struct Search<'a> {
     planner: Planner<'a>,
     samples: &'a [Sample],
     word: Width,
+    /// How many more samples may be looked at before the search settles for any way at all.
+    patience: usize,
     /// For each value, the best recipe, or else a cost that none is below.
     found: FxHashMap<SmallVec<[u64; 1]>, Result<Arc<Recipe>, Cost>>,
 }
@@ -106,7 +110,7 @@ impl<'t> Planner<'t> {
     }
 
     pub fn recipe_for(self, formula: Formula, samples: &[Sample]) -> Option<Arc<Recipe>> {
-        let mut search = Search { planner: self, samples, word: self.target.cpu.word, found: FxHashMap::default() };
+        let mut search = Search { planner: self, samples, word: self.target.cpu.word, patience: PATIENCE, found: FxHashMap::default() };
         let mut built = search.best(Wanted { formula: formula.clone(), zeros: 0 }, Cost::MAX);
         if let Formula::Constant(value) = formula {
             search.flipped(value as u64, &mut built);
@@ -247,11 +251,12 @@ impl Search<'_> {
             }
             // Two formulas may agree on the samples alone. Taking one for the other would be silently
             // wrong for an address outside the extents, so only the cost carries over.
-            Some(Ok(known)) => limit = known.cost() + 1,
+            Some(Ok(known)) if self.patience > 0 => limit = known.cost() + 1,
             Some(Err(floor)) if *floor >= limit => return None,
             _ => {}
         }
         self.found.insert(key.clone(), Err(limit));
+        self.patience = self.patience.saturating_sub(self.samples.len());
         if is_constant {
             wanted =
                 Wanted { formula: Formula::Constant(signed(key[0].into(), self.word)), zeros: key[0].trailing_zeros() };
@@ -279,7 +284,8 @@ impl Search<'_> {
         let own = self.planner.pattern(last.pattern).cost(self.planner.goal())
             + last.others.iter().flatten().map(|other| other.cost()).sum::<Cost>();
         let left = best.as_ref().map_or(limit, |best| best.cost().min(limit)).saturating_sub(own);
-        if let Some(first) = (left > self.planner.plans.cheapest).then(|| self.best(rest, left)).flatten() {
+        let is_first_way = left > Cost::MAX / 2;
+        if let Some(first) = (is_first_way || self.patience > 0 && left > self.planner.plans.cheapest).then(|| self.best(rest, left)).flatten() {
             *best =
                 Some(self.step(last.pattern, [Some(first)].into_iter().chain(last.others).collect(), last.argument));
         }
