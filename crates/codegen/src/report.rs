@@ -203,14 +203,16 @@ fn constant(planner: Planner, name: &str, value: u64) -> Row {
     Row { operation: name.into(), status, cycles: Some(patterns.iter().map(|pattern| pattern.cycles).sum()), detail }
 }
 
+type Access = fn(Cell) -> Operator;
+
 fn memory(planner: Planner) -> Vec<Row> {
     let target = planner.target;
     let widths = [target.layout.unit, target.layout.short, target.layout.word]
         .into_iter()
         .filter(|&width| width <= target.layout.word)
         .unique();
-    let accesses = [("load", Operator::Load as fn(Cell) -> Operator), ("store", Operator::Store)];
-    let row = |((name, access), width): ((&str, fn(Cell) -> Operator), u32)| {
+    let accesses = [("load", Operator::Load as Access), ("store", Operator::Store)];
+    let row = |((name, access), width): ((&str, Access), u32)| {
         let cells = target.cells(access, target.cpu.data).collect_vec();
         let pattern = cells.iter().find(|cell| cell.width == width).and_then(|&cell| first(planner, access(cell)));
         let otherwise = if cells.is_empty() {

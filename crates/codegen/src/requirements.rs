@@ -106,7 +106,10 @@ pub fn missing(target: &Target) -> Diagnostics {
     }
     let pushed = target.pushed_by_call();
     if target.cpu.data_memory().aligned && pushed.is_power_of_two() && pushed > target.abi.stack.alignment {
-        let error = Diagnostic::error(target.abi.span, format!("a call pushes {pushed} units, which this memory takes only when aligned"));
+        let error = Diagnostic::error(
+            target.abi.span,
+            format!("a call pushes {pushed} units, which this memory takes only when aligned"),
+        );
         diagnostics.push(error.note(format!("it needs `align {pushed}` after `stack`")));
     }
     if diagnostics.0.is_empty() {

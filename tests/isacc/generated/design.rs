@@ -113,7 +113,10 @@ impl Design {
         let Design { word, unit, address, code_unit, endian, .. } = *self;
         let aligned = pick(&mut self.random, &["", "; aligned"]);
         self.line(format!("cpu invented {{ word {word}; endian {endian} }}"));
-        self.line(format!("memory ram {{ unit {unit}; address {address}{} }}", if word == 24 || word == 8 { "" } else { aligned }));
+        self.line(format!(
+            "memory ram {{ unit {unit}; address {address}{} }}",
+            if word == 24 || word == 8 { "" } else { aligned }
+        ));
         if is_split {
             self.line(format!("memory rom {{ unit {code_unit}; address {address}; holds code }}"));
         }

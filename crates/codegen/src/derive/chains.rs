@@ -122,7 +122,9 @@ impl Deriver<'_> {
             words.reverse();
         }
         let width = word * links.len() as u32;
-        let fits = width <= 128 && sequence.holes.len() < self.registers.allocatable.len();
+        // A long chain must leave registers for reloading its operands, for a frame pointer and for far jumps.
+        let spare = if links.len() > 2 { 4 * self.registers.stack.len() } else { 1 };
+        let fits = width <= 128 && sequence.holes.len() + spare <= self.registers.allocatable.len();
         let Some(run) = fits.then(|| self.run(sequence)).flatten() else { return false };
         let mut whole = self.terms.constant(0, width);
         for &(result, _) in words.iter().rev() {

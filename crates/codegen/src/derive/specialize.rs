@@ -74,7 +74,7 @@ impl Specializer<'_> {
             let is_read =
                 |&(id, _): &(OperandId, _)| id < operand && self.mentions(&ExpressionKind::Read(Place::Operand(id)));
             let earlier = self.rule.operands.iter().filter(|(_, other)| other.kind == OperandKind::Register(file));
-            choices.extend(earlier.filter(is_read).next_back().map(|(id, _)| Choice::Same(id)));
+            choices.extend(earlier.rev().find(is_read).map(|(id, _)| Choice::Same(id)));
         } else {
             let carriers = (members & self.registers.carriers).iter().take(SAMPLE_OF_FILE);
             choices.extend(carriers.chain((members & self.registers.visible()).iter()).map(fixed));

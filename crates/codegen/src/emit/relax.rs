@@ -211,8 +211,12 @@ impl Emitter<'_> {
     fn reaching(&self, site: &Site, id: PatternId, from: u64, to: u64, size: u64) -> Option<Formula> {
         let (pattern, target, code) =
             (self.planner.pattern(id), self.planner.target, &self.snippets.reaches.extents.code);
-        let immediate =
-            pattern.direct_target().filter(|_| pattern.operands.len() <= site.registers.len() + self.scratch.len())?;
+        let mut registers = site.registers.iter().chain(self.scratch);
+        let has_registers = pattern
+            .operands
+            .iter()
+            .all(|operand| registers.next().is_some_and(|&register| operand.allowed.contains(register)));
+        let immediate = pattern.direct_target().filter(|_| has_registers)?;
         let last = code.end.saturating_sub(size).max(code.start);
         let starts = [code.start, last].map(|start| start & target.code_alignment.wrapping_neg());
         immediate.arguments(&Formula::VARIABLE).find(|formula| {
@@ -290,9 +294,14 @@ impl Emitter<'_> {
             self.pattern(id, &registers, &site.values, span);
             return Ok(());
         }
-        let direct = site.same.iter().rev().find_map(|&id| {
-            Some((id, self.planner.pattern(id).direct_target()?.arguments(&Formula::VARIABLE).next()?))
-        });
+        let direct = site
+            .same
+            .iter()
+            .rev()
+            .filter(|&&id| self.planner.pattern(id).operands.len() <= site.registers.len())
+            .find_map(|&id| {
+                Some((id, self.planner.pattern(id).direct_target()?.arguments(&Formula::VARIABLE).next()?))
+            });
         let (Some((id, formula)), &[word]) = (direct.filter(|_| site.is_conditional), words) else {
             return Err(Failure::Scratch);
         };

@@ -204,7 +204,9 @@ impl Builder<'_> {
             }
             (_, Some(mut address)) => {
                 let load = |&(value, _): &(Type, Extension)| {
-                    let result = self.load(&address, value.width(), self.word_access(), false);
+                    let whole =
+                        self.load(&address, value.width().next_multiple_of(self.word), self.word_access(), false);
+                    let result = Integer { width: value.width(), ..whole };
                     address = address.plus(result.words.len() as u64 * self.target.word_size());
                     result
                 };

@@ -190,7 +190,9 @@ impl Lowering<'_> {
             }
             (Some(mut address), _) => {
                 for value in &values {
-                    self.builder.store(&address, value, self.builder.word_access());
+                    let whole =
+                        Integer { words: value.words.clone(), width: value.words.len() as u32 * self.builder.word };
+                    self.builder.store(&address, &whole, self.builder.word_access());
                     address = address.plus(value.words.len() as u64 * self.builder.target.word_size());
                 }
                 Words::new()

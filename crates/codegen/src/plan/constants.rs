@@ -110,7 +110,13 @@ impl<'t> Planner<'t> {
     }
 
     pub fn recipe_for(self, formula: Formula, samples: &[Sample]) -> Option<Arc<Recipe>> {
-        let mut search = Search { planner: self, samples, word: self.target.cpu.word, patience: PATIENCE, found: FxHashMap::default() };
+        let mut search = Search {
+            planner: self,
+            samples,
+            word: self.target.cpu.word,
+            patience: PATIENCE,
+            found: FxHashMap::default(),
+        };
         let mut built = search.best(Wanted { formula: formula.clone(), zeros: 0 }, Cost::MAX);
         if let Formula::Constant(value) = formula {
             search.flipped(value as u64, &mut built);
@@ -285,7 +291,10 @@ impl Search<'_> {
             + last.others.iter().flatten().map(|other| other.cost()).sum::<Cost>();
         let left = best.as_ref().map_or(limit, |best| best.cost().min(limit)).saturating_sub(own);
         let is_first_way = left > Cost::MAX / 2;
-        if let Some(first) = (is_first_way || self.patience > 0 && left > self.planner.plans.cheapest).then(|| self.best(rest, left)).flatten() {
+        if let Some(first) = (is_first_way || self.patience > 0 && left > self.planner.plans.cheapest)
+            .then(|| self.best(rest, left))
+            .flatten()
+        {
             *best =
                 Some(self.step(last.pattern, [Some(first)].into_iter().chain(last.others).collect(), last.argument));
         }
