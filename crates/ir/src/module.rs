@@ -48,6 +48,8 @@ pub struct Symbol {
     pub section: Option<String>,
     /// Kept under its name and calling convention even when no use is seen.
     pub used: bool,
+    /// Each thread has a copy of its own. Where there are no threads, it is ordinary data.
+    pub thread_local: bool,
     pub span: Span,
 }
 
@@ -62,6 +64,7 @@ impl Symbol {
             alignment: 1,
             section: None,
             used: false,
+            thread_local: false,
             span,
         }
     }

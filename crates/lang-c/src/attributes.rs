@@ -29,6 +29,7 @@ pub enum Flag {
     Register,
     Results,
     Status,
+    ThreadLocal,
     Unused,
     Used,
     WarnUnusedResult,

@@ -189,6 +189,7 @@ fn attributes(reader: &mut Reader, symbol: &mut Symbol) -> Result<Attributes> {
             "align" => symbol.alignment = reader.number()?,
             "section" => symbol.section = Some(reader.string()?),
             "used" => symbol.used = true,
+            "thread_local" => symbol.thread_local = true,
             "naked" => attributes.naked = true,
             "interrupt" => attributes.interrupt = true,
             "cold" => attributes.cold = true,

@@ -48,7 +48,8 @@ fn layout_line(layout: &DataLayout) -> Option<String> {
 
 fn symbol_attributes(symbol: &Symbol) -> String {
     let section = symbol.section.as_ref().map_or(String::new(), |name| format!(" section {}", quoted(name)));
-    flag(symbol.alignment != 1, &format!("align {}", symbol.alignment)) + &section + &flag(symbol.used, "used")
+    let flags = flag(symbol.used, "used") + &flag(symbol.thread_local, "thread_local");
+    flag(symbol.alignment != 1, &format!("align {}", symbol.alignment)) + &section + &flags
 }
 
 /// Adds the items for `length` units, of which `units` are the first.

@@ -122,6 +122,7 @@ impl Unit<'_> {
             alignment: entity.alignment(self.types),
             section: entity.attributes.section.map(text),
             used: entity.attributes.has(Flag::Used),
+            thread_local: entity.attributes.has(Flag::ThreadLocal),
             ..Symbol::declared(name.map_or_else(numbered, text), self.types.is_function(entity.of), entity.span)
         });
         self.waiting.push_back((id, symbol));

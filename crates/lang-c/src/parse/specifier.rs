@@ -108,6 +108,7 @@ impl Parser<'_, '_> {
                     qualifiers = qualifiers.with(qualifier(word).unwrap_or_default());
                     specifiers.attributes.set(Flag::Inline, word == Word::Inline);
                     specifiers.attributes.set(Flag::NoReturn, word == Word::NoReturn);
+                    specifiers.attributes.set(Flag::ThreadLocal, word == Word::ThreadLocal);
                     specifiers.is_inferred |= word == Word::AutoType;
                     let span = self.advance().span;
                     if storage_class(word).is_some_and(|class| specifiers.class.replace(class).is_some()) {
