@@ -1,6 +1,7 @@
-//! Assembles a compiler's items. Their rules are given, so nothing is matched or relaxed.
+//! Assembles a compiler's items. Their rules are given, so nothing is matched or relaxed
+//! unless the description has shorter encodings, which a compiler does not see.
 
-use isacc_cpu::Arithmetic;
+use isacc_cpu::{Arithmetic, Prefix};
 use isacc_object::Binding;
 use isacc_source::Span;
 
@@ -63,7 +64,12 @@ pub fn add(reader: &mut Reader, item: &Item) -> Outcome {
         Item::Instruction { rule, arguments, span } => {
             let operands = arguments.iter().map(|argument| operand(&mut unit.symbols, argument, *span)).collect();
             unit.mark_line(*span);
-            unit.step(Step { rule: rule.clone(), operands }, *span)?;
+            let step = Step { rule: rule.clone(), operands };
+            if unit.has_variants || rule.prefix != Prefix::None {
+                unit.respell(&step, *span)
+            } else {
+                unit.step(step, *span)
+            }?;
         }
         Item::Units(units) => unit.repeat(&units.iter().map(|&unit| unit.into()).collect::<Vec<_>>(), 1, Span::NONE)?,
         Item::Zeros(count) => unit.repeat(&[0], *count, Span::NONE)?,

@@ -87,8 +87,11 @@ pub struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub fn new(cpu: &'a Cpu) -> Splitter<'a> {
-        let shortest =
-            cpu.instructions().filter_map(|rule| cpu.flat_rules(rule).next()).map(|rule| cpu.length(&rule)).min();
+        let length = |rule| {
+            let choices = cpu.choose(rule, &mut |_| 0);
+            cpu.length(&cpu.flatten_unprefixed(rule, &choices).unwrap_or_else(|| cpu.flatten(rule, &choices)))
+        };
+        let shortest = cpu.instructions().map(length).min();
         Splitter { cpu, decoder: Decoder::new(cpu), stride: shortest.unwrap_or(1).max(1) as usize }
     }
 

@@ -7,7 +7,7 @@
 use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{Cpu, LinePiece, OperandId, OperandKind, Pseudo, PseudoId, RuleId, Spelling, SyntaxPiece};
+use isacc_cpu::{Cpu, LinePiece, OperandId, OperandKind, Pseudo, PseudoId, Rule, RuleId, Spelling, SyntaxPiece};
 use isacc_source::{Diagnostic, Span};
 use smallvec::{SmallVec, smallvec};
 
@@ -18,7 +18,7 @@ use crate::mismatch;
 use crate::parse::Splice;
 use crate::section::Place;
 use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
-use crate::unit::Unit;
+use crate::unit::{Outcome, Unit};
 
 const DEEPEST: u32 = 32;
 /// The lines that one statement may expand to, counting those that are tried and dropped.
@@ -52,6 +52,17 @@ impl Unit<'_> {
             Refusal::Misfit(problem) => problem.diagnostic(),
             Refusal::Mistake(mistake) => mistake,
         })
+    }
+
+    /// Adds an instruction in the way that its text would be, which may be shorter.
+    pub fn respell(&mut self, step: &Step, span: Span) -> Outcome {
+        let mut line = Expansion { first_line: Expression::Here, text: String::new(), splices: Vec::new() };
+        let mut speller = Speller { cpu: self.cpu, choices: &[], operands: &step.operands };
+        let mut written = SmallVec::new();
+        speller.spell_all(Pattern { syntax: &step.rule.syntax, operands: &step.rule.operands }, &mut written);
+        written.iter().for_each(|part| line.push(part));
+        let cursor = Cursor::new(line.text.trim_end(), Origin::Made(span));
+        self.instruction(Line { cursor, splices: &line.splices, names: None }, span)
     }
 }
 
@@ -113,7 +124,11 @@ impl<'a> Search<'a, '_> {
         let cpu = self.unit.cpu;
         match spelling {
             Spelling::Instruction(id) => {
-                let rule = self.unit.flat_rule(id, &reading.choices);
+                let unprefixed = cpu.flatten_unprefixed(id, &reading.choices);
+                let rule = match unprefixed.filter(|rule| names_fit(cpu, rule, &reading.operands)) {
+                    Some(rule) => rule,
+                    None => self.unit.flat_rule(id, &reading.choices),
+                };
                 let length = cpu.length(&rule);
                 let steps = smallvec![Step { rule, operands: reading.operands }];
                 self.keep(Candidate { steps, length, ..Candidate::default() }, place, kept)
@@ -141,6 +156,7 @@ impl<'a> Search<'a, '_> {
         let is_sure = match candidate.verdict(self.unit, place) {
             Verdict::Misfit(problem) => return Err(Refusal::Misfit(problem)),
             Verdict::Fits => candidate.guards.is_empty(),
+            Verdict::Unknown if kept.iter().any(|earlier| earlier.reaches_as_far(&candidate)) => return Ok(false),
             Verdict::Unknown => false,
         };
         kept.push(candidate);
@@ -244,6 +260,13 @@ impl<'a> Search<'a, '_> {
     }
 }
 
+fn names_fit(cpu: &Cpu, rule: &Rule, operands: &[Operand]) -> bool {
+    rule.operands.iter().zip(operands).all(|((id, operand), given)| match (operand.kind, &given.value) {
+        (OperandKind::Register(_), &Expression::Number(number)) => cpu.fits(rule, id, number, 0).is_ok(),
+        _ => true,
+    })
+}
+
 enum Written<'a> {
     Text(&'a str),
     Value(&'a Operand),
@@ -284,16 +307,19 @@ struct Speller<'a> {
 }
 
 impl<'a> Speller<'a> {
+    fn spell_all(&mut self, pattern: Pattern<'a>, written: &mut SmallVec<[Written<'a>; 1]>) {
+        for piece in pattern.syntax {
+            match piece {
+                SyntaxPiece::Text(text) => written.push(Written::Text(text)),
+                SyntaxPiece::Operand(id) => self.spell(pattern.operands[*id].kind, written),
+            }
+        }
+    }
+
     fn spell(&mut self, kind: OperandKind, written: &mut SmallVec<[Written<'a>; 1]>) {
         if let OperandKind::Form(_) = kind {
             let Some(&alternative) = self.choices.split_off_first() else { return };
-            let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
-            for piece in pattern.syntax {
-                match piece {
-                    SyntaxPiece::Text(text) => written.push(Written::Text(text)),
-                    SyntaxPiece::Operand(id) => self.spell(pattern.operands[*id].kind, written),
-                }
-            }
+            self.spell_all(Pattern::of(self.cpu, Spelling::Instruction(alternative)), written);
         } else if let Some(operand) = self.operands.split_off_first() {
             let register = |file| self.cpu.files[file].numbered(operand.value.number()? as u32);
             written.push(match kind {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use isacc_cpu::{Cpu, Field, Misfit, OperandId, Rule};
+use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Misfit, OperandId, Rule};
 use isacc_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
@@ -89,6 +89,17 @@ impl Step {
         self.rule.operands.keys().zip(&self.operands)
     }
 
+    /// The fields that wait for layout or linking, each with the bits that are placed.
+    fn open_fields(&self) -> impl Iterator<Item = (&Field, u128)> {
+        let encoding = &self.rule.encoding;
+        self.operands().flat_map(move |(id, operand)| {
+            let is_open = move |field: &Field| operand.value.number().is_none() || field.formula.uses_pc();
+            let own =
+                encoding.fields.iter().enumerate().filter(move |(_, field)| field.operand == id && is_open(field));
+            own.map(|(index, field)| (field, encoding.placed_bits(index)))
+        })
+    }
+
     /// The arguments, if the bits are the same wherever anything is placed.
     pub fn constant_arguments(&self) -> Option<SmallVec<[i128; 4]>> {
         let is_fixed = !self.rule.encoding.fields.iter().any(|field| field.formula.uses_pc());
@@ -153,6 +164,21 @@ impl Candidate {
         self.steps.extend(other.steps);
         self.literals.extend(other.literals);
         self.length += other.length;
+    }
+
+    /// Whether a later candidate for the same line, whose known operands fit, would take no more values than this.
+    pub fn reaches_as_far(&self, later: &Candidate) -> bool {
+        let ([own], [other], []) = (&self.steps[..], &later.steps[..], &self.guards[..]) else { return false };
+        // The lengths of the two, which relative formulas hold, make no difference worth a longer encoding.
+        let reach = |(field, placed): (&Field, u128)| {
+            let formula = field.formula.rewrite(&mut |part| match part {
+                Formula::Operand(_) => Some(Formula::VARIABLE),
+                Formula::Binary(Arithmetic::Add, sides) if sides[0] == Formula::Pc => Some(Formula::Pc),
+                _ => None,
+            });
+            (field.size, placed, formula)
+        };
+        own.open_fields().map(reach).eq(other.open_fields().map(reach))
     }
 
     /// Whether the instructions fit, guards aside.

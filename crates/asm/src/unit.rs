@@ -33,6 +33,7 @@ pub struct Unit<'a> {
     pub sections: PrimaryMap<SectionId, Draft>,
     pub current: SectionId,
     pub diagnostics: Diagnostics,
+    pub has_variants: bool,
     errors: usize,
     section_names: FxHashMap<Name, SectionId>,
     /// The literals that wait for the next pool.
@@ -51,6 +52,7 @@ impl<'a> Unit<'a> {
             sections: PrimaryMap::new(),
             current: SectionId::from_u32(0),
             diagnostics: Diagnostics::default(),
+            has_variants: cpu.rules.values().any(|rule| rule.is_variant),
             errors: 0,
             section_names: FxHashMap::default(),
             literals: Vec::new(),

@@ -9,7 +9,7 @@ use isacc_bits::{WIDEST, Width, mask, signed, wrap};
 use smallvec::{SmallVec, smallvec};
 
 use crate::encode::word_width;
-use crate::{Cpu, Instruction, OperandId, OperandKind, Piece, Rule, RuleId, Signedness};
+use crate::{Cpu, Instruction, OperandId, OperandKind, Piece, Prefix, Rule, RuleId, Signedness};
 
 pub struct Decoder<'a> {
     cpu: &'a Cpu,
@@ -27,6 +27,15 @@ struct Word {
     mask: u128,
     value: u128,
     parts: Vec<Part>,
+    /// For each width that the word can have, the bits that it then always has.
+    outlines: SmallVec<[Outline; 1]>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Outline {
+    width: Width,
+    mask: u128,
+    value: u128,
 }
 
 struct Part {
@@ -39,9 +48,13 @@ struct Part {
 #[derive(Clone, Copy)]
 struct Candidate {
     rule: RuleId,
+    drops_prefix: bool,
     mask: u128,
     value: u128,
 }
+
+/// The most candidates that one instruction has for the widths of its leading words.
+const MOST_OUTLINES: usize = 16;
 
 enum Tree {
     Leaf(Vec<Candidate>),
@@ -71,10 +84,10 @@ impl Tree {
         }
     }
 
-    fn visit(&self, bits: u128, found: &mut impl FnMut(RuleId)) {
+    fn visit(&self, bits: u128, found: &mut impl FnMut(&Candidate)) {
         match self {
             Tree::Leaf(candidates) => {
-                candidates.iter().filter(|one| bits & one.mask == one.value).for_each(|one| found(one.rule));
+                candidates.iter().filter(|one| bits & one.mask == one.value).for_each(found);
             }
             Tree::Test(bit, sides) => {
                 sides[(bits >> bit & 1) as usize].visit(bits, found);
@@ -103,6 +116,7 @@ struct Search<'a> {
     units: &'a [u64],
     address: u64,
     instruction: RuleId,
+    drops_prefix: bool,
     choices: SmallVec<[Choice; 8]>,
     /// The match that fixes the most bits; of equals, the first in the description.
     best: Option<(Width, RuleId, Instruction)>,
@@ -117,13 +131,7 @@ impl<'a> Decoder<'a> {
             words.push(shapes);
         }
         let unit = cpu.code_memory().unit;
-        let candidate = |rule: RuleId| {
-            let leading = || words[rule].iter().map_while(|word: &Word| Some((word, word.width?)));
-            let mask = pack(leading().flat_map(|(word, width)| cpu.split_units(cpu.code, word.mask, width)), unit);
-            let value = pack(leading().flat_map(|(word, width)| cpu.split_units(cpu.code, word.value, width)), unit);
-            Candidate { rule, mask, value }
-        };
-        let tree = Tree::new(cpu.instructions().map(candidate).collect());
+        let tree = Tree::new(cpu.instructions().flat_map(|rule| candidates(cpu, rule, &words[rule])).collect());
         let longest = cpu.instructions().map(|rule| words[rule].iter().map(|word| word.longest).sum::<Width>()).max();
         Decoder { cpu, words, tree, longest: (longest.unwrap_or(unit) / unit) as usize }
     }
@@ -136,14 +144,47 @@ impl<'a> Decoder<'a> {
     /// The instruction that `units` start with, given that they lie at `address`.
     pub fn decode(&self, units: &[u64], address: u64) -> Option<Instruction> {
         let instruction = RuleId::new(0);
-        let mut search = Search { decoder: self, units, address, instruction, choices: SmallVec::new(), best: None };
+        let mut search = Search {
+            decoder: self,
+            units,
+            address,
+            instruction,
+            drops_prefix: false,
+            choices: SmallVec::new(),
+            best: None,
+        };
         let leading = pack(units.iter().copied().take(self.longest), self.cpu.code_memory().unit);
-        self.tree.visit(leading, &mut |rule| {
-            search.instruction = rule;
+        self.tree.visit(leading, &mut |candidate| {
+            (search.instruction, search.drops_prefix) = (candidate.rule, candidate.drops_prefix);
             search.explore();
         });
         search.best.map(|(_, _, instruction)| instruction)
     }
+}
+
+/// One for each place at which the words that vary in width can leave the fixed bits after them.
+fn candidates(cpu: &Cpu, rule: RuleId, words: &[Word]) -> impl Iterator<Item = Candidate> {
+    let unit = cpu.code_memory().unit;
+    let optional = match cpu.rules[rule].prefix {
+        Prefix::Optional(word, default) if default & words[word].mask == words[word].value => Some(word),
+        _ => None,
+    };
+    let telling = words.iter().rposition(|word| word.mask != 0).map_or(0, |last| last + 1);
+    [false, true].into_iter().take(1 + usize::from(optional.is_some())).flat_map(move |drops_prefix| {
+        let mut found = vec![Outline::default()];
+        for word in (0..telling).filter(|&word| !drops_prefix || Some(word) != optional).map(|word| &words[word]) {
+            if found.len() * word.outlines.len() > MOST_OUTLINES {
+                break;
+            }
+            let follow = |before: Outline, own: &Outline| {
+                let place = |bits| pack(cpu.split_units(cpu.code, bits, own.width), unit).unbounded_shl(before.width);
+                let (mask, value) = (before.mask | place(own.mask), before.value | place(own.value));
+                Outline { width: before.width + own.width, mask, value }
+            };
+            found = found.iter().flat_map(|&before| word.outlines.iter().map(move |own| follow(before, own))).collect();
+        }
+        found.into_iter().map(move |Outline { mask, value, .. }| Candidate { rule, drops_prefix, mask, value })
+    })
 }
 
 /// As many units as fit in 128 bits, the first lowest.
@@ -167,12 +208,28 @@ impl Word {
                     let longest = shapes().map(|shape| shape.longest).max().unwrap_or(0);
                     varies |= shapes().any(|shape| shape.width != Some(longest));
                     word.longest += longest;
+                    if varies {
+                        shapes().flat_map(|shape| &shape.outlines).for_each(|&outline| word.allow(outline));
+                    }
                     word.parts.push(Part { operand, part, shift });
                 }
                 _ => {}
             }
         }
+        if !varies {
+            word.allow(Outline { width: word.longest, mask: word.mask, value: word.value });
+        }
         Word { width: (!varies).then_some(word.longest), ..word }
+    }
+
+    fn allow(&mut self, outline: Outline) {
+        match self.outlines.iter_mut().find(|known| known.width == outline.width) {
+            Some(known) => {
+                known.mask &= outline.mask & !(known.value ^ outline.value);
+                known.value &= known.mask;
+            }
+            None => self.outlines.push(outline),
+        }
     }
 }
 
@@ -189,8 +246,12 @@ impl Search<'_> {
     fn explore(&mut self) {
         let cpu = self.decoder.cpu;
         let (mut units, mut choices) = (self.units, SmallVec::new());
+        let prefix = cpu.rules[self.instruction].prefix;
+        let is_dropped =
+            |word| self.drops_prefix && matches!(prefix, Prefix::Optional(optional, _) if optional == word);
         let words = 0..self.decoder.words[self.instruction].len();
-        let matched = words.into_iter().try_for_each(|word| self.match_units(0, word, &mut units));
+        let matched =
+            words.filter(|&word| !is_dropped(word)).try_for_each(|word| self.match_units(0, word, &mut units));
         match matched.and_then(|()| self.preorder(0, &mut choices)) {
             Ok(()) => self.consider(&choices),
             Err(Stop::Mismatch) => {}
@@ -233,7 +294,11 @@ impl Search<'_> {
     }
 
     fn consider(&mut self, choices: &[RuleId]) {
-        let rule = self.decoder.cpu.flatten(self.instruction, choices);
+        let rule = match self.drops_prefix {
+            true => self.decoder.cpu.flatten_unprefixed(self.instruction, choices),
+            false => Some(self.decoder.cpu.flatten(self.instruction, choices)),
+        };
+        let Some(rule) = rule else { return };
         let fixed = rule.encoding.words.iter().flatten().filter(|piece| matches!(piece, Piece::Fixed { .. }));
         let fixed: Width = fixed.map(|piece| piece.width()).sum();
         let beaten = |best: &(Width, RuleId, _)| fixed > best.0 || fixed == best.0 && self.instruction < best.1;
@@ -288,13 +353,14 @@ impl Cpu {
             arguments[field.operand.index()] =
                 if is_address { wrap(value, self.code_memory().address) as i128 } else { value };
         }
-        let exists = |(operand, value): (&crate::Operand, &i128)| match operand.kind {
+        let exists = |((id, operand), value): ((OperandId, &crate::Operand), &i128)| match operand.kind {
             OperandKind::Register(file) => {
-                u32::try_from(*value).is_ok_and(|number| self.files[file].numbered(number).is_some())
+                let member = u32::try_from(*value).ok().and_then(|number| self.files[file].numbered(number));
+                member.is_some_and(|member| rule.can_name(id, member))
             }
             OperandKind::Sized(size) => size.range().contains(value),
             _ => true,
         };
-        rule.operands.values().zip(&arguments).all(exists).then_some(arguments)
+        rule.operands.iter().zip(&arguments).all(exists).then_some(arguments)
     }
 }

@@ -9,8 +9,8 @@ use isacc_bits::{Width, mask, signed, wrap};
 use smallvec::SmallVec;
 
 use crate::{
-    Arithmetic, Cpu, Encoding, ExpressionKind, Field, Formula, Instruction, OperandId, OperandKind, Piece, Rule,
-    Signedness, Size, Units,
+    Arithmetic, Cpu, Encoding, ExpressionKind, Field, Formula, Instruction, Member, OperandId, OperandKind, Piece,
+    Prefix, Rule, Signedness, Size, Units,
 };
 
 /// A value that an operand cannot take, and the values that it can.
@@ -170,6 +170,23 @@ impl Encoding {
     }
 }
 
+impl Rule {
+    /// Whether a register of an operand's file goes with a flat rule's optional word, or with its absence.
+    pub fn can_name(&self, operand: OperandId, member: &Member) -> bool {
+        match self.prefix {
+            Prefix::None => true,
+            Prefix::Optional(..) => member.prefixed != Some(false),
+            Prefix::Dropped => {
+                let placed = self.encoding.words.iter().flatten().fold(0, |bits, piece| match *piece {
+                    Piece::Register { operand: own, low, width } if own == operand => bits | mask(width) << low,
+                    _ => bits,
+                });
+                member.prefixed != Some(true) && u128::from(member.number) & !placed == 0
+            }
+        }
+    }
+}
+
 /// The other numbers that have the same `width` bits as a value that has no more than those.
 pub(crate) fn wrapped(value: i128, width: Width) -> impl Iterator<Item = i128> {
     let whole = Size { signedness: Signedness::Either, width }.range().contains(&value);
@@ -196,10 +213,10 @@ impl Cpu {
         let range = match kind {
             OperandKind::Register(file) => {
                 let file = &self.files[file];
-                let number = |member: Option<&crate::Member>| member.map_or(0, |member| member.number.into());
+                let number = |member: Option<&Member>| member.map_or(0, |member| member.number.into());
                 let (lowest, highest) = (number(file.members.first()), number(file.members.last()));
                 let member = u32::try_from(value).ok().and_then(|number| file.numbered(number));
-                return member.map(|_| value).ok_or(Misfit {
+                return member.filter(|member| rule.can_name(operand, member)).map(|_| value).ok_or(Misfit {
                     operand,
                     value,
                     lowest,

@@ -9,12 +9,14 @@ use smallvec::SmallVec;
 
 use crate::{
     Arithmetic, Cpu, Effect, Encoding, Expression, ExpressionKind, Field, FormId, Formula, LocalId, OperandId,
-    OperandKind, Piece, Place, Rule, RuleId, Statement, SyntaxPiece,
+    OperandKind, Piece, Place, Prefix, Rule, RuleId, Statement, SyntaxPiece,
 };
 
-/// The flat rules made so far, by a rule followed by its choices.
+/// The flat rules made so far, by a rule followed by its choices: with their optional words, and without.
 #[derive(Debug, Default)]
-pub struct FlatRules(RwLock<FxHashMap<Box<[RuleId]>, Arc<Rule>>>);
+pub struct FlatRules([RwLock<Made>; 2]);
+
+type Made = FxHashMap<Box<[RuleId]>, Arc<Rule>>;
 
 /// A copy starts empty, because the copy of the description may then be changed.
 impl Clone for FlatRules {
@@ -51,34 +53,55 @@ impl Cpu {
     /// The flat rule for one alternative of each form operand, given in preorder. Its operands
     /// are the leaves, in the order of the syntax. Equal requests give the same `Arc`.
     pub fn flatten(&self, rule: RuleId, choices: &[RuleId]) -> Arc<Rule> {
-        let key: SmallVec<[RuleId; 8]> = std::iter::once(rule).chain(choices.iter().copied()).collect();
-        if let Some(flat) = self.flattened.0.read().unwrap_or_else(PoisonError::into_inner).get(&key[..]) {
-            return flat.clone();
-        }
-        let flat = Arc::new(self.splice(rule, choices));
-        let mut made = self.flattened.0.write().unwrap_or_else(PoisonError::into_inner);
-        made.entry(key[..].into()).or_insert(flat).clone()
+        self.remembered(rule, choices, false)
     }
 
-    /// Every flat rule of an instruction, made as the iterator reaches it.
+    /// The same without its optional word, if it has one that can take its default value.
+    pub fn flatten_unprefixed(&self, rule: RuleId, choices: &[RuleId]) -> Option<Arc<Rule>> {
+        let is_optional = self.rules[rule].prefix != Prefix::None;
+        is_optional.then(|| self.remembered(rule, choices, true)).filter(|flat| flat.prefix == Prefix::Dropped)
+    }
+
+    fn remembered(&self, rule: RuleId, choices: &[RuleId], drops_prefix: bool) -> Arc<Rule> {
+        let key: SmallVec<[RuleId; 8]> = std::iter::once(rule).chain(choices.iter().copied()).collect();
+        let made = &self.flattened.0[usize::from(drops_prefix)];
+        if let Some(flat) = made.read().unwrap_or_else(PoisonError::into_inner).get(&key[..]) {
+            return flat.clone();
+        }
+        let flat = Arc::new(self.splice(rule, choices, drops_prefix));
+        made.write().unwrap_or_else(PoisonError::into_inner).entry(key[..].into()).or_insert(flat).clone()
+    }
+
+    /// What a compiler sees of an instruction: every flat rule that is not a variant, made as the iterator reaches it.
     pub fn flat_rules(&self, rule: RuleId) -> impl Iterator<Item = Arc<Rule>> + '_ {
-        self.choices(rule).map(move |choices| self.flatten(rule, &choices))
+        self.choices_among(rule, |rule| !rule.is_variant).map(move |choices| self.flatten(rule, &choices))
     }
 
     /// Every list of choices that [`Cpu::flatten`] takes for a rule. The last choice varies fastest.
     pub fn choices(&self, rule: RuleId) -> impl Iterator<Item = Vec<RuleId>> + '_ {
+        self.choices_among(rule, |_| true)
+    }
+
+    fn choices_among(&self, rule: RuleId, wanted: fn(&Rule) -> bool) -> impl Iterator<Item = Vec<RuleId>> + '_ {
         let complete = move |mut picks: Vec<Pick>| {
-            self.pick_the_rest(rule, &mut picks, &mut 0);
+            self.pick_the_rest(rule, wanted, &mut picks, &mut 0);
             picks
         };
         let advance = move |picks: &Vec<Pick>| {
-            let last = picks.iter().rposition(|pick| pick.index + 1 < self.forms[pick.form].alternatives.len())?;
-            let mut picks = picks[..=last].to_vec();
-            picks[last].index += 1;
-            Some(complete(picks))
+            let mut following = picks.iter().map(|pick| self.pick(pick.form, pick.index + 1, wanted)).enumerate().rev();
+            let (last, pick) = following.find_map(|(position, pick)| Some((position, pick?)))?;
+            Some(complete([&picks[..last], &[pick]].concat()))
         };
-        std::iter::successors(Some(complete(Vec::new())), advance)
+        std::iter::successors(wanted(&self.rules[rule]).then(|| complete(Vec::new())), advance)
             .map(|picks| picks.iter().map(|pick| self.forms[pick.form].alternatives[pick.index]).collect())
+    }
+
+    /// The first wanted alternative from an index on.
+    fn pick(&self, form: FormId, from: usize, wanted: fn(&Rule) -> bool) -> Option<Pick> {
+        let alternatives = &self.forms[form].alternatives;
+        (from..alternatives.len())
+            .find(|&index| wanted(&self.rules[alternatives[index]]))
+            .map(|index| Pick { form, index })
     }
 
     /// One list of choices for a rule. `index` picks among so many alternatives.
@@ -93,18 +116,18 @@ impl Cpu {
         choices
     }
 
-    fn pick_the_rest(&self, rule: RuleId, picks: &mut Vec<Pick>, position: &mut usize) {
+    fn pick_the_rest(&self, rule: RuleId, wanted: fn(&Rule) -> bool, picks: &mut Vec<Pick>, position: &mut usize) {
         for (_, form) in self.rules[rule].forms() {
             if *position == picks.len() {
-                picks.push(Pick { form, index: 0 });
+                picks.push(self.pick(form, 0, wanted).expect("a form has an alternative that is not a variant"));
             }
             let alternative = self.forms[form].alternatives[picks[*position].index];
             *position += 1;
-            self.pick_the_rest(alternative, picks, position);
+            self.pick_the_rest(alternative, wanted, picks, position);
         }
     }
 
-    fn splice(&self, rule: RuleId, choices: &[RuleId]) -> Rule {
+    fn splice(&self, rule: RuleId, choices: &[RuleId], drops_prefix: bool) -> Rule {
         let rule = &self.rules[rule];
         let mut flat = Rule {
             syntax: Vec::new(),
@@ -113,6 +136,8 @@ impl Cpu {
             effect: rule.effect.as_ref().map(|_| Effect::default()),
             cycles: 0,
             delay: rule.delay,
+            is_variant: false,
+            prefix: Prefix::None,
             documentation: rule.documentation.clone(),
             span: rule.span,
         };
@@ -120,6 +145,15 @@ impl Cpu {
         for word in 0..rule.encoding.words.len() {
             let mut pieces = Vec::new();
             root.word(word, &mut pieces);
+            if let Prefix::Optional(optional, default) = rule.prefix
+                && optional == word
+            {
+                flat.prefix = Prefix::Optional(flat.encoding.words.len(), default);
+                if drops_prefix && fixed_bits(&pieces) == Some(default) {
+                    flat.prefix = Prefix::Dropped;
+                    continue;
+                }
+            }
             flat.encoding.words.extend((!pieces.is_empty()).then_some(pieces));
         }
         let next = Formula::Pc.with(Arithmetic::Add, self.length(&flat).into());
@@ -131,6 +165,15 @@ impl Cpu {
         }
         flat
     }
+}
+
+/// A word's value when its registers' bits are zero; `None` if it holds a number operand.
+fn fixed_bits(pieces: &[Piece]) -> Option<u128> {
+    pieces.iter().try_fold(0, |bits: u128, piece| match *piece {
+        Piece::Field { .. } => None,
+        Piece::Fixed { value, width } => Some(bits.unbounded_shl(width) | value),
+        _ => Some(bits.unbounded_shl(piece.width())),
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -173,6 +216,7 @@ impl<'a> Node<'a> {
         let first_local = flat.effect.as_ref().map_or(0, |effect| effect.locals.len());
         let node = Node { rule, operands, first_field: flat.encoding.fields.len(), first_local };
         flat.cycles += rule.cycles;
+        flat.is_variant |= rule.is_variant;
         flat.encoding.fields.extend(rule.encoding.fields.iter().map(|field| {
             let operand = node.leaf(field.operand);
             Field { operand, formula: field.formula.of(&Formula::Operand(operand)), size: field.size }

@@ -40,8 +40,23 @@ pub struct Rule {
     pub cycles: u32,
     /// How many more instructions run before a jump takes effect.
     pub delay: u32,
+    /// Another encoding or spelling of what other rules do, which the compiler need not see.
+    /// A flat rule is one if any of its choices is.
+    pub is_variant: bool,
+    pub prefix: Prefix,
     pub documentation: String,
     pub span: Span,
+}
+
+/// The word of an instruction that is left out when it would have its default value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Prefix {
+    #[default]
+    None,
+    /// The word's index and its default. A flat rule that has this is encoded with the word.
+    Optional(usize, u128),
+    /// Only in a flat rule. Register numbers must do without the bits that the word had.
+    Dropped,
 }
 
 #[derive(Clone, Debug)]

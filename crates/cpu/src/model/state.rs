@@ -80,6 +80,8 @@ pub struct Member {
     pub number: u32,
     /// The first is printed.
     pub names: Vec<String>,
+    /// Whether an instruction that names it must have its optional word, or must not.
+    pub prefixed: Option<bool>,
 }
 
 impl RegisterFile {

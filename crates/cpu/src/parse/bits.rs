@@ -11,11 +11,15 @@ use super::names::{Body, Meaning, Scope, bind, in_call};
 use super::tree::{Shape, Term};
 use super::width::bits;
 use super::{Parser, Result, error, limit};
-use crate::{Arithmetic, Encoding, Field, FormId, Formula, Operand, OperandId, OperandKind, Piece, Signedness, Size};
+use crate::{
+    Arithmetic, Encoding, Field, FormId, Formula, Operand, OperandId, OperandKind, Piece, Prefix, Signedness, Size,
+};
 
 #[derive(Default)]
 pub struct Bits {
     pub words: Vec<Vec<Written>>,
+    /// A word's index, and the value at which it is left out.
+    pub default: Option<(usize, Term)>,
     pub named: Vec<(Token, Type, Term)>,
 }
 
@@ -33,12 +37,15 @@ pub enum Type {
 /// An encoding while it is laid out.
 pub struct Layout<'a> {
     pub encoding: Encoding,
+    pub prefix: Prefix,
     /// Where each word is written.
     pub spans: Vec<Span>,
     operands: &'a PrimaryMap<OperandId, Operand>,
     /// The fields whose width is to be that of the bits placed.
     open: Vec<usize>,
 }
+
+const ONE_DEFAULT: &str = "only one word of an instruction can have a `default`";
 
 fn signedness(letter: &str) -> Option<Signedness> {
     match letter {
@@ -65,11 +72,20 @@ fn is_reversible(formula: &Formula) -> bool {
 impl Parser<'_> {
     /// Words, and the formulas that they name.
     pub fn bits(&mut self) -> Result<Bits> {
-        let words = self.list(|parser| match parser.pieces(false)? {
-            pieces if pieces.is_empty() => parser.expected("bits"),
-            pieces => Ok(pieces),
-        })?;
-        Ok(Bits { words, named: self.named_formulas()? })
+        let (mut words, mut default) = (Vec::new(), None);
+        while words.is_empty() || self.eat(",") {
+            let pieces = self.pieces(false)?;
+            if pieces.is_empty() {
+                return self.expected("bits");
+            }
+            if self.eat("default")
+                && let Some((_, first)) = default.replace((words.len(), self.term()?))
+            {
+                return error(first.span, ONE_DEFAULT);
+            }
+            words.push(pieces);
+        }
+        Ok(Bits { words, default, named: self.named_formulas()? })
     }
 
     pub fn named_formulas(&mut self) -> Result<Vec<(Token, Type, Term)>> {
@@ -89,7 +105,7 @@ impl Parser<'_> {
         loop {
             let next = self.peek();
             let is_keyword =
-                ["cycles", "delay", "where"].iter().any(|word| next.is(word)) || in_form && next.is("value");
+                ["cycles", "delay", "where", "default"].iter().any(|word| next.is(word)) || in_form && next.is("value");
             if is_keyword || !matches!(next.kind, Kind::Name | Kind::Number) && !next.is("(") {
                 return Ok(pieces);
             }
@@ -140,7 +156,13 @@ impl Parser<'_> {
         operands: &'o PrimaryMap<OperandId, Operand>,
         scope: &Scope,
     ) -> Result<Layout<'o>> {
-        let mut layout = Layout { encoding: Encoding::default(), spans: Vec::new(), operands, open: Vec::new() };
+        let mut layout = Layout {
+            encoding: Encoding::default(),
+            prefix: Prefix::None,
+            spans: Vec::new(),
+            operands,
+            open: Vec::new(),
+        };
         layout.start_word();
         self.place_all(written, scope, &mut layout)?;
         for &index in &layout.open {
@@ -165,6 +187,10 @@ impl Parser<'_> {
             }
             if let (Some(first), Some(last), Some(span)) = (word.first(), word.last(), layout.spans.last_mut()) {
                 *span = first.term.span.to(last.term.span);
+            }
+            if let Some((_, term)) = written.default.as_ref().filter(|(word, _)| *word == index) {
+                let default = self.number_of(term, &scope, "a default", 0..=u128::MAX >> 1)?;
+                layout.make_optional(default, term.span)?;
             }
         }
         Ok(())
@@ -419,6 +445,17 @@ impl Layout<'_> {
     fn start_word(&mut self) {
         self.encoding.words.push(Vec::new());
         self.spans.push(Span::NONE);
+    }
+
+    fn make_optional(&mut self, default: u128, span: Span) -> Result<()> {
+        let word = self.encoding.words.len() - 1;
+        if self.prefix != Prefix::None {
+            return error(span, ONE_DEFAULT);
+        } else if self.encoding.words[word].iter().any(|piece| matches!(piece, Piece::Field { .. })) {
+            return error(span, "a word with a `default` can hold registers and constants, but no number operand");
+        }
+        self.prefix = Prefix::Optional(word, default);
+        Ok(())
     }
 
     fn push(&mut self, piece: Piece, span: Span) -> Result<()> {

@@ -76,8 +76,9 @@ pub fn parse(
     is_sound.then_some(parser.cpu)
 }
 
-const ITEMS: [&str; 22] = [
+const ITEMS: &[&str] = &[
     "instruction",
+    "variant",
     "pseudo",
     "cpu",
     "memory",
@@ -225,10 +226,11 @@ impl<'a> Parser<'a> {
         self.rule_work = 0;
         let unknown = |_| {
             let problem = format!("expected an item such as `instruction` or `registers`, found {}", first.describe());
-            Diagnostic::error(first.span, problem).suggest(&first.text, ITEMS)
+            Diagnostic::error(first.span, problem).suggest(&first.text, ITEMS.iter().copied())
         };
-        match self.keyword(&ITEMS).map_err(unknown)? {
-            "instruction" => self.recovering(Self::instruction),
+        match self.keyword(ITEMS).map_err(unknown)? {
+            "instruction" => self.recovering(|parser| parser.instruction(false)),
+            "variant" => self.recovering(|parser| parser.instruction(true)),
             "pseudo" => self.recovering(Self::pseudo),
             "cpu" => self.cpu_block(),
             "memory" => self.memory(),

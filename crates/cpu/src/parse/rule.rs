@@ -11,7 +11,7 @@ use super::stream::Segment;
 use super::width::{Value, bits};
 use super::{Parser, Result, error, limit};
 use crate::{
-    Effect, Encoding, Form, FormId, Formula, LinePiece, Operand, OperandId, OperandKind, Pseudo, Rule, RuleId,
+    Effect, Encoding, Form, FormId, Formula, LinePiece, Operand, OperandId, OperandKind, Prefix, Pseudo, Rule, RuleId,
     Signedness, Spelling, SyntaxPiece,
 };
 
@@ -35,14 +35,26 @@ struct Head {
     scope: Scope,
     /// The most operands that it can come to, counting those of its forms.
     size: usize,
+    is_variant: bool,
     documentation: String,
     span: Span,
 }
 
 impl Head {
     fn into_rule(self, encoding: Encoding, effect: Option<Effect>, cycles: u32, delay: u32) -> Rule {
-        let Head { syntax, operands, documentation, span, .. } = self;
-        Rule { syntax, operands, encoding, effect, cycles, delay, documentation, span }
+        let Head { syntax, operands, is_variant, documentation, span, .. } = self;
+        Rule {
+            syntax,
+            operands,
+            encoding,
+            effect,
+            cycles,
+            delay,
+            is_variant,
+            prefix: Prefix::None,
+            documentation,
+            span,
+        }
     }
 }
 
@@ -88,7 +100,7 @@ impl Parser<'_> {
         };
         self.rule_work = 0;
         let syntax = segments.into_iter().map(piece).collect();
-        Ok(Head { syntax, operands, spans, scope, size, documentation, span: self.since(start) })
+        Ok(Head { syntax, operands, spans, scope, size, is_variant: false, documentation, span: self.since(start) })
     }
 
     fn operand_kind(&mut self, is_pseudo: bool) -> Result<OperandKind> {
@@ -132,8 +144,8 @@ impl Parser<'_> {
         self.number("the number of cycles", 0..=limit::CYCLES)
     }
 
-    pub fn instruction(&mut self) -> Result<()> {
-        let head = self.statement_head(false)?;
+    pub fn instruction(&mut self, is_variant: bool) -> Result<()> {
+        let head = Head { is_variant, ..self.statement_head(false)? };
         self.continues_with("=");
         self.expect("=")?;
         let start = self.peek().span;
@@ -141,7 +153,7 @@ impl Parser<'_> {
         let layout = self.lay_out(&written, &head.operands, &head.scope)?;
         self.check_operands(&layout, &head.spans)?;
         self.check_units(&layout, &[self.cpu.code_memory().unit], self.since(start))?;
-        let encoding = layout.encoding;
+        let (encoding, prefix) = (layout.encoding, layout.prefix);
         let (mut cycles, mut delay) = (self.default_cycles, 0);
         loop {
             if self.eat("cycles") {
@@ -153,7 +165,8 @@ impl Parser<'_> {
             }
         }
         let effect = self.continues_with("{").then(|| self.effect(&head.scope)).transpose()?;
-        let rule = self.cpu.rules.push(head.into_rule(encoding, effect.map(|(effect, _)| effect), cycles, delay));
+        let rule = head.into_rule(encoding, effect.map(|(effect, _)| effect), cycles, delay);
+        let rule = self.cpu.rules.push(Rule { prefix, ..rule });
         self.cpu.spellings.push(Spelling::Instruction(rule));
         Ok(())
     }
@@ -173,6 +186,8 @@ impl Parser<'_> {
         self.block(|parser| parser.alternative(&mut form, &mut shape).map(|value| values.push(value)))?;
         if values.is_empty() {
             return error(name.span, "a form needs at least one alternative");
+        } else if form.alternatives.iter().all(|&rule| self.cpu.rules[rule].is_variant) {
+            return error(name.span, "a form needs an alternative that is not a `variant`");
         }
         if values.iter().any(Option::is_some) {
             let is_truth = values.iter().flatten().all(|value| matches!(value.as_number(), Some(0 | 1)));
@@ -201,10 +216,12 @@ impl Parser<'_> {
     }
 
     fn alternative(&mut self, form: &mut Form, shape: &mut FormShape) -> Result<Option<Value>> {
-        let head = self.head(false)?;
+        let head = Head { is_variant: self.eat("variant"), ..self.head(false)? };
         let written = self.parts(form, head.span)?;
         let layout = self.lay_out(&written, &head.operands, &head.scope)?;
-        if layout.encoding.words.len() != form.parts.len() {
+        if layout.prefix != Prefix::None {
+            return error(head.span, "only a word of an instruction can have a `default`");
+        } else if layout.encoding.words.len() != form.parts.len() {
             return error(head.span, "a part is one word; give each word a name, as in `{ mode: …, extra: … }`");
         }
         self.check_operands(&layout, &head.spans)?;
@@ -271,7 +288,7 @@ impl Parser<'_> {
             };
             words[index] = pieces;
         }
-        Ok(Bits { words, named: self.named_formulas()? })
+        Ok(Bits { words, default: None, named: self.named_formulas()? })
     }
 
     /// The width of a form's value, for a rule that uses it here.

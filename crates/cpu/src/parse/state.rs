@@ -260,6 +260,7 @@ impl Parser<'_> {
                 register: self.add_register(name, width, role)?,
                 number: *number,
                 names: vec![name.text.to_string()],
+                prefixed: None,
             })
         };
         names.iter().map(member).collect()
@@ -283,7 +284,8 @@ impl Parser<'_> {
             let earlier = earlier
                 .find(|member| member.register == register && member.names.iter().any(|known| **known == *name.text));
             let names = earlier.map_or_else(|| vec![name.text.to_string()], |member| member.names.clone());
-            members.push(Member { register, number: *number, names });
+            let prefixed = earlier.and_then(|member| member.prefixed);
+            members.push(Member { register, number: *number, names, prefixed });
         }
         Ok((members, view))
     }
@@ -315,14 +317,30 @@ impl Parser<'_> {
                 );
             };
             self.declare(name, Meaning::Register(register, view))?;
-            members.push(Member { register, number: *number, names: vec![name.text.to_string()] });
+            members.push(Member { register, number: *number, names: vec![name.text.to_string()], prefixed: None });
         }
         Ok((members, view))
     }
 
     fn file_setting(&mut self, file: RegisterFileId, view: Option<&mut View>) -> Result<()> {
         let span = self.peek().span;
-        match self.keyword(&["alias", "zero", "constant", "counter", "reset", "bits", "write"])? {
+        match self.keyword(&[
+            "alias",
+            "zero",
+            "constant",
+            "counter",
+            "reset",
+            "bits",
+            "write",
+            "prefixed",
+            "unprefixed",
+        ])? {
+            setting @ ("prefixed" | "unprefixed") => {
+                for name in self.register_names()? {
+                    let index = self.member(file, &name)?;
+                    self.cpu.files[file].members[index].prefixed = Some(setting == "prefixed");
+                }
+            }
             "alias" => drop(self.list(|parser| parser.alias(file))?),
             "bits" => {
                 self.cpu.files[file].bits = self.number("the width of a number", self.cpu.files[file].bits..=32)?
