@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
-use isacc_cpu::{Cpu, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece};
+use isacc_cpu::{Cpu, List, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece};
 use isacc_source::Diagnostic;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -252,6 +252,7 @@ impl<'a> Matcher<'a, '_> {
                 return;
             }
             OperandKind::Register(file) => self.register(file, position, rest.pattern),
+            OperandKind::List(list) => self.list(list, position, rest.pattern),
             _ => self.value(kind, position),
         };
         let Some((operand, end)) = read else { return self.fail(position, Wanted::Operand(kind)) };
@@ -318,6 +319,30 @@ impl<'a> Matcher<'a, '_> {
             number
         };
         Some((Operand { value: Expression::Number(number.into()), span: cursor.span_from(start) }, cursor.position))
+    }
+
+    /// Registers and ranges of them in braces, as in `{r0, r4-r7}`.
+    fn list(&mut self, list: List, position: usize, next: Pattern) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let (start, mut numbers) = (cursor.start(), Vec::new());
+        let mut more = cursor.eat("{");
+        while more {
+            let mut member = |cursor: &mut Cursor| {
+                let found = self.register(list.file, cursor.position, Pattern { syntax: &[], ..next });
+                if found.is_none() {
+                    self.fail(cursor.position, Wanted::Operand(OperandKind::Register(list.file)));
+                }
+                let (register, end) = found?;
+                cursor.position = end;
+                register.value.number().map(|number| number as u32)
+            };
+            let first = member(&mut cursor)?;
+            let last = if cursor.eat("-") { member(&mut cursor).filter(|&last| last >= first)? } else { first };
+            numbers.extend(first..=last);
+            more = cursor.eat(",");
+        }
+        let argument = list.argument(self.cpu, numbers).filter(|_| cursor.eat("}"))?;
+        Some((Operand { value: Expression::Number(argument), span: cursor.span_from(start) }, cursor.position))
     }
 
     fn number(&self, name: &str, file: RegisterFileId) -> Option<u32> {

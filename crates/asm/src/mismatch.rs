@@ -50,6 +50,8 @@ fn either(cpu: &Cpu, wanted: &[Wanted]) -> String {
                 [first, .., last] => format!("a register from `{}` to `{}`", first.names[0], last.names[0]),
                 members => members.iter().map(|member| format!("`{}`", member.names[0])).collect(),
             },
+            Wanted::Operand(OperandKind::List(list)) if list.is_run => "neighbouring registers in braces".to_owned(),
+            Wanted::Operand(OperandKind::List(_)) => "registers in braces".to_owned(),
             Wanted::Operand(OperandKind::Address) => "an address".to_owned(),
             Wanted::Operand(OperandKind::Symbol) => "a symbol".to_owned(),
             Wanted::Operand(_) => "a number".to_owned(),

@@ -229,5 +229,6 @@ pub fn sign(operation: Arithmetic) -> &'static str {
         Arithmetic::ShiftRight => ">>",
         Arithmetic::Equal => "==",
         Arithmetic::Less => "<",
+        Arithmetic::Magnitude => "magnitude",
     }
 }

@@ -29,6 +29,8 @@ pub type Candidates = SmallVec<[Candidate; 1]>;
 enum Refusal {
     Misfit(Problem),
     Mistake(Diagnostic),
+    /// This pseudo-instruction came back to itself with the same operands.
+    Circle(PseudoId),
 }
 
 struct Search<'a, 'b> {
@@ -37,9 +39,9 @@ struct Search<'a, 'b> {
     span: Span,
     depth: u32,
     lines: u32,
-    /// The pseudo-instructions being expanded with operands that are not yet known. Nothing
-    /// would end the recursion of one of these into itself.
-    undecided: Vec<PseudoId>,
+    /// The pseudo-instructions being expanded, with their operands if these are known. Nothing
+    /// would end a recursion on unknown operands, or on the same ones.
+    expanding: Vec<(PseudoId, Option<SmallVec<[i128; 4]>>)>,
 }
 
 impl Unit<'_> {
@@ -47,10 +49,11 @@ impl Unit<'_> {
     pub fn select(&mut self, mut line: Line) -> Result<Candidates, Diagnostic> {
         let start = line.cursor.start();
         let (span, place) = (line.cursor.at(line.cursor.text.len()).span_from(start), self.here());
-        let mut search = Search { unit: self, span, depth: 0, lines: 0, undecided: Vec::new() };
+        let mut search = Search { unit: self, span, depth: 0, lines: 0, expanding: Vec::new() };
         search.line(line, place).map_err(|refusal| match refusal {
             Refusal::Misfit(problem) => problem.diagnostic(),
             Refusal::Mistake(mistake) => mistake,
+            Refusal::Circle(_) => Problem::Condition(span).diagnostic(),
         })
     }
 
@@ -106,11 +109,17 @@ impl<'a> Search<'a, '_> {
                     Ok(true) => return Some(Ok(kept)),
                     Ok(false) if !kept.is_empty() => first_reading = Some(expressions),
                     Ok(false) => {}
+                    // Why the instruction itself did not fit says more than that its stand-in did not either.
+                    Err(Refusal::Circle(id)) if refusal.is_some() && !self.is_expanding(id) => {}
                     Err(other) => refusal = Some(other),
                 }
             }
         }
         if kept.is_empty() { refusal.map(Err) } else { Some(Ok(kept)) }
+    }
+
+    fn is_expanding(&self, pseudo: PseudoId) -> bool {
+        self.expanding.iter().any(|(id, _)| *id == pseudo)
     }
 
     /// Adds what a reading may become, and says whether the last of it is sure to fit.
@@ -133,16 +142,17 @@ impl<'a> Search<'a, '_> {
                 let steps = smallvec![Step { rule, operands: reading.operands }];
                 self.keep(Candidate { steps, length, ..Candidate::default() }, place, kept)
             }
-            Spelling::Pseudo(id) if self.undecided.contains(&id) => Ok(false),
+            Spelling::Pseudo(id) if self.expanding.contains(&(id, None)) => Ok(false),
             Spelling::Pseudo(id) => {
-                let outer = self.undecided.len();
-                if reading.operands.iter().any(|operand| operand.value.number().is_none()) {
-                    self.undecided.push(id);
+                let expansion = (id, reading.operands.iter().map(|operand| operand.value.number()).collect());
+                if self.expanding.contains(&expansion) {
+                    return Err(Refusal::Circle(id));
                 }
+                self.expanding.push(expansion);
                 self.depth += 1;
                 let outcome = self.expand(&cpu.pseudos[id], &reading, place, kept);
                 self.depth -= 1;
-                self.undecided.truncate(outer);
+                self.expanding.pop();
                 outcome
             }
         }
@@ -269,6 +279,7 @@ fn names_fit(cpu: &Cpu, rule: &Rule, operands: &[Operand]) -> bool {
 
 enum Written<'a> {
     Text(&'a str),
+    List(String),
     Value(&'a Operand),
 }
 
@@ -324,6 +335,11 @@ impl<'a> Speller<'a> {
             let register = |file| self.cpu.files[file].numbered(operand.value.number()? as u32);
             written.push(match kind {
                 OperandKind::Register(file) if let Some(member) = register(file) => Written::Text(&member.names[0]),
+                OperandKind::List(list)
+                    if let Some(text) = operand.value.number().and_then(|value| list.print(self.cpu, value)) =>
+                {
+                    Written::List(text)
+                }
                 _ => Written::Value(operand),
             });
         }
@@ -342,6 +358,7 @@ impl Expansion {
     fn push(&mut self, part: &Written) {
         match part {
             Written::Text(text) => self.text += text,
+            Written::List(text) => self.text += text,
             // Digits can complete a register's name or match a number in the syntax.
             Written::Value(Operand { value: Expression::Number(digits @ 0..256), .. }) => {
                 let _ = write!(self.text, "{digits}");

@@ -359,6 +359,7 @@ impl Cpu {
                 member.is_some_and(|member| rule.can_name(id, member))
             }
             OperandKind::Sized(size) => size.range().contains(value),
+            OperandKind::List(list) => list.members(self, *value).is_some(),
             _ => true,
         };
         rule.operands.iter().zip(&arguments).all(exists).then_some(arguments)

@@ -95,6 +95,10 @@ impl Formula {
                 Arithmetic::DivideExactly.apply(result, Arithmetic::ShiftLeft.apply(1, known)?)
             }
             (Arithmetic::Xor, _) => Some(result ^ known),
+            (Arithmetic::Magnitude, true) => {
+                let sign = Arithmetic::ShiftLeft.apply(1, known)?;
+                Some(if result & sign == 0 { result } else { sign - result })
+            }
             _ => None,
         };
         sides[usize::from(!on_left)].solve(inner?, pc)
@@ -143,6 +147,11 @@ impl Encoding {
             (0..256).filter_map(move |count| field.formula.solve(end + direction * count * stride, pc))
         };
         let mut from_lowest = inward(lowest, 1);
+        // A sign and a magnitude reach furthest at the middle and at the top of their field.
+        let has_sign = field.formula.any(&|part| matches!(part, Formula::Binary(Arithmetic::Magnitude, _)));
+        if has_sign {
+            from_lowest = inward(highest >> 1, -1);
+        }
         if let (Some(first), Some(last)) = (from_lowest.next(), inward(highest, -1).next()) {
             misfit.step = from_lowest.next().map_or(1, |second| second.abs_diff(first).max(1) as i128);
             (misfit.lowest, misfit.highest) = (first.min(last), first.max(last));
@@ -224,6 +233,9 @@ impl Cpu {
                     step: 1,
                     relative: false,
                 });
+            }
+            OperandKind::List(list) if list.members(self, value).is_none() => {
+                return Err(Misfit { operand, value, lowest: value, highest: value, step: 1, relative: false });
             }
             OperandKind::Sized(size) => size.range(),
             _ => i128::MIN..=i128::MAX,

@@ -71,7 +71,21 @@ impl Expression {
             Kind::Constant(value) => Expression::constant(resize.apply(value, self.width, width), width),
             Kind::Argument(_) | Kind::Undefined if resize == Resize::Truncate => Expression { width, ..self },
             Kind::Resize(inner, value) if inner == resize || resize == Resize::Truncate => value.resize(inner, width),
+            // The low part of a concatenation.
+            Kind::Binary(Binary::Or, sides) if resize == Resize::Truncate && sides[0].is_clear_below(width) => {
+                let [_, low] = *sides;
+                low.resize(resize, width)
+            }
             _ => Expression { kind: Kind::Resize(resize, Box::new(self)), width },
+        }
+    }
+
+    /// Whether this can be left out of an `or` of which only the low `width` bits are wanted.
+    fn is_clear_below(&self, width: Width) -> bool {
+        match &self.kind {
+            Kind::Constant(value) => value & mask(width) == 0,
+            Kind::Binary(Binary::ShiftLeft, sides) => sides[1].as_constant() >= Some(width.into()) && self.is_pure(),
+            _ => false,
         }
     }
 

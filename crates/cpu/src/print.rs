@@ -40,6 +40,7 @@ impl Cpu {
                 OperandKind::Register(file) if let Some(member) = self.files[file].numbered(value as u32) => {
                     member.names[0].clone()
                 }
+                OperandKind::List(list) if let Some(text) = list.print(self, value) => text,
                 OperandKind::Address if value >= 0 => format!("{value:#x}"),
                 _ => value.to_string(),
             })
@@ -60,6 +61,9 @@ impl Cpu {
             OperandKind::Constant => "constant".into(),
             OperandKind::Symbol => "symbol".into(),
             OperandKind::Form(form) => self.forms[form].name.clone(),
+            OperandKind::List(list) => {
+                format!("{} {}", if list.is_run { "run" } else { "list" }, self.files[list.file].name)
+            }
         }
     }
 }

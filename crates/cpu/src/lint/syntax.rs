@@ -59,6 +59,7 @@ impl<'a> Way<'a> {
                 let names = |file| cpu.files[file].members.iter().map(|member: &crate::Member| &member.names[0]);
                 own == other || names(other).collect::<FxHashSet<_>>().is_subset(&names(own).collect())
             }
+            (OperandKind::List(_), _) | (_, OperandKind::List(_)) => own.kind == other.kind,
             (OperandKind::Register(_) | OperandKind::Form(_) | OperandKind::Constant | OperandKind::Symbol, _)
             | (_, OperandKind::Register(_) | OperandKind::Form(_) | OperandKind::Symbol) => own.kind == other.kind,
             _ => values.clone().all(|value| !later.takes(cpu, id, value, pc) || self.takes(cpu, id, value, pc)),
@@ -119,7 +120,9 @@ pub fn check(cpu: &Cpu, samples: &[Sample]) -> Vec<Diagnostic> {
 
 fn unreadable(cpu: &Cpu, way: Way) -> Option<Diagnostic> {
     let is_number = |piece: &SyntaxPiece| match piece {
-        SyntaxPiece::Operand(id) => !matches!(way.operands[*id].kind, OperandKind::Register(_) | OperandKind::Form(_)),
+        SyntaxPiece::Operand(id) => {
+            !matches!(way.operands[*id].kind, OperandKind::Register(_) | OperandKind::Form(_) | OperandKind::List(_))
+        }
         SyntaxPiece::Text(_) => false,
     };
     let holds = |marker: &&String| {

@@ -39,6 +39,8 @@ pub enum Arithmetic {
     ShiftRight,
     Equal,
     Less,
+    /// The left side's magnitude in as many bits as the right says, under a bit for its sign.
+    Magnitude,
 }
 
 impl Arithmetic {
@@ -57,6 +59,10 @@ impl Arithmetic {
             Arithmetic::ShiftRight => left.unbounded_shr(right.try_into().ok()?),
             Arithmetic::Equal => (left == right).into(),
             Arithmetic::Less => (left < right).into(),
+            Arithmetic::Magnitude => {
+                let sign = Arithmetic::ShiftLeft.apply(1, right)?;
+                Some(left.checked_abs()?).filter(|&size| size < sign)? | if left < 0 { sign } else { 0 }
+            }
         })
     }
 }

@@ -11,7 +11,7 @@ use isacc_bits::Width;
 use isacc_source::Span;
 use smallvec::SmallVec;
 
-use crate::{Effect, Formula, RegisterFileId};
+use crate::{Effect, Formula, List, RegisterFileId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RuleId(u32);
@@ -92,6 +92,7 @@ pub enum OperandKind {
     /// Only in pseudo-instructions: an expression that names a symbol.
     Symbol,
     Form(FormId),
+    List(List),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -64,7 +64,9 @@ fn is_reversible(formula: &Formula) -> bool {
         (Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Xor, [left, right]) => {
             left != right && is_reversible(&sides[usize::from(right)])
         }
-        (Arithmetic::DivideExactly | Arithmetic::ShiftLeft, [true, false]) => is_reversible(&sides[0]),
+        (Arithmetic::DivideExactly | Arithmetic::ShiftLeft | Arithmetic::Magnitude, [true, false]) => {
+            is_reversible(&sides[0])
+        }
         _ => false,
     }
 }
@@ -274,6 +276,9 @@ impl Parser<'_> {
                 Some(Meaning::Operand(operand, OperandKind::Form(form))) => {
                     self.part(operand, form, Some(part), term.span)?
                 }
+                Some(meaning @ Meaning::Operand(_, OperandKind::List(list))) => {
+                    self.part_of_run(list, self.whole(meaning, term.span, layout)?, part)?
+                }
                 _ => return error(term.children[0].span, "only a form operand has parts"),
             },
             Shape::Index | Shape::Slice => self.slice(term, scope, layout)?,
@@ -300,6 +305,10 @@ impl Parser<'_> {
                 layout.open.extend((!matches!(kind, OperandKind::Sized(_))).then_some(field));
                 field
             }
+            Meaning::Operand(operand, OperandKind::List(list)) => {
+                let size = Size { signedness: Signedness::Unsigned, width: list.width(&self.cpu) };
+                layout.field(Field { operand, formula: Formula::Operand(operand), size }, span)?
+            }
             Meaning::Field(field) => field,
             other => return error(span, format!("this is {}, so it has no bits to place", other.describe())),
         };
@@ -311,6 +320,13 @@ impl Parser<'_> {
         let whole = match (self.formula(sliced, scope, Use::Constant), self.meaning(sliced, scope)?) {
             (Ok(Formula::Constant(value)), _) => Piece::Fixed { value: value as u128, width: WIDEST },
             (_, Some(meaning)) => self.whole(meaning, sliced.span, layout)?,
+            (_, None)
+                if let Shape::Part(part) = &sliced.shape
+                    && let Some(meaning @ Meaning::Operand(_, OperandKind::List(list))) =
+                        self.meaning(&sliced.children[0], scope)? =>
+            {
+                self.part_of_run(list, self.whole(meaning, term.span, layout)?, part)?
+            }
             (_, None) => {
                 return error(sliced.span, "to place some bits of a formula, name it with `where NAME: s13 = …`");
             }
@@ -318,7 +334,7 @@ impl Parser<'_> {
         let (low, width) = self.bit_range(term, scope, whole.width())?;
         Ok(match whole {
             Piece::Register { operand, .. } => Piece::Register { operand, low, width },
-            Piece::Field { field, .. } => Piece::Field { field, low, width },
+            Piece::Field { field, low: start, .. } => Piece::Field { field, low: start + low, width },
             Piece::Fixed { value, .. } => Piece::Fixed { value: value >> low & mask(width), width },
             other => other,
         })
@@ -412,6 +428,12 @@ impl Parser<'_> {
                         _ => all,
                     });
                     (numbers.into(), placed)
+                }
+                OperandKind::List(list) if !list.is_run => {
+                    let field = layout.encoding.fields.iter().position(|field| field.operand == id);
+                    let members = self.cpu.files[list.file].members.iter();
+                    let needed = members.fold(0, |all, member| all | 1 << member.number);
+                    (needed, field.map_or(0, |index| layout.encoding.placed_bits(index)))
                 }
                 _ => match layout.encoding.fields.iter().enumerate().find(|(_, field)| field.operand == id) {
                     Some((_, field)) if !is_reversible(&field.formula) => {

@@ -153,12 +153,17 @@ impl Parser<'_> {
                 let width = number.width().unwrap_or(number.least_width().max(self.cpu.word));
                 let number = number.fit(width)?;
                 let member = |number: u128| self.cpu.files[file].numbered(number.try_into().ok()?);
-                let place = match number.as_constant() {
-                    None => Place::Element(file, Box::new(number)),
-                    Some(number) if let Some(member) = member(number) => Place::Register(member.register),
+                let (place, view) = match number.as_constant() {
+                    None => {
+                        self.check_uniform(file, term.span)?;
+                        (Place::Element(file, Box::new(number)), self.views[file])
+                    }
+                    Some(number) if let Some(one) = member(number) => {
+                        (Place::Register(one.register), self.view_of(one))
+                    }
                     Some(number) => return error(index.span, format!("this file has no register {number}")),
                 };
-                Target::Whole(place, self.file_width(file)).viewed(self.views[file])
+                Target::Whole(place, self.file_width(file)).viewed(view)
             }
             _ => return Ok(None),
         }))
@@ -184,6 +189,9 @@ impl Parser<'_> {
                 }
                 Step::If { condition, then, otherwise } => {
                     self.nested(condition.span, |parser| parser.branch(condition, [then, otherwise], &scope, effect))?;
+                }
+                Step::Each { variable, list, body } => {
+                    self.nested(list.span, |parser| parser.each_member((variable, list, body), &scope, effect))?;
                 }
                 Step::Call(call) => self.nested(call.span, |parser| parser.call(call, &scope, effect))?,
                 Step::Cycles(value) => {
@@ -239,7 +247,11 @@ impl Parser<'_> {
         self.spend_on_rule(steps.len() + 1, call.span)?;
         let mut inner = bind(definition, call, scope)?;
         for ((parameter, argument), &assigned) in definition.parameters.iter().zip(&call.children).zip(assigned) {
-            if !assigned && !matches!(self.meaning(argument, scope)?, Some(Meaning::Memory(_) | Meaning::File(_))) {
+            let has_no_value = matches!(
+                self.meaning(argument, scope)?,
+                Some(Meaning::Memory(_) | Meaning::File(_) | Meaning::Operand(_, OperandKind::List(_)))
+            );
+            if !assigned && !has_no_value {
                 inner = inner.with(&parameter.text, Meaning::Value(self.evaluated(argument, scope, effect)?));
             }
         }

@@ -164,6 +164,11 @@ impl Parser<'_> {
                     _ => Formula::SignExtend(Box::new(value), width),
                 })
             }
+            "magnitude" if purpose == Use::Field => {
+                check_count(call, 2..=2)?;
+                let width: Width = self.number_of(&call.children[1], scope, "a width", 1..=63)?;
+                Ok(self.formula(&call.children[0], scope, purpose)?.with(Arithmetic::Magnitude, width.into()))
+            }
             "literal" | "number" if purpose == Use::Pseudo => {
                 check_count(call, 1..=1)?;
                 let value = self.formula(&call.children[0], scope, purpose)?;

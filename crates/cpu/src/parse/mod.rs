@@ -10,6 +10,7 @@ mod board;
 mod effect;
 mod formula;
 mod lexer;
+mod list;
 mod names;
 mod rule;
 mod state;
@@ -118,6 +119,8 @@ struct Parser<'a> {
     cpu: Cpu,
     names: FxHashMap<Rc<str>, (Meaning, Span)>,
     views: SecondaryMap<RegisterFileId, Option<View>>,
+    /// The files whose names stand for different parts of their registers.
+    mixed: Vec<RegisterFileId>,
     shapes: PrimaryMap<FormId, rule::FormShape>,
     /// Which of `code` and `data` a memory has said that it holds.
     claims: Vec<&'static str>,
@@ -184,6 +187,7 @@ impl<'a> Parser<'a> {
             cpu: blank_cpu(),
             names: names.into_iter().map(|(name, meaning)| (name.into(), (meaning, Span::NONE))).collect(),
             views: SecondaryMap::new(),
+            mixed: Vec::new(),
             shapes: PrimaryMap::new(),
             claims: Vec::new(),
             default_cycles: 1,

@@ -89,6 +89,7 @@ impl Meaning {
             Meaning::Definition(_) => "a function",
             Meaning::Operand(_, OperandKind::Register(_)) => "a register operand",
             Meaning::Operand(_, OperandKind::Form(_)) => "a form operand",
+            Meaning::Operand(_, OperandKind::List(_)) => "a list of registers",
             Meaning::Operand(..) => "a number operand",
             Meaning::Field(_) => "a named formula",
             Meaning::Local(..) | Meaning::Argument(..) | Meaning::Value(_) => "a local value",
@@ -190,6 +191,7 @@ impl Parser<'_> {
         steps.iter().any(|step| match step {
             Step::Assign(place, _) => self.is_written_by(place, name),
             Step::If { then, otherwise, .. } => self.assigns(then, name) || self.assigns(otherwise, name),
+            Step::Each { body, .. } => self.assigns(body, name),
             Step::Call(call)
                 if let Shape::Call(function) = &call.shape
                     && let Some((Meaning::Definition(definition), _)) = self.names.get(function)

@@ -105,8 +105,11 @@ impl Parser<'_> {
 
     fn operand_kind(&mut self, is_pseudo: bool) -> Result<OperandKind> {
         let span = self.peek().span;
+        if let Some(list) = self.list_type()? {
+            return Ok(OperandKind::List(list));
+        }
         let declared = match self.find(&self.peek().text, &Scope::default()) {
-            Some(Meaning::File(file)) => self.check_nameable(file, span).map(|()| Some(OperandKind::Register(file)))?,
+            Some(Meaning::File(file)) => self.check_uniform(file, span).map(|()| Some(OperandKind::Register(file)))?,
             Some(Meaning::Form(form)) => Some(OperandKind::Form(form)),
             _ => None,
         };

@@ -215,6 +215,23 @@ impl Parser<'_> {
         }
     }
 
+    /// Checks that one effect can serve whichever register of a file a number picks.
+    pub fn check_uniform(&self, file: RegisterFileId, span: Span) -> Result<()> {
+        if self.mixed.contains(&file) {
+            let problem = format!("`{}` names different parts of its registers", self.cpu.files[file].name);
+            return Err(Diagnostic::error(span, problem).note("use a form with a file for each part, or a list"));
+        }
+        self.check_nameable(file, span)
+    }
+
+    /// The part of its register that a member of a file names.
+    pub fn view_of(&self, member: &Member) -> Option<View> {
+        member.names.iter().find_map(|name| match self.names.get(name.as_str()) {
+            Some((Meaning::Register(_, view), _)) => *view,
+            _ => None,
+        })
+    }
+
     pub fn file(&mut self) -> Result<()> {
         let name = self.name("the name of the register file")?;
         let width = self.eat(":").then(|| self.number("the width of a register", 1..=64)).transpose()?;
@@ -227,11 +244,16 @@ impl Parser<'_> {
             Some(width) if self.eat("of") => self.partial_members(&names, width)?,
             Some(width) => (self.new_members(&names, width)?, None),
         };
+        let is_mixed = width.is_none() && members.iter().any(|member| self.view_of(member) != view);
         let bits = u32::BITS - highest.leading_zeros();
         let id = self.cpu.files.push(RegisterFile { name: name.text.to_string(), bits, members, span: name.span });
         self.declare(&name, Meaning::File(id))?;
         if self.continues_with("{") {
             self.block(|parser| parser.file_setting(id, view.as_mut().filter(|_| width.is_some())))?;
+        }
+        if is_mixed {
+            self.mixed.push(id);
+            return Ok(());
         }
         self.views[id] = view;
         for name in self.cpu.files[id].members.iter().flat_map(|member| &member.names) {
@@ -273,11 +295,9 @@ impl Parser<'_> {
         let mut members = Vec::new();
         for (number, name) in names {
             let (register, own) = self.resolve_register(name)?;
-            if own != view || self.cpu.registers[register].width != self.cpu.registers[first].width {
-                return error(
-                    name.span,
-                    format!("`{}` differs in width or position from `{}`", name.text, names[0].1.text),
-                );
+            let widths = |register, view: Option<View>| (self.cpu.registers[register].width, view.map(|it| it.width));
+            if widths(register, own) != widths(first, view) {
+                return error(name.span, format!("`{}` differs in width from `{}`", name.text, names[0].1.text));
             }
             self.spend(self.cpu.registers.len() / 16, name.span)?;
             let mut earlier = self.cpu.files.values().flat_map(|file| &file.members);

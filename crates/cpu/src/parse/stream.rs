@@ -201,7 +201,7 @@ impl<'a> Parser<'a> {
             self.documentation = lines.join("\n");
             if self.at_end_of_entry() {
                 return Ok(());
-            } else if self.eat("for") {
+            } else if !(conditions == Conditions::AreStatements && self.loops_over_operand()) && self.eat("for") {
                 self.repeat(conditions, entry)?;
             } else if conditions == Conditions::ChooseEntries && self.eat("if") {
                 self.choose(entry)?;
@@ -210,6 +210,11 @@ impl<'a> Parser<'a> {
             }
             self.end_of_entry()?;
         }
+    }
+
+    /// Whether `for NAME in NAME {` comes next, which is a statement and not a repetition.
+    fn loops_over_operand(&self) -> bool {
+        self.ahead(2).is("in") && self.ahead(3).kind == Kind::Name && self.ahead(4).is("{")
     }
 
     pub fn end_of_entry(&self) -> Result<()> {

@@ -99,6 +99,7 @@ pub enum Step {
     Assign(Term, Term),
     Let { name: Token, width: Option<Term>, value: Term },
     If { condition: Term, then: Vec<Step>, otherwise: Vec<Step> },
+    Each { variable: Token, list: Term, body: Vec<Step> },
     Call(Term),
     Cycles(Term),
     Skip,
@@ -233,6 +234,10 @@ impl Parser<'_> {
                 false => Vec::new(),
             };
             Step::If { condition, then, otherwise }
+        } else if self.eat("for") {
+            let variable = self.name("a loop variable")?;
+            self.expect("in")?;
+            Step::Each { variable, list: self.term()?, body: self.steps()? }
         } else if self.eat("cycles") {
             self.expect("+=")?;
             Step::Cycles(self.term()?)

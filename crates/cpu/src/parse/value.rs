@@ -83,7 +83,7 @@ impl Parser<'_> {
             Meaning::Operand(operand, OperandKind::Form(form)) => {
                 Body::Fixed(Expression::read(Place::Operand(operand), self.form_width(form, term.span)?))
             }
-            Meaning::Register(..) | Meaning::Operand(..) | Meaning::Local(..) => {
+            Meaning::Register(..) | Meaning::Operand(_, OperandKind::Register(_)) | Meaning::Local(..) => {
                 Body::Fixed(self.target(term, scope)?.read())
             }
             other => return other.is_not(name, term.span, "a value"),
@@ -197,6 +197,7 @@ impl Parser<'_> {
                     Some(Size { signedness: Signedness::Unsigned, width: self.cpu.files[file].bits.max(1) }),
                 )
             }
+            "count" => Body::Fixed(self.count_of_list(call, scope)?),
             "counter" => {
                 check_count(call, 1..=1)?;
                 let counter = match call.children[0].name() {

@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 /// Bounds the depth of a formula, which is evaluated by recursion.
 const MOST_TERMS: usize = 1024;
 
-const OPERATIONS: [(&str, Arithmetic); 13] = [
+const OPERATIONS: [(&str, Arithmetic); 14] = [
     ("+", Arithmetic::Add),
     ("-", Arithmetic::Subtract),
     ("*", Arithmetic::Multiply),
@@ -29,6 +29,7 @@ const OPERATIONS: [(&str, Arithmetic); 13] = [
     (">>", Arithmetic::ShiftRight),
     ("==", Arithmetic::Equal),
     ("<", Arithmetic::Less),
+    ("magnitude", Arithmetic::Magnitude),
 ];
 
 const SIGNEDNESS: [(char, Signedness); 3] =
