@@ -77,6 +77,7 @@ pub fn add(reader: &mut Reader, item: &Item) -> Outcome {
             let value = operand(&mut unit.symbols, value, Span::NONE);
             unit.value(width.div_ceil(unit.unit_width()).into(), value)?;
         }
+        Item::Variables { .. } => {}
         Item::Text { text, span } => reader.text(text, Origin::Made(*span)),
     }
     Ok(())

@@ -50,6 +50,14 @@ pub enum Item {
         width: Width,
         value: Argument,
     },
+    /// Says where a function keeps its variables, for a debugger. It is no code.
+    Variables {
+        function: Name,
+        /// The offsets are from the frame pointer instead of the stack pointer.
+        is_dynamic: bool,
+        /// The number of each variable, and its offset.
+        offsets: Vec<(u32, i64)>,
+    },
     /// Inline assembly, in the description's own dialect. Its mistakes are reported at `span`.
     Text {
         text: String,

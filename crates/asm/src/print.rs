@@ -83,7 +83,7 @@ impl<'a> Printer<'a> {
             Item::Units(units) => {
                 write_units(&units.iter().map(|&unit| unit.into()).collect::<Vec<_>>(), &mut self.text)
             }
-            Item::Zeros(0) => {}
+            Item::Zeros(0) | Item::Variables { .. } => {}
             Item::Zeros(count) => self.line(&format!(".zero {count}")),
             Item::Value { width, value } => {
                 let directive = integer_directive(width.div_ceil(self.cpu.memories[self.memory].unit).into());

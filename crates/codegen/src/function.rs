@@ -106,7 +106,10 @@ impl Shared<'_> {
         };
         for _ in 0..MOST_ATTEMPTS {
             match self.attempt(subject, &lowered, clobbers).map_err(placed)? {
-                Outcome::Done(compiled) => return Ok(compiled),
+                Outcome::Done(mut compiled) => {
+                    compiled.emitted.code.extend(lowered.graph.variables);
+                    return Ok(compiled);
+                }
                 Outcome::Again(plan) => lowered = self.lower_for(subject, lowered.flow, plan)?,
             }
         }
@@ -153,6 +156,9 @@ impl Shared<'_> {
 
         let kept = if must_save(&function) && !attributes.naked {
             target.kept_by(attributes) - self.reserved
+        } else if !attributes.naked && subject.name() != "__start" {
+            // A backtrace needs the return address, above all that of a failed assertion.
+            target.link() - self.reserved
         } else {
             RegisterSet::EMPTY
         };

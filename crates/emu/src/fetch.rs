@@ -24,12 +24,21 @@ pub struct Fetcher<'a> {
     kept: FxHashMap<u64, Fetched>,
     /// Addresses of units that were overwritten after they had been decoded.
     patched: FxHashSet<u64>,
+    /// Addresses of instructions that are never kept.
+    pub breakpoints: FxHashSet<u64>,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(cpu: &'a Cpu, board: &Board) -> Fetcher<'a> {
         let (decoder, unmapped_is_zero) = (Decoder::new(cpu), board.unmapped_is_zero);
-        Fetcher { cpu, decoder, unmapped_is_zero, kept: FxHashMap::default(), patched: FxHashSet::default() }
+        Fetcher {
+            cpu,
+            decoder,
+            unmapped_is_zero,
+            kept: FxHashMap::default(),
+            patched: FxHashSet::default(),
+            breakpoints: FxHashSet::default(),
+        }
     }
 
     fn addresses(&self, start: u64, count: u64) -> impl Iterator<Item = u64> + Clone + use<> {
@@ -60,7 +69,7 @@ impl<'a> Fetcher<'a> {
         let fetched = self.decode(memories, address)?;
         let addresses = self.addresses(address, self.cpu.length(&fetched.instruction.rule));
         let is_stable = |address| memories.unit(self.cpu.code, address).is_some() && !self.patched.contains(&address);
-        if addresses.clone().all(is_stable) {
+        if addresses.clone().all(is_stable) && !self.breakpoints.contains(&address) {
             addresses.for_each(|address| memories.mark_code(self.cpu.code, address));
             self.kept.insert(address, fetched.clone());
         }
@@ -70,6 +79,11 @@ impl<'a> Fetcher<'a> {
     /// The instruction at an address, if a change to it will be noticed.
     pub fn fetch_stable(&mut self, memories: &mut Memories, address: u64) -> Option<Fetched> {
         self.fetch(memories, address).ok().filter(|_| self.kept.contains_key(&address))
+    }
+
+    /// Whether a unit may be part of an instruction that is kept.
+    pub fn may_hold(&self, address: u64) -> bool {
+        (0..self.decoder.longest() as u64).any(|back| self.kept.contains_key(&address.wrapping_sub(back)))
     }
 
     pub fn forget(&mut self, memories: &mut Memories, patched: impl IntoIterator<Item = u64>) {

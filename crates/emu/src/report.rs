@@ -88,6 +88,7 @@ impl Machine<'_> {
             Fault::Illegal => "illegal instruction",
             Fault::Breakpoint => "breakpoint",
             Fault::SystemCall => "system call on a board with no operating system",
+            Fault::StackOverflow => "stack overflow",
             Fault::Abort => "aborted",
             Fault::Arithmetic => "arithmetic trap",
             Fault::Memory(None) => "bad memory access: misaligned or refused by the CPU",

@@ -24,6 +24,8 @@ pub enum Fault {
     SystemCall,
     Abort,
     Arithmetic,
+    /// The instruction that moved the stack pointer has run.
+    StackOverflow,
     /// The address is not known if the effect itself trapped, or the access was misaligned.
     Memory(Option<(BadAccess, MemoryId, u64)>),
 }
@@ -47,7 +49,7 @@ impl Stop {
             Stop::Fault(Fault::Breakpoint) => 133,
             Stop::Fault(Fault::Abort) => 134,
             Stop::Fault(Fault::Arithmetic) => 136,
-            Stop::Fault(Fault::Memory(_)) => 139,
+            Stop::Fault(Fault::Memory(_) | Fault::StackOverflow) => 139,
             Stop::OutputFailed => 141,
         }
     }

@@ -155,6 +155,9 @@ pub struct Function {
     pub slots: PrimaryMap<SlotId, Slot>,
     /// Blocks whose address is taken, each with its symbol. Such a function is never inlined.
     pub labels: Vec<(SymbolId, Block)>,
+    /// The slots that stay in memory for a debugger, each with the index of its [`Local`](crate::debug::Local).
+    pub kept: Vec<(SlotId, u32)>,
+    pub inlined: Vec<crate::debug::Inlined>,
     floating: FxHashMap<(Operation, Type), Value>,
 }
 
@@ -170,6 +173,8 @@ impl Function {
             values: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             labels: Vec::new(),
+            kept: Vec::new(),
+            inlined: Vec::new(),
             floating: FxHashMap::default(),
         }
     }

@@ -7,6 +7,7 @@
 
 pub mod analysis;
 mod costs;
+pub mod debug;
 mod function;
 mod instruction;
 pub mod interpreter;

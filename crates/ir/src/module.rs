@@ -43,6 +43,7 @@ pub struct Symbol {
     pub definition: Definition,
     /// A function or a label, as opposed to data.
     pub is_code: bool,
+    pub debug: Option<std::sync::Arc<crate::debug::Entity>>,
     /// In units; 1 where nothing is known or asked for.
     pub alignment: u64,
     pub section: Option<String>,
@@ -61,6 +62,7 @@ impl Symbol {
             linkage: Linkage::External,
             definition: Definition::Declared,
             is_code,
+            debug: None,
             alignment: 1,
             section: None,
             used: false,

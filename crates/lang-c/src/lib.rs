@@ -56,7 +56,7 @@ pub fn compile_with_dependencies(
         let mut checker = check::Checker::new(options, names, &mut found);
         parse::parse(output.tokens, &mut checker);
         let check::Checker { tree, types, names, errors, .. } = checker;
-        module = (errors == 0).then(|| lower::lower(&tree, &types, &names, options, &mut found));
+        module = (errors == 0).then(|| lower::lower(file.id, &tree, &types, &names, options, &mut found));
     }
     let module = module.filter(|_| !found.has_errors());
     diagnostics.append(found);

@@ -52,6 +52,10 @@ pub struct Options {
     pub gnu_inline: bool,
     /// `-fshort-enums`
     pub short_enums: bool,
+    /// `-g`: symbols say what they are in the source.
+    pub describes: bool,
+    /// With that, every variable stays in memory, where a debugger finds it.
+    pub keeps_variables: bool,
 }
 
 impl Options {
@@ -67,6 +71,8 @@ impl Options {
             common: true,
             gnu_inline: false,
             short_enums: false,
+            describes: false,
+            keeps_variables: false,
         }
     }
 

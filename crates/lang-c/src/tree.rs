@@ -24,6 +24,8 @@ macro_rules! arenas {
             pub assembly: Vec<ModuleAssembly>,
             /// The functions and objects that have a definition, in the order of their definitions.
             pub definitions: Vec<EntityId>,
+            /// Those outside any function.
+            pub typedefs: Vec<(Name, Type)>,
         }
         $(
             #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -291,6 +293,9 @@ pub struct Body {
     /// The labels whose address is taken.
     pub addressed_labels: Vec<LabelId>,
     pub end: Span,
+    /// For a debugger: the outermost block, and each variable with the block that declares it.
+    pub scope: Span,
+    pub variables: Vec<(EntityId, Span)>,
     /// As pragmas have left them at the end.
     pub warnings: crate::Warnings,
 }

@@ -173,7 +173,13 @@ impl<'a> Relocator<'a> {
             };
             let target = match self.layout.target(resolved, resolved.target(piece, source)) {
                 Some(target) => target,
-                None if output.section.kind == SectionKind::Unloaded => continue,
+                None if output.section.kind == SectionKind::Unloaded => {
+                    // Zero may be the address of real code, so debuggers agree on others for what was dropped.
+                    let nothing = if matches!(piece.name, ".debug_ranges" | ".debug_loc") { 1 } else { -1 };
+                    let field = &mut contents[relocation.offset as usize * self.unit_bytes(output)..];
+                    _ = relocation.patch.apply_to_bytes(resolved.cpu, memory, field, nothing, start);
+                    continue;
+                }
                 None if self.is_weak(piece, source) => Address::default(),
                 None if relocation.paired => continue,
                 None => {

@@ -15,14 +15,21 @@ pub struct Span {
     pub file: FileId,
     pub start: u32,
     pub end: u32,
+    /// Tells apart the copies that a compiler makes of the same text; 0 for the original.
+    pub copy: u32,
 }
 
 impl Span {
     /// The place of something that no user wrote.
-    pub const NONE: Span = Span { file: FileId(u32::MAX), start: 0, end: 0 };
+    pub const NONE: Span = Span { file: FileId(u32::MAX), start: 0, end: 0, copy: 0 };
 
     pub fn new(file: FileId, start: usize, end: usize) -> Span {
-        Span { file, start: start as u32, end: end as u32 }
+        Span { file, start: start as u32, end: end as u32, copy: 0 }
+    }
+
+    /// Whether the text of `inner` starts within this one's.
+    pub fn holds(self, inner: Span) -> bool {
+        self.file == inner.file && (self.start..self.end).contains(&inner.start)
     }
 
     /// The span that reaches from this one to the end of `last`, if that follows in the same file.

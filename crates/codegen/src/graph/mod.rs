@@ -146,6 +146,8 @@ pub struct Graph {
     pub labels: Vec<(Name, Block)>,
     /// The runtime functions that it calls and the IR did not mention.
     pub helpers: Vec<Name>,
+    /// Where it keeps variables for a debugger.
+    pub variables: Option<isacc_asm::Item>,
     pub frame: FrameUse,
 }
 

@@ -4,6 +4,7 @@ mod assembly;
 mod entry;
 mod float;
 mod stack;
+mod variables;
 
 use cranelift_entity::SecondaryMap;
 use isacc_asm::Name;
@@ -96,6 +97,7 @@ pub fn lower(reaches: &Reaches, subject: Subject, flow: &Flow, plan: FramePlan) 
     }
     let name = |&(symbol, block): &(SymbolId, Block)| (subject.module.symbols[symbol].name.as_str().into(), block);
     lowering.builder.graph.labels = function.labels.iter().map(name).collect();
+    lowering.builder.graph.variables = lowering.variables();
     lowering.builder.finish()
 }
 

@@ -3,6 +3,7 @@
 
 mod abi;
 mod board;
+mod debugger;
 mod effect;
 mod formula;
 mod rule;
@@ -11,6 +12,7 @@ mod toolchain;
 
 pub use abi::*;
 pub use board::*;
+pub use debugger::*;
 pub use effect::*;
 pub use formula::*;
 pub use rule::*;
@@ -46,6 +48,7 @@ pub struct Cpu {
     pub elf: Elf,
     pub abi: Option<Abi>,
     pub library: Library,
+    pub debugger: Debugger,
     pub interrupts: Option<Interrupts>,
     /// One of them is named `sim`.
     pub boards: Vec<Board>,

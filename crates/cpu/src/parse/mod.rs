@@ -7,6 +7,7 @@
 mod abi;
 mod bits;
 mod board;
+mod debugger;
 mod effect;
 mod formula;
 mod lexer;
@@ -99,6 +100,7 @@ const ITEMS: &[&str] = &[
     "relocation",
     "abi",
     "library",
+    "debugger",
     "interrupts",
     "board",
 ];
@@ -167,6 +169,7 @@ fn blank_cpu() -> Cpu {
         interrupts: None,
         boards: Vec::new(),
         library: Default::default(),
+        debugger: Default::default(),
         flattened: Default::default(),
     }
 }
@@ -250,6 +253,7 @@ impl<'a> Parser<'a> {
             "remove" => self.list(Self::remove).map(drop),
             "syntax" => self.block(Self::syntax_setting),
             "library" => self.block(Self::library_setting),
+            "debugger" => self.block(Self::debugger_setting),
             "operator" => self.operator(),
             "elf" => self.block(Self::elf_setting),
             "relocation" => self.relocation(),

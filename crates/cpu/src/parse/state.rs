@@ -144,7 +144,7 @@ impl Parser<'_> {
     }
 
     /// One name, or a range such as `r0..r7`.
-    fn register_range(&mut self) -> Result<Vec<Token>> {
+    pub fn register_range(&mut self) -> Result<Vec<Token>> {
         let first = self.register_name()?;
         if !self.eat("..") {
             return Ok(vec![first]);
@@ -176,7 +176,7 @@ impl Parser<'_> {
         }
     }
 
-    fn resolve_register(&self, name: &Token) -> Result<(RegisterId, Option<View>)> {
+    pub fn resolve_register(&self, name: &Token) -> Result<(RegisterId, Option<View>)> {
         match self.find(&name.text, &Scope::default()) {
             Some(Meaning::Register(register, view)) => Ok((register, view)),
             Some(other) => other.is_not(&name.text, name.span, "a register"),

@@ -1,6 +1,7 @@
 //! A CPU on a board: how one is made and loaded, and what can be seen of it. `run` makes it go.
 
 mod run;
+mod watch;
 
 use std::ops::AddAssign;
 
@@ -57,6 +58,7 @@ pub struct Machine<'a> {
     fetcher: Fetcher<'a>,
     translator: Translator<'a>,
     journal: Journal,
+    watch: watch::Watch,
     /// Jumps that wait for their delay slots.
     jumps: Vec<run::Jump>,
     is_tracing: bool,
@@ -89,6 +91,7 @@ impl<'a> Machine<'a> {
             fetcher: Fetcher::new(cpu, board),
             translator: Translator::new(cpu, interrupts.map(|interrupts| &interrupts.enabled)),
             journal: Journal::default(),
+            watch: watch::Watch::default(),
             jumps: Vec::new(),
             is_tracing: false,
             empty_roms: roms.map(|region| region.range).collect(),
@@ -143,6 +146,7 @@ impl<'a> Machine<'a> {
     fn forget_code(&mut self) {
         self.fetcher.forget(&mut self.memories, self.journal.patched.drain(..));
         self.translator.forget(&mut self.slots);
+        self.mark_watched();
     }
 
     /// What persistent memory holds, without the zeros at its end; `None` if the board has none.

@@ -20,17 +20,22 @@ pub struct Jump {
 impl Machine<'_> {
     /// Runs until the program stops, or either count since reset reaches its limit.
     pub fn run(&mut self, host: &mut dyn Host, limit: Counts) -> Stop {
-        loop {
+        self.watch.is_touched = false;
+        while !self.watch.is_touched {
             if !self.is_tracing && self.jumps.is_empty() && !(self.devices.is_requesting() && self.is_enabled(host)) {
                 self.run_traces(limit);
             }
-            if self.counts.instructions >= limit.instructions || self.counts.cycles >= limit.cycles {
+            if self.counts.instructions >= limit.instructions
+                || self.counts.cycles >= limit.cycles
+                || self.fetcher.breakpoints.contains(&self.pc)
+            {
                 return Stop::Limit;
             }
             if let Err(stop) = self.advance(host, limit) {
                 return stop;
             }
         }
+        Stop::Limit
     }
 
     /// Runs one instruction, then enters an interrupt if one is due.
@@ -101,11 +106,13 @@ impl Machine<'_> {
             self.idle(idle_since, limit);
         }
         self.devices.catch_up(self.counts.cycles, host);
+        self.check_stack()?;
         self.interrupt(host, was_enabled)
     }
 
     /// Does what follows any effect, and gives the reason to stop that it had, if any.
     fn conclude(&mut self, outcome: Outcome) -> Option<Stop> {
+        self.notice_watched();
         if !self.journal.patched.is_empty() {
             self.forget_code();
         }

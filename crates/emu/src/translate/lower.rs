@@ -27,6 +27,15 @@ pub struct Context<'a> {
     pub flags: &'a Flags,
     /// When interrupts are taken, if any can be requested.
     pub enabled: Option<&'a Expression>,
+    pub stack: Option<StackGuard>,
+}
+
+/// The values that translated code may give to the stack pointer, or to its most significant register.
+#[derive(Clone, Copy)]
+pub struct StackGuard {
+    pub top: RegisterId,
+    pub first: u64,
+    pub count: u64,
 }
 
 /// Gives the instruction at an address, if it may be kept in translated form.
@@ -220,11 +229,16 @@ impl Lowering<'_> {
                     self.group.flags_read |= self.context.flags.readable;
                 }
                 let address = self.expression(address)?;
+                if let Some(cell) = self.graph.as_constant(address).filter(|_| *memory == self.context.cpu.data) {
+                    let cpu = self.context.cpu;
+                    self.guard_stack(|top| cpu.registers[top].role == Role::InMemory(cell), value);
+                }
                 self.attempt(Action::Store { access: self.access(*memory, width)?, address, value });
             }
             Place::Pc => self.jump_to(value)?,
             _ => {
                 let register = self.register(place)?;
+                self.guard_stack(|top| top == register, value);
                 match self.context.cpu.registers[register].role {
                     Role::Constant(_) => {}
                     Role::Counter { .. } => self.jump_to(value)?,
@@ -233,6 +247,15 @@ impl Lowering<'_> {
             }
         }
         Some(())
+    }
+
+    fn guard_stack(&mut self, is_written: impl FnOnce(RegisterId) -> bool, value: Value) {
+        if let Some(StackGuard { first, count, .. }) = self.context.stack.filter(|guard| is_written(guard.top)) {
+            let [first, count] = [first, count].map(|number| self.graph.constant(number));
+            let distance = self.graph.binary(Binary::Subtract, value, first, NARROW);
+            let is_outside = self.graph.compare(Comparison::LessOrEqualUnsigned, count, distance, NARROW);
+            self.retreat_if(is_outside);
+        }
     }
 
     /// The value of something assigned under the current condition.

@@ -11,6 +11,7 @@ mod select;
 mod trace;
 
 pub use graph::{Function, NARROW, mask, order};
+pub use lower::StackGuard;
 pub use trace::Access;
 
 use isacc_cpu::{Cpu, Expression};
@@ -40,6 +41,7 @@ pub struct Translator<'a> {
     cpu: &'a Cpu,
     flags: Flags,
     enabled: Option<&'a Expression>,
+    pub stack: Option<StackGuard>,
     /// How often an address is reached before it is translated.
     pub warm_up: u32,
     heat: FxHashMap<u64, Heat>,
@@ -55,6 +57,7 @@ impl<'a> Translator<'a> {
             cpu,
             flags: Flags::of(cpu),
             enabled,
+            stack: None,
             warm_up: 24,
             heat: FxHashMap::default(),
             live_flags: FxHashMap::default(),
@@ -96,9 +99,9 @@ impl<'a> Translator<'a> {
     }
 
     fn translate(&mut self, address: u64, fetch: &mut Fetch, slots: &mut Slots) -> Option<u32> {
-        let Translator { cpu, flags, enabled, live_flags, longest, code, .. } = self;
+        let Translator { cpu, flags, enabled, stack, live_flags, longest, code, .. } = self;
         let mut trace_at = |address, length| -> Option<Trace> {
-            let trace = lower(Context { cpu, flags, enabled: *enabled }, fetch, address, length)?;
+            let trace = lower(Context { cpu, flags, enabled: *enabled, stack: *stack }, fetch, address, length)?;
             longest.instructions = longest.instructions.max(trace.longest.instructions);
             longest.cycles = longest.cycles.max(trace.longest.cycles);
             Some(trace)

@@ -90,6 +90,9 @@ impl Checker<'_> {
             self.require_block(declaration, true)?;
             statements.push(self.enter_guard(Exit::Nothing, span));
         }
+        if self.options.describes && self.is_file_scope() {
+            self.tree.typedefs.push((name, of));
+        }
         match self.ordinary.find_here(name) {
             Some(Binding::Typedef(earlier)) if self.types.compatible(earlier, of) => {
                 self.ordinary.bind(name, Binding::Typedef(of))

@@ -13,6 +13,8 @@ use crate::warnings::Warning;
 
 /// The function whose body is being read.
 pub struct Function {
+    /// Those of the blocks that have ended, each with its block.
+    pub variables: Vec<(EntityId, Span)>,
     pub entity: EntityId,
     pub breaks: Option<LabelId>,
     pub continues: Option<LabelId>,
@@ -62,11 +64,14 @@ impl Checker<'_> {
             addressed_labels: Vec::new(),
             jumps: Vec::new(),
             switches: Vec::new(),
+            variables: Vec::new(),
         });
     }
 
     pub fn finish_function(&mut self, parameters: Vec<(EntityId, Type)>, statements: Vec<Statement>, end: Span) {
         let Some(mut function) = self.function.take() else { return };
+        let scope = self.tree[function.entity].span.to(end);
+        let variables = [self.variables_here(scope), function.variables].concat();
         for label in function.named_labels {
             let Label { name: Some(name), span, is_defined, is_used, .. } = self.tree[label] else { continue };
             if !is_defined {
@@ -80,8 +85,15 @@ impl Checker<'_> {
         }
         function.addressed_labels.sort_unstable_by_key(|label| label.as_u32());
         function.addressed_labels.dedup();
-        let body =
-            Body { parameters, statements, addressed_labels: function.addressed_labels, end, warnings: self.warnings };
+        let body = Body {
+            parameters,
+            statements,
+            addressed_labels: function.addressed_labels,
+            end,
+            scope,
+            variables,
+            warnings: self.warnings,
+        };
         self.tree[function.entity].definition = Definition::Function(Box::new(body));
     }
 

@@ -3,9 +3,10 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_preprocess::Name;
+use isacc_source::Span;
 
 use super::Checker;
-use crate::tree::EntityId;
+use crate::tree::{EntityId, Storage};
 use crate::types::Type;
 
 /// What an ordinary identifier means.
@@ -84,6 +85,17 @@ impl Checker<'_> {
         self.ordinary.open();
         self.tags.open();
         self.local_labels.open();
+    }
+
+    /// The variables that the innermost scope declares, each with its text, if a debugger is to know them.
+    pub fn variables_here(&self, text: Span) -> Vec<(EntityId, Span)> {
+        let variable = |(_, binding)| match binding {
+            Binding::Entity(id) if matches!(self.tree[id].storage, Storage::Automatic | Storage::Unlinked) => {
+                Some((id, text))
+            }
+            _ => None,
+        };
+        if self.options.describes { self.ordinary.here().filter_map(variable).collect() } else { Vec::new() }
     }
 
     pub fn close_scope(&mut self) {

@@ -28,6 +28,8 @@ pub struct Builder<'u, 'a> {
     pub guard: Option<GuardId>,
     /// The address of each local variable that has been met.
     pub locals: FxHashMap<EntityId, Value>,
+    /// The slots that hold the addresses of arrays of variable size, for a debugger.
+    pub holders: FxHashMap<EntityId, Value>,
     /// The old value and the operand of the update whose result is being computed.
     pub update: Option<(Value, Value)>,
     labels: FxHashMap<LabelId, Block>,
@@ -52,6 +54,7 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
         span: entity.span,
         guard: None,
         locals: FxHashMap::default(),
+        holders: FxHashMap::default(),
         update: None,
         labels: FxHashMap::default(),
     };
@@ -73,6 +76,9 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
     };
     builder.receive_parameters(variadic);
     builder.scope(&body.statements);
+    if builder.unit.options.keeps_variables && !has(Flag::Naked) {
+        builder.keep_variables();
+    }
     builder.finish(id)
 }
 
@@ -83,8 +89,8 @@ impl Builder<'_, '_> {
             let entity = &self.tree[id];
             if self.types.is_aggregate(passed) {
                 let address = self.function.floating(Operation::Parameter(index), self.pointer_type());
-                self.locals.insert(id, address);
-            } else if entity.usage.named {
+                self.locate(id, address);
+            } else if entity.usage.named || self.unit.options.keeps_variables && !self.function.attributes.naked {
                 let value = self.function.floating(Operation::Parameter(index), self.types.lowered(passed));
                 let value = self.convert(value, passed, entity.of);
                 let place = self.variable(id);

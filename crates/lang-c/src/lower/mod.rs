@@ -6,6 +6,7 @@
 mod builder;
 mod call;
 mod data;
+mod debug;
 mod expression;
 mod place;
 mod statement;
@@ -15,7 +16,7 @@ use std::collections::VecDeque;
 use cranelift_entity::SecondaryMap;
 use isacc_ir::{self as ir, Data, DataAddress, Linkage, Module, Symbol, SymbolId};
 use isacc_preprocess::{Name, Names};
-use isacc_source::{Diagnostic, Diagnostics, Span};
+use isacc_source::{Diagnostic, Diagnostics, FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -23,7 +24,14 @@ use crate::attributes::{Attributes, Flag};
 use crate::tree::{Definition, EntityId, LabelId, Storage, Tree};
 use crate::types::{Qualifiers, Types};
 
-pub fn lower(tree: &Tree, types: &Types, names: &Names, options: &Options, diagnostics: &mut Diagnostics) -> Module {
+pub fn lower(
+    file: FileId,
+    tree: &Tree,
+    types: &Types,
+    names: &Names,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Module {
     let mut unit = Unit {
         tree,
         types,
@@ -49,6 +57,9 @@ pub fn lower(tree: &Tree, types: &Types, names: &Names, options: &Options, diagn
     }
     while let Some((entity, symbol)) = unit.waiting.pop_front() {
         unit.module.symbols[symbol].definition = unit.definition(entity, symbol);
+    }
+    if options.describes {
+        unit.describe(file);
     }
     unit.module
 }

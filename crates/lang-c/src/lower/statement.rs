@@ -51,7 +51,7 @@ impl Builder<'_, '_> {
             }
             Statement::Locate(entity, address) => {
                 let address = self.value(address);
-                self.locals.insert(entity, address);
+                self.locate(entity, address);
             }
             Statement::Enter(guard) => self.guard = Some(guard),
             Statement::Block(ref statements) => self.scope(statements),

@@ -40,7 +40,14 @@ impl Parser<'_, '_> {
         inside: impl FnOnce(&mut Self, &mut Statements) -> Checked<()>,
     ) -> Checked<()> {
         let mut inner = Vec::new();
-        self.scoped(|parser| inside(parser, &mut inner).map(|()| parser.check.lint_scope(&[])))?;
+        let start = self.span();
+        self.scoped(|parser| {
+            inside(parser, &mut inner)?;
+            parser.check.lint_scope(&[]);
+            let variables = parser.check.variables_here(parser.since(start));
+            parser.check.function.iter_mut().for_each(|function| function.variables.extend(&variables));
+            Ok(())
+        })?;
         statements.push(Statement::Block(inner));
         Ok(())
     }

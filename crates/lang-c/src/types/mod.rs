@@ -298,6 +298,10 @@ impl Types {
         exact.unwrap_or_else(|| self.intern_integer(Rank::Precise, signed, width))
     }
 
+    pub fn enumerations(&self) -> impl Iterator<Item = Type> + '_ {
+        (0..self.entries.len() as u32).map(Type::at).filter(|&of| matches!(self.kind(of), Kind::Enum(_)))
+    }
+
     pub fn kind(&self, of: Type) -> Kind {
         self.entries[of.index as usize].kind
     }

@@ -67,6 +67,7 @@ impl Slots {
                 slots.uses[slot].pinned = function.slots[slot].home_of.is_some();
             }
         }
+        function.kept.iter().for_each(|&(slot, _)| slots.uses[slot].pinned = true);
         let mut exposed = Vec::new();
         for (_, value) in flow.instructions(function) {
             if function.is_phi(value) {

@@ -2,7 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::analysis::Graph;
-use isacc_ir::{Block, BlockData, Function, Instruction, Operation, Slot, SlotId, Value};
+use isacc_ir::debug::Inlined;
+use isacc_ir::{Block, BlockData, Function, Instruction, Operation, SlotId, Value};
+use isacc_source::Span;
+
+/// Inlined calls that are nested deeper than this are left out of backtraces.
+const DEEPEST_INLINED: u32 = 32;
 
 pub struct Copied {
     /// The new blocks, starting with the entry.
@@ -17,7 +22,7 @@ pub fn copy_body(
     target: &mut Function,
     entry: Block,
     mut parameter: impl FnMut(&mut Function, u32, &Instruction) -> Value,
-    mut slot: impl FnMut(&mut Function, &Slot) -> SlotId,
+    mut slot: impl FnMut(&mut Function, SlotId) -> SlotId,
 ) -> Copied {
     let order = Graph::of(source).order;
     let mut renamed = SecondaryMap::with_capacity(source.blocks.len());
@@ -38,7 +43,7 @@ pub fn copy_body(
             match instruction.operation {
                 Operation::Parameter(index) => parameter(target, index, instruction),
                 Operation::Slot(id) => {
-                    let id = slot(target, &source.slots[id]);
+                    let id = slot(target, id);
                     target.floating(Operation::Slot(id), instruction.result)
                 }
                 _ => target.floating(instruction.operation.clone(), instruction.result),
@@ -67,16 +72,41 @@ pub fn copy_body(
 pub fn compact(source: &Function) -> Function {
     let mut target = Function::new(source.signature.clone());
     target.attributes = source.attributes.clone();
+    target.inlined = source.inlined.clone();
+    let mut slots: SecondaryMap<SlotId, Option<SlotId>> = SecondaryMap::new();
     let copied = copy_body(
         source,
         &mut target,
         Function::ENTRY,
         |target, index, old| target.floating(Operation::Parameter(index), old.result),
-        |target, slot| target.slots.push(slot.clone()),
+        |target, slot| *slots[slot].insert(target.slots.push(source.slots[slot].clone())),
     );
+    target.kept = source.kept.iter().filter_map(|&(slot, local)| Some((slots[slot]?, local))).collect();
     for &(symbol, block) in &source.labels {
         let block = copied.renamed[block].unwrap_or_else(|| target.add_block());
         target.labels.push((symbol, block));
     }
     target
+}
+
+/// Marks the spans of the blocks copied from `source` as those of an inlined call, so that a debugger can show it.
+pub fn mark_inlined(source: &Function, target: &mut Function, blocks: &[Block], call: Inlined) {
+    fn moved(span: Span, depth: u32, source: &Function, target: &mut Function, copies: &mut [u32]) -> Span {
+        let index = span.copy as usize;
+        if let Some(inner) = source.inlined_at(span).filter(|_| copies[index] == 0 && depth < DEEPEST_INLINED) {
+            let call = moved(inner.call, depth + 1, source, target, copies);
+            copies[index] = target.add_inlined(Inlined { call, ..inner.clone() });
+        }
+        let copy = copies.get(index).copied().filter(|&copy| copy > 0).unwrap_or(copies[0]);
+        if span == Span::NONE { span } else { Span { copy, ..span } }
+    }
+    let mut copies = vec![0; source.inlined.len() + 1];
+    copies[0] = target.add_inlined(call);
+    for &block in blocks {
+        target.blocks[block].span = moved(target.blocks[block].span, 0, source, target, &mut copies);
+        for index in 0..target.blocks[block].instructions.len() {
+            let value = target.blocks[block].instructions[index];
+            target.values[value].span = moved(target.values[value].span, 0, source, target, &mut copies);
+        }
+    }
 }

@@ -3,6 +3,7 @@
 //! The bodies inlined into one caller never run at the same time, so they share their slots.
 
 use cranelift_entity::SecondaryMap;
+use isacc_ir::debug::Inlined;
 use isacc_ir::{
     Access, Block, BlockData, Function, Inlining, Level, Linkage, Module, Operation, Parameter, Signature, Slot,
     SlotId, SymbolId, TemplatePiece, Terminator, Type, Value,
@@ -13,7 +14,7 @@ use super::references::{CallGraph, holds};
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder, Replacements};
-use crate::edit::copy::copy_body;
+use crate::edit::copy::{copy_body, mark_inlined};
 use crate::edit::edges::{add_phi, rename_predecessors};
 
 /// The sizes up to which a function with several callers is inlined for speed.
@@ -266,8 +267,13 @@ impl Splice<'_> {
         let entry = self.function.add_block();
         self.function.blocks[block].terminator = Terminator::Jump(entry);
         let mut free = self.pool.clone();
-        let place = |function: &mut Function, slot: &Slot| share_slot(function, &mut self.pool, &mut free, slot);
+        let place = |function: &mut Function, slot| share_slot(function, &mut self.pool, &mut free, &body.slots[slot]);
         let copied = copy_body(body, self.function, entry, |_, index, _| arguments[index as usize], place);
+        if let Operation::Symbol(callee) = *self.function.operation(self.function.operands(call)[0]) {
+            let symbol = &self.context.module.symbols[callee];
+            let name = symbol.debug.as_ref().map_or(&symbol.name, |entity| &entity.name).as_str().into();
+            mark_inlined(body, self.function, &copied.blocks, Inlined { name, definition: symbol.span, call: span });
+        }
         let after = self.function.blocks.push(BlockData { span, ..BlockData::default() });
         let mut returns = Vec::new();
         for block in copied.blocks {
