@@ -288,7 +288,7 @@ pub(crate) fn optimize(target: &Target, module: &mut Module, level: Level, optio
 
 pub(crate) fn generation(options: &Options, extents: Extents) -> isacc_codegen::Options {
     let CompileOptions { function_sections, data_sections, .. } = options.compile;
-    isacc_codegen::Options { level: options.level, extents, function_sections, data_sections }
+    isacc_codegen::Options { level: options.level, extents, function_sections, data_sections, frame_chain: false }
 }
 
 #[cfg(test)]

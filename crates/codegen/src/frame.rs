@@ -1,7 +1,7 @@
 //! The frame: its layout, and the code that makes it and takes it down.
 //!
 //! From the top of the stack toward the caller lie: outgoing arguments, small slots, spills, large
-//! slots, saved registers, unnamed argument registers, a return address if calls push one, and
+//! slots, saved float registers, saved general registers, unnamed argument registers, a return address if calls push one, and
 //! incoming arguments. Places are *distances* from the top, whichever way the stack grows.
 //!
 //! Instructions are selected for actual offsets, since on many CPUs the offset decides which can
@@ -18,7 +18,7 @@ use crate::machine::{Function, Instruction, Kind, Role};
 use crate::operator::Operator;
 use crate::plan::Reaches;
 use crate::registers::{Physical, RegisterSet};
-use crate::snippet::{Snippets, Task, cost_of};
+use crate::snippet::{Held, Snippets, Task, cost_of};
 use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,13 +56,18 @@ impl Target {
 
     /// The registers that a function must give back as it found them.
     pub(crate) fn kept_by(&self, attributes: &Attributes) -> RegisterSet {
-        self.link() | if attributes.interrupt { self.registers.allocatable } else { self.registers.preserved }
+        self.link() | if attributes.interrupt { self.registers.usable() } else { self.registers.preserved }
     }
 }
 
 pub struct Frame<'a> {
     pub snippets: &'a Snippets<'a>,
+    /// General registers, from the caller's end.
     pub saved: Vec<Physical>,
+    /// Float registers, each with its distance.
+    pub floats: Vec<(Physical, u64)>,
+    /// The register that is pointed at its own saved value, which the return address follows.
+    pub chain: Option<Physical>,
     pub size: u64,
     pub unnamed: u64,
     pub is_dynamic: bool,
@@ -102,6 +107,9 @@ impl Frame<'_> {
         let top = self.unnamed + self.saved.len() as u64 * stride;
         let first = match style {
             Style::AtOnce => self.size,
+            Style::InTwoSteps if self.target().abi.stack.is_always_aligned => {
+                top.next_multiple_of(self.target().stack_alignment())
+            }
             Style::InTwoSteps => top,
             Style::Pushing | Style::Stepping => self.unnamed,
         };
@@ -109,13 +117,20 @@ impl Frame<'_> {
         for (index, &register) in self.saved.iter().enumerate() {
             let steps = match style {
                 Style::Pushing => vec![Task::Push(register)],
-                Style::Stepping => vec![Task::Grow(stride as i64), Task::Store(Some(register), 0)],
-                _ => vec![Task::Store(Some(register), first - self.unnamed - (index as u64 + 1) * stride)],
+                Style::Stepping => vec![Task::Grow(stride as i64), Task::Store(Held::In(register), 0)],
+                _ => vec![Task::Store(Held::In(register), first - self.unnamed - (index as u64 + 1) * stride)],
             };
             tasks.extend(steps.into_iter().map(|task| (task, saved)));
             saved |= register;
         }
         tasks.push((Task::Grow((self.size - first.max(top)) as i64), saved));
+        tasks
+            .extend(self.floats.iter().map(|&(register, distance)| (Task::Store(Held::In(register), distance), saved)));
+        let record =
+            self.chain.and_then(|chain| Some((chain, self.saved.iter().position(|&saved| saved == chain)? as u64 + 1)));
+        tasks.extend(
+            record.map(|(chain, place)| (Task::Point(chain, self.size - self.unnamed - place * stride), saved)),
+        );
         if self.is_dynamic {
             let registers = &self.target().registers;
             tasks.extend(
@@ -150,7 +165,8 @@ impl Frame<'_> {
             )
         };
         let styles = [Style::AtOnce, Style::InTwoSteps, Style::Pushing, Style::Stepping];
-        let styles = styles.into_iter().take(if self.saved.is_empty() { 1 } else { styles.len() });
+        let usable = if self.target().abi.stack.is_always_aligned { 2 } else { styles.len() };
+        let styles = styles.into_iter().take(if self.saved.is_empty() { 1 } else { usable });
         styles.filter_map(code).min_by_key(|code| cost_of(self.snippets.reaches.planner, code))
     }
 
@@ -162,14 +178,14 @@ impl Frame<'_> {
     pub fn epilogue(&self, live: RegisterSet) -> Option<Vec<Instruction>> {
         let undo = |(task, saved): (Task, RegisterSet)| match task {
             Task::Grow(distance) => (Task::Grow(-distance), saved),
-            Task::Store(register, distance) => {
-                (Task::Load(register, distance), saved | RegisterSet::from_iter(register))
-            }
+            Task::Store(Held::In(register), distance) => (Task::Load(Held::In(register), distance), saved | register),
             Task::Push(register) => (Task::Pop(register), saved),
             Task::Copy { to, from } => (Task::Copy { to: from, from: to }, saved),
             other => (other, saved),
         };
-        self.cheapest(live, |tasks| tasks.into_iter().rev().map(undo).collect())
+        self.cheapest(live, |tasks| {
+            tasks.into_iter().rev().filter(|(task, _)| !matches!(task, Task::Point(..))).map(undo).collect()
+        })
     }
 
     /// The jump back to the caller.
@@ -227,17 +243,19 @@ pub fn rehearse(reaches: &Reaches) -> Result<(), Diagnostic> {
     let registers = &target.registers;
     let placed = |error: Diagnostic| Diagnostic { span: target.abi.span, ..error };
     for task in [
-        Task::Load(None, 4 * target.word_size()),
-        Task::Store(None, 4 * target.word_size()),
+        Task::Load(Held::General, 4 * target.word_size()),
+        Task::Store(Held::General, 4 * target.word_size()),
         Task::Grow(target.stack_alignment() as i64),
     ] {
         snippets.open(task, false).map_err(placed)?;
     }
-    let saved = target.link().iter().chain(registers.preserved.iter().take(2)).collect_vec();
+    let saved = target.link().iter().chain((registers.preserved - registers.floats).iter().take(2)).collect_vec();
     let size = Frame::size_for(target, 24 * target.word_size(), saved.len(), 0, true);
     let frame = Frame {
         snippets: &snippets,
         saved,
+        floats: Vec::new(),
+        chain: None,
         size,
         unnamed: 0,
         is_dynamic: false,

@@ -25,6 +25,8 @@ pub struct Shared<'a> {
     pub facts: Facts,
     /// Registers that the program names as global variables.
     pub reserved: RegisterSet,
+    /// The register through which frames are chained, if they are.
+    pub chain: Option<Physical>,
 }
 
 /// A function after lowering, which is as far as one can go before knowing about its callees.
@@ -167,7 +169,7 @@ impl Shared<'_> {
             is_dynamic: plan.is_dynamic,
             end: used.small_end.next_multiple_of(target.word_alignment()),
         };
-        let available = target.registers.allocatable - self.reserved - set_aside;
+        let available = target.registers.usable() - self.reserved - set_aside - RegisterSet::from_iter(self.chain);
         let is_start_up =
             subject.module.symbols[subject.id].section.as_ref().is_some_and(|name| name.starts_with(".init"));
         let available =
@@ -191,7 +193,7 @@ impl Shared<'_> {
                 Err(plan) => return Ok(Outcome::Again(plan)),
             }
         };
-        let clobbers = ((written(&function) | set_aside) & target.registers.allocatable) - saved;
+        let clobbers = ((written(&function) | set_aside) & target.registers.usable()) - saved;
         match emit(self.snippets, &self.facts, subject, function, available, &scratch) {
             Ok(emitted) => Ok(Outcome::Done(Compiled { emitted, clobbers })),
             Err(Failure::Scratch) => Ok(Outcome::Again(FramePlan { scratch: plan.scratch + 1, ..plan })),
@@ -215,8 +217,18 @@ impl Shared<'_> {
             check_handler(target).map_err(error)?;
         }
         let usable = target.registers.allocatable - self.reserved;
+        let chain = self.chain.filter(|_| function.makes_calls && !plan.is_dynamic);
+        saved |= chain.map_or(RegisterSet::EMPTY, |chain| target.link() | chain);
+        let (floats, size) = (saved & target.registers.floats, target.float_size());
+        let floats = floats
+            .iter()
+            .zip(0..)
+            .map(|(register, index)| (register, locals.next_multiple_of(size) + index * size))
+            .collect_vec();
+        let locals = floats.last().map_or(locals, |last| (last.1 + size).next_multiple_of(target.word_alignment()));
         loop {
-            let needed = Frame::size_for(target, locals, saved.len(), unnamed, function.makes_calls);
+            let general = saved - target.registers.floats;
+            let needed = Frame::size_for(target, locals, general.len(), unnamed, function.makes_calls);
             if u128::from(needed) > target.cpu.data_memory().size {
                 return Err(error(format!(
                     "the frame of `{}` takes {needed} units, more than the whole memory",
@@ -227,10 +239,21 @@ impl Shared<'_> {
                 return Ok(Err(FramePlan { size: needed, ..plan }));
             }
             // The link register goes first, since it then serves as a temporary.
-            let order = saved.iter().sorted_by_key(|&register| !target.link().contains(register)).collect();
+            let order = general
+                .iter()
+                .sorted_by_key(|&register| (!target.link().contains(register), Some(register) != chain))
+                .collect();
             let (size, spare) = (if reads_arguments { plan.size } else { needed }, usable - target.kept_by(attributes));
-            let frame =
-                Frame { snippets: self.snippets, saved: order, size, unnamed, is_dynamic: plan.is_dynamic, spare };
+            let frame = Frame {
+                snippets: self.snippets,
+                saved: order,
+                floats: floats.clone(),
+                chain,
+                size,
+                unnamed,
+                is_dynamic: plan.is_dynamic,
+                spare,
+            };
             if frame.install(function, attributes.interrupt).is_some() {
                 return Ok(Ok(saved));
             }

@@ -34,7 +34,12 @@ pub fn generate(
 ) -> Option<Vec<Item>> {
     let reaches = Reaches::new(target.planner(options.level), options.extents.clone());
     let snippets = Snippets::new(&reaches);
-    let shared = Shared { snippets: &snippets, facts: Default::default(), reserved: named_registers(target, module) };
+    let shared = Shared {
+        snippets: &snippets,
+        facts: Default::default(),
+        reserved: named_registers(target, module),
+        chain: target.registers.frame.first().copied().filter(|_| options.frame_chain),
+    };
     let errors = diagnostics.error_count();
     let lowered = lower_all(&shared, module, library, diagnostics);
     if diagnostics.error_count() > errors {

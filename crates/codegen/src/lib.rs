@@ -10,6 +10,7 @@ mod calls;
 mod convention;
 mod derive;
 mod emit;
+mod float;
 mod frame;
 mod function;
 mod generate;

@@ -4,6 +4,11 @@
 use isacc_bits::{Binary, Comparison, Unary, Width, mask, signed, wrap};
 use isacc_cpu::MemoryId;
 
+use crate::float::FloatOperator;
+
+/// The width of the operations that a CPU with 64-bit words may have besides.
+pub const HALF: Width = 32;
+
 /// How a load or store meets memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
@@ -11,6 +16,14 @@ pub struct Cell {
     pub width: Width,
     /// A load extends the sign rather than zeros.
     pub signed: bool,
+    /// The register is one for floats.
+    pub float: bool,
+}
+
+impl Cell {
+    pub fn plain(memory: MemoryId, width: Width) -> Cell {
+        Cell { memory, width, signed: false, float: false }
+    }
 }
 
 /// Arithmetic in which a carry passes between words.
@@ -35,6 +48,12 @@ pub enum Operator {
     Compare(Comparison),
     /// A condition: something to branch or select on, which is never in a register.
     Test(Comparison),
+    /// These four read only the low [`HALF`] of their operands. The CPU extends all their results in one way.
+    Half(Binary),
+    HalfUnary(Unary),
+    HalfCompare(Comparison),
+    HalfTest(Comparison),
+    Float(FloatOperator),
     /// `[condition, condition if true, condition if false]`, itself a condition. The constants
     /// 1 and 0 stand for true and false.
     Decide,
@@ -84,26 +103,70 @@ impl Operator {
             Operator::Compare(comparison) => comparison.name().into(),
             Operator::Test(comparison) => format!("if_{}", comparison.name()),
             Operator::SignExtend => "sext".into(),
+            Operator::Float(operator) => operator.name(),
+            _ if let Some(whole) = self.whole() => format!("{}{HALF}", whole.name()),
             other => format!("{other:?}").to_lowercase(),
         }
     }
 
     pub fn is_condition(self) -> bool {
-        matches!(self, Operator::Test(_) | Operator::Decide)
+        self == Operator::Decide || self.opposite().is_some()
+    }
+
+    /// For a test, the one that holds when it does not.
+    pub fn opposite(self) -> Option<Operator> {
+        match self {
+            Operator::Test(comparison) => Some(Operator::Test(comparison.inverted())),
+            Operator::HalfTest(comparison) => Some(Operator::HalfTest(comparison.inverted())),
+            Operator::Float(FloatOperator::Test(relations, width)) => {
+                Some(Operator::Float(FloatOperator::Test(relations.inverted(), width)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The same operation on the low half of a word.
+    pub fn halved(self) -> Option<Operator> {
+        match self {
+            Operator::Binary(operation) => Some(Operator::Half(operation)),
+            Operator::Unary(operation) => Some(Operator::HalfUnary(operation)),
+            Operator::Compare(comparison) => Some(Operator::HalfCompare(comparison)),
+            Operator::Test(comparison) => Some(Operator::HalfTest(comparison)),
+            _ => None,
+        }
+    }
+
+    /// The inverse of [`Operator::halved`].
+    pub fn whole(self) -> Option<Operator> {
+        match self {
+            Operator::Half(operation) => Some(Operator::Binary(operation)),
+            Operator::HalfUnary(operation) => Some(Operator::Unary(operation)),
+            Operator::HalfCompare(comparison) => Some(Operator::Compare(comparison)),
+            Operator::HalfTest(comparison) => Some(Operator::Test(comparison)),
+            _ => None,
+        }
+    }
+
+    pub fn gives_float(self) -> bool {
+        match self {
+            Operator::Float(operator) => operator.gives_float(),
+            Operator::Load(cell) => cell.float,
+            _ => false,
+        }
     }
 
     pub fn is_commutative(self) -> bool {
         match self {
-            Operator::Binary(operation) => operation.is_commutative(),
+            Operator::Binary(operation) | Operator::Half(operation) => operation.is_commutative(),
             Operator::Compare(comparison) | Operator::Test(comparison) => comparison.is_equality(),
             other => matches!(other, Operator::Nand | Operator::Nor),
         }
     }
 
     /// The result for constant operands. `None` where programs may not rely on one: a long
-    /// shift, a division by zero or one that overflows, and whatever is not arithmetic.
+    /// shift, a division by zero or one that overflows, and whatever is not arithmetic. A half is not extended.
     pub fn apply(self, operands: &[u64], word: Width) -> Option<u64> {
-        let operand = |index: usize| operands.get(index).map_or(0, |&value| u128::from(value));
+        let operand = |index: usize| operands.get(index).map_or(0, |&value| u128::from(value) & mask(word));
         let (left, right) = (operand(0), operand(1));
         let result = match self {
             Operator::Unary(Unary::SwapBytes) if !word.is_multiple_of(8) => return None,
@@ -122,7 +185,8 @@ impl Operator {
             Operator::SignExtend if (1..=word.into()).contains(&right) => wrap(signed(left, right as Width), word),
             Operator::Compare(comparison) | Operator::Test(comparison) => comparison.apply(left, right, word).into(),
             Operator::Decide | Operator::Select => operand(if left != 0 { 1 } else { 2 }),
-            _ => return None,
+            Operator::Float(operator) => return operator.apply(operands, word),
+            _ => return self.whole()?.apply(operands, HALF),
         };
         Some((result & mask(word)) as u64)
     }

@@ -13,6 +13,9 @@ pub struct Options {
     /// Gives each function a section of its own, so that the linker can drop it.
     pub function_sections: bool,
     pub data_sections: bool,
+    /// In each function that makes calls and has a frame of fixed size, the ABI's frame register points at its
+    /// own earlier value, which the return address follows.
+    pub frame_chain: bool,
 }
 
 /// The addresses within which functions and defined data will lie. Code is correct wherever

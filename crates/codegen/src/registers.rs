@@ -3,7 +3,8 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use cranelift_entity::SecondaryMap;
-use isacc_cpu::{Abi, Cpu, ExpressionKind, Place, RegisterId, Role};
+use isacc_bits::Width;
+use isacc_cpu::{Abi, Cpu, ExpressionKind, FloatAbi, Place, RegisterId, Role};
 use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -101,7 +102,14 @@ pub struct Registers {
     numbers: SecondaryMap<RegisterId, Option<Physical>>,
     /// The ABI's file.
     pub home: RegisterSet,
+    /// The general registers that may hold any value.
     pub allocatable: RegisterSet,
+    /// Those that hold floats, and their width.
+    pub floats: RegisterSet,
+    pub float_width: Width,
+    pub float_arguments: Vec<Physical>,
+    pub float_results: Vec<Physical>,
+    /// Of both kinds.
     pub preserved: RegisterSet,
     /// State that holds a value only within a pattern: flags, accumulators, address latches.
     pub carriers: RegisterSet,
@@ -141,13 +149,21 @@ impl Registers {
         let allocatable = (home & variable) - set(&abi.reserved) - set(abi.status.as_slice());
         let link = abi.link.and_then(|id| numbers[id]);
         let preserved = (set(&abi.preserved) & allocatable) - RegisterSet::from_iter(link);
+        let of_floats = |part: fn(&FloatAbi) -> &[RegisterId]| {
+            abi.floats.as_ref().map_or_else(Vec::new, |floats| list(part(floats)))
+        };
+        let floats = (set(&float_file(cpu, abi).collect_vec()) & variable) - home - set(&abi.reserved);
         let frame = abi.frame.and_then(|id| numbers[id]).into_iter().chain(list(&abi.preserved).into_iter().rev());
         let frame = frame.unique().filter(|&register| preserved.contains(register)).take(abi.stack.pointer.len());
         Registers {
             home,
             allocatable,
-            preserved,
-            carriers: variable - allocatable - RegisterSet::from_iter(link) - set(&interrupt_state(cpu)),
+            floats,
+            float_width: floats.first().map_or(0, |first| cpu.registers[ids[first.index()]].width),
+            float_arguments: of_floats(|floats| &floats.arguments),
+            float_results: of_floats(|floats| &floats.results),
+            preserved: preserved | RegisterSet::from_iter(of_floats(|floats| &floats.preserved)) & floats,
+            carriers: variable - allocatable - floats - RegisterSet::from_iter(link) - set(&interrupt_state(cpu)),
             unreliable: cpu.interrupts.as_ref().map_or(RegisterSet::EMPTY, |interrupts| set(&interrupts.destroys)),
             constants,
             arguments: list(&abi.arguments),
@@ -174,14 +190,19 @@ impl Registers {
         self.stack.iter().copied().collect()
     }
 
+    /// The registers that hold values of either kind.
+    pub fn usable(&self) -> RegisterSet {
+        self.allocatable | self.floats
+    }
+
     /// The registers whose values pass from one pattern to the next.
     pub fn visible(&self) -> RegisterSet {
-        self.allocatable | self.stack_set() | RegisterSet::from_iter(self.link)
+        self.usable() | self.stack_set() | RegisterSet::from_iter(self.link)
     }
 
     /// The registers that a call which keeps to the ABI may change.
     pub fn call_clobbered(&self) -> RegisterSet {
-        (self.allocatable - self.preserved) | RegisterSet::from_iter(self.link)
+        (self.usable() - self.preserved) | RegisterSet::from_iter(self.link)
     }
 
     pub fn constant(&self, register: Physical) -> Option<u64> {
@@ -195,6 +216,13 @@ impl Registers {
     }
 }
 
+fn float_file(cpu: &Cpu, abi: &Abi) -> impl Iterator<Item = RegisterId> {
+    abi.floats
+        .iter()
+        .flat_map(|floats| cpu.files[floats.file].members.iter().take(LARGEST_FILE / 2))
+        .map(|member| member.register)
+}
+
 /// Chooses which registers get numbers, in the order of the description.
 fn tracked(cpu: &Cpu, abi: &Abi) -> Vec<RegisterId> {
     let in_files = || cpu.files.values().flat_map(|file| &file.members).map(|member| member.register);
@@ -205,7 +233,16 @@ fn tracked(cpu: &Cpu, abi: &Abi) -> Vec<RegisterId> {
     let single = cpu.registers.keys().filter(|id| special(id) || !in_files().contains(id));
     let home = cpu.files[abi.file].members.iter().take(LARGEST_FILE).map(|member| member.register);
     let others = cpu.files.values().flat_map(|file| file.members.iter().take(8)).map(|member| member.register);
-    named.copied().chain(single).chain(home).chain(others).unique().take(Physical::COUNT).sorted().collect()
+    named
+        .copied()
+        .chain(single)
+        .chain(home)
+        .chain(float_file(cpu, abi))
+        .chain(others)
+        .unique()
+        .take(Physical::COUNT)
+        .sorted()
+        .collect()
 }
 
 /// The registers that decide whether interrupts are taken, which no pattern may disturb.

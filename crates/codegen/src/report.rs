@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use isacc_bits::{Binary, Comparison, Unary, mask};
+use isacc_bits::{Binary, Comparison, FloatBinary, FloatUnary, Unary, mask};
 use isacc_cpu::{Cpu, OperandId, SyntaxPiece};
 use isacc_ir::Level;
 use isacc_source::{Diagnostic, Diagnostics};
 use itertools::Itertools;
 
 use crate::derive::Linkage;
+use crate::float::FloatOperator;
 use crate::operator::{Cell, Chain, Operator};
 use crate::pattern::{COST_SCALE, Pattern, Source, Step, Tree};
 use crate::plan::{Method, Planner, Question, Recipe};
@@ -60,7 +61,7 @@ pub fn check(cpu: &Arc<Cpu>) -> Report {
         );
     }
     let planner = target.planner(Level::Speed);
-    let rows = [values(planner), memory(planner), control(planner)].into_iter().flatten().collect();
+    let rows = [values(planner), floats(planner), memory(planner), control(planner)].into_iter().flatten().collect();
     Report { diagnostics, rows, tested: verdicts.len() }
 }
 
@@ -130,7 +131,9 @@ fn planned(planner: Planner, operation: &str, operator: Operator, constant: Opti
 }
 
 fn first<'t>(planner: Planner<'t>, operator: Operator) -> Option<&'t Pattern> {
-    let has_immediate = |pattern: &&Pattern| pattern.tree.parts().iter().any(|part| matches!(part, Tree::Immediate(_)));
+    let has_immediate = |pattern: &&Pattern| {
+        (pattern.tree.parts().iter().any(|part| matches!(part, Tree::Immediate(_))), pattern.tree.parts().len())
+    };
     planner.general_patterns(operator).map(|(_, pattern)| pattern).min_by_key(has_immediate)
 }
 
@@ -138,7 +141,7 @@ fn values(planner: Planner) -> Vec<Row> {
     const ARITHMETIC: &str = "needs an `add` with a `not`, or a `sub`";
     const LOGIC: &str = "needs one of `and`, `or`, `nand` and `nor`";
     let (word, binary) = (planner.target.cpu.word, Operator::Binary);
-    let copy = planner.copies().map(|(_, copy)| copy).find(|copy| planner.is_general(copy));
+    let copy = planner.copy();
     let mut rows =
         vec![native(planner, "copy", copy, (Status::Impossible, "needs a move, or an `add` or `or` with zero"))];
     rows.extend(
@@ -181,6 +184,18 @@ fn values(planner: Planner) -> Vec<Row> {
     rows
 }
 
+fn floats(planner: Planner) -> Vec<Row> {
+    let operators = |width| {
+        let binary = FloatBinary::ALL.iter().map(move |&operation| FloatOperator::Binary(operation, width));
+        binary.chain([FloatOperator::Unary(FloatUnary::SquareRoot, width)]).map(move |operator| (operator, width))
+    };
+    let row = |(operator, width): (FloatOperator, u32)| {
+        let name = format!("{}, {width} bits", operator.name());
+        native(planner, name, first(planner, Operator::Float(operator)), (Status::Synthesized, "a call to the runtime"))
+    };
+    [32, 64].into_iter().filter(|&width| planner.target.has_floats(width)).flat_map(operators).map(row).collect()
+}
+
 fn constant(planner: Planner, name: &str, value: u64) -> Row {
     let Some(recipe) = planner.recipe(value) else {
         return native(
@@ -195,7 +210,7 @@ fn constant(planner: Planner, name: &str, value: u64) -> Row {
     });
     let patterns = steps.filter_map(|step| match step {
         Recipe::Step { pattern, .. } | Recipe::Pool { pattern, .. } => Some(planner.pattern(*pattern)),
-        Recipe::Register(_) => None,
+        Recipe::Register(_) | Recipe::Lines { .. } => None,
     });
     let patterns = patterns.collect_vec();
     let status = if patterns.len() > 1 { Status::Synthesized } else { Status::Native };

@@ -1,13 +1,14 @@
 //! What a CPU must have for C to run on it at all, and what to tell the designer who lacks it.
 
 use isacc_bits::{Binary, Comparison, Unary, mask};
-use isacc_cpu::{Abi, Cpu};
+use isacc_cpu::{Abi, Cpu, Variadic};
 use isacc_ir::Level;
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::derive::Linkage;
+use crate::machine::ROOMY;
 use crate::operator::Operator;
-use crate::registers::Registers;
+use crate::registers::{RegisterSet, Registers};
 use crate::target::Target;
 use crate::{Extents, frame};
 
@@ -29,6 +30,12 @@ pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Di
         format!(
             "the stack pointer needs one register of {word} bits for each word of a pointer; name a pair as `stack high:low`"
         )
+    } else if matches!(abi.variadic, Variadic::Offsets | Variadic::Tops)
+        && (word, unit, abi.stack.grows_up) != (64, 8, false)
+    {
+        "this kind of `variadic` needs 64-bit words, 8-bit units and a stack that grows down".into()
+    } else if abi.floats.is_some() && (registers.floats.len() < ROOMY || !registers.float_width.is_multiple_of(unit)) {
+        format!("`floats` needs a file of its own with at least {ROOMY} registers, each a whole number of units")
     } else if registers.results.is_empty() {
         "`results` must name a register".into()
     } else {
@@ -44,9 +51,11 @@ pub fn missing(target: &Target) -> Diagnostics {
     let can = |operator: Operator| planner.inline(operator).is_some();
     let all = mask(target.cpu.word) as u64;
     let constants = [0, 1, all, all / 3, all / 2 + 1, all / 7 * 5].map(|value| planner.recipe(value));
-    let copies_all = |(_, copy): (_, &crate::pattern::Pattern)| {
-        copy.operands.iter().all(|operand| (registers.allocatable - operand.allowed).is_empty())
+    let copies_all = |class: RegisterSet| {
+        planner.copies().any(|(_, copy)| copy.operands.iter().all(|operand| (class - operand.allowed).is_empty()))
     };
+    let mut float_cells =
+        [32, 64].into_iter().filter(|&width| target.has_floats(width)).map(|width| target.float_cell(width));
     let accesses = |operator: fn(_) -> Operator| target.cells(operator, target.cpu.data).next().is_some();
     let returns = match target.linkage {
         Some(Linkage::Register(link)) => planner.return_through(link).or(planner.indirect(Operator::Jump)).is_some(),
@@ -54,7 +63,7 @@ pub fn missing(target: &Target) -> Diagnostics {
     };
     let needs = [
         (
-            planner.copies().any(copies_all),
+            copies_all(registers.allocatable),
             "copy one register to another",
             "a move, or an `add` or `or` with zero, that takes any two of the ABI's registers",
         ),
@@ -87,6 +96,16 @@ pub fn missing(target: &Target) -> Diagnostics {
         (accesses(Operator::Load), "load through a pointer", "a load whose address is in a register"),
         (accesses(Operator::Store), "store through a pointer", "a store whose address is in a register"),
         (
+            registers.floats.is_empty() || copies_all(registers.floats),
+            "copy one float register to another",
+            "a move that takes any two of them",
+        ),
+        (
+            float_cells.all(|cell| planner.has(Operator::Load(cell)) && planner.has(Operator::Store(cell))),
+            "load and store floats",
+            "a load and a store, through a register, of each width that `floats` holds",
+        ),
+        (
             returns,
             "call a function and return",
             "a call and a return that share a stack, or a jump to a register and a `link` register in the ABI",
@@ -97,7 +116,7 @@ pub fn missing(target: &Target) -> Diagnostics {
             .note(format!("it needs {remedy}"))
     });
     let mut diagnostics = Diagnostics(lacking.collect());
-    if target.abi.variadic_in_registers
+    if target.abi.variadic == Variadic::Registers
         && (target.abi.stack.grows_up || matches!(target.linkage, Some(Linkage::Stack(_))))
     {
         let message =

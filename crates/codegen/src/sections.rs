@@ -19,6 +19,8 @@ struct Writer<'a> {
     module: &'a Module,
     items: Vec<Item>,
     section: Option<Name>,
+    /// The section for constant data that holds addresses, which a loader may have to write.
+    relocated: (&'static str, SectionKind),
 }
 
 pub fn items(
@@ -27,7 +29,13 @@ pub fn items(
     mut compiled: FxHashMap<SymbolId, Compiled>,
     options: &Options,
 ) -> Vec<Item> {
-    let mut writer = Writer { target: snippets.reaches.planner.target, module, items: Vec::new(), section: None };
+    let relocated = if snippets.reaches.is_position_independent() {
+        (".data.rel.ro", SectionKind::Data)
+    } else {
+        (".rodata", SectionKind::ReadOnly)
+    };
+    let mut writer =
+        Writer { target: snippets.reaches.planner.target, module, items: Vec::new(), section: None, relocated };
     if !module.assembly.is_empty() {
         writer.enter(".text".into(), SectionKind::Code);
         writer.items.extend(
@@ -106,7 +114,7 @@ impl Writer<'_> {
         self.section.take_if(|_| has_text);
         let layout = &self.target.layout;
         for (name, entries) in compiled.emitted.tables {
-            self.enter(section_name(&None, ".rodata", symbol, options.function_sections), SectionKind::ReadOnly);
+            self.enter(section_name(&None, self.relocated.0, symbol, options.function_sections), self.relocated.1);
             self.items.extend([Item::Align(layout.alignment_of(layout.code_pointer_type())), Item::Label(name)]);
             let entry = |symbol| Item::Value {
                 width: layout.code_pointer,
@@ -117,7 +125,8 @@ impl Writer<'_> {
     }
 
     fn data(&mut self, symbol: &Symbol, data: &Data, options: &Options) {
-        if symbol.linkage == Linkage::Common {
+        let is_threaded = symbol.thread_local && !self.target.abi.addresses.thread.is_empty();
+        if symbol.linkage == Linkage::Common && !is_threaded {
             return self.items.push(Item::Common {
                 name: symbol.name.as_str().into(),
                 size: data.size,
@@ -128,6 +137,9 @@ impl Writer<'_> {
         let may_be_blank =
             symbol.section.as_ref().is_none_or(|name| [".bss", ".noinit"].iter().any(|blank| name.starts_with(blank)));
         let (usual, kind) = match data.read_only {
+            _ if is_threaded && is_zero => (".tbss", SectionKind::Zeroed),
+            _ if is_threaded => (".tdata", SectionKind::Data),
+            true if !data.addresses.is_empty() => self.relocated,
             true => (".rodata", SectionKind::ReadOnly),
             false if is_zero && may_be_blank => (".bss", SectionKind::Zeroed),
             false => (".data", SectionKind::Data),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use isacc_asm::Name;
-use isacc_ir::analysis;
+use isacc_ir::{Type, analysis};
 use isacc_source::{Diagnostic, Span};
 
 use crate::allocate::allocate;
@@ -21,12 +21,21 @@ use crate::plan::{Planner, Reaches, Region};
 use crate::registers::{Physical, RegisterSet};
 use crate::select::{Context, select};
 
-/// Where a task names no register, it means the snippet's first virtual one.
+/// A register of the CPU, or the snippet's first virtual one, which is of either kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Held {
+    In(Physical),
+    General,
+    Float,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Task {
-    /// The word at this distance from the top of the stack.
-    Load(Option<Physical>, u64),
-    Store(Option<Physical>, u64),
+    /// A register's contents at this distance from the top of the stack.
+    Load(Held, u64),
+    Store(Held, u64),
+    /// Points a register at this distance from the top of the stack.
+    Point(Physical, u64),
     /// Makes the stack this much deeper, or shallower.
     Grow(i64),
     Push(Physical),
@@ -102,19 +111,27 @@ impl<'a> Snippets<'a> {
 
 fn build(builder: &mut Builder, task: &Task) {
     let target = builder.target;
-    let register = |named: Option<Physical>| named.map_or(Register::new(0), Register::from);
     match *task {
-        Task::Load(named, distance) => {
-            let address = builder.in_frame(distance, target.word_size());
-            let value = builder.load(&address, builder.word, builder.word_access(), false);
-            builder.append(Operation::Write(register(named)), &value.words);
+        Task::Load(held, distance) | Task::Store(held, distance) => {
+            builder.graph.is_about_float = held == Held::Float;
+            let register = if let Held::In(register) = held { register.into() } else { Register::new(0) };
+            let contents = builder.pure(Operation::Register(register), &[]);
+            let value = if builder.is_float(contents) {
+                Type::Float(target.registers.float_width)
+            } else {
+                Type::Int(builder.word)
+            };
+            let address = builder.in_frame(distance, target.layout.size_of(value));
+            if matches!(task, Task::Store(..)) {
+                return builder.store(&address, &Integer::word(contents, value.width()), builder.word_access());
+            }
+            let loaded = builder.load_typed(&address, value, builder.word_access());
+            builder.append(Operation::Write(register), &loaded.words);
         }
-        Task::Store(named, distance) => {
-            let (address, value) = (
-                builder.in_frame(distance, target.word_size()),
-                builder.pure(Operation::Register(register(named)), &[]),
-            );
-            builder.store(&address, &Integer::word(value, builder.word), builder.word_access());
+        Task::Point(register, distance) => {
+            let address = builder.in_frame(distance, 0);
+            let pointer = builder.pointer(&address, target.layout.pointer);
+            builder.write(register, pointer.words[0]);
         }
         Task::Grow(distance) => {
             let top = Address::at(Integer { words: builder.stack_pointer(), width: target.layout.pointer });

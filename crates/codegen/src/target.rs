@@ -1,11 +1,11 @@
 //! A derived back end: the patterns of one CPU, and what other stages need to know about it.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::PrimaryMap;
-use isacc_bits::{Binary, Comparison, Width, wrap};
-use isacc_cpu::{Abi, Cpu};
+use isacc_bits::{Binary, Comparison, Resize, Width, wrap};
+use isacc_cpu::{Abi, Cpu, Variadic};
 use isacc_ir::{Costs, DataLayout, Level};
 use isacc_source::{Diagnostic, Diagnostics};
 
@@ -28,8 +28,11 @@ pub struct Target {
     pub(crate) code_alignment: u64,
     /// Values pass through an accumulator or the like.
     pub(crate) moves_through_carriers: bool,
+    /// How operations on half a word extend their results, if there are any.
+    pub(crate) half: Option<Resize>,
     /// For speed, then for size.
-    plans: [Plans; 2],
+    plans: [OnceLock<Plans>; 2],
+    offsets: OnceLock<RangeInclusive<i64>>,
 }
 
 impl Target {
@@ -54,7 +57,9 @@ impl Target {
             layout: layout(cpu, &abi),
             abi,
             registers,
-            plans: [Goal::Speed, Goal::Size].map(|goal| Plans::new(patterns.iter(), goal)),
+            plans: Default::default(),
+            offsets: OnceLock::new(),
+            half: derived.half,
             patterns,
             linkage: derived.linkage,
             tolerates_misalignment: derived.tolerates_misalignment,
@@ -64,7 +69,11 @@ impl Target {
     }
 
     pub(crate) fn planner(&self, level: Level) -> Planner<'_> {
-        Planner::new(self, &self.plans[usize::from(level == Level::Size)])
+        let goal = if level == Level::Size { Goal::Size } else { Goal::Speed };
+        Planner::new(
+            self,
+            self.plans[goal as usize].get_or_init(|| Plans::new(self.patterns.iter(), goal, self.registers.usable())),
+        )
     }
 
     pub(crate) fn register_named(&self, name: &str) -> Option<Physical> {
@@ -93,7 +102,21 @@ impl Target {
     }
 
     pub(crate) fn word_cell(&self) -> Cell {
-        Cell { memory: self.cpu.data, width: self.layout.word, signed: false }
+        Cell::plain(self.cpu.data, self.layout.word)
+    }
+
+    pub(crate) fn float_cell(&self, width: Width) -> Cell {
+        Cell { float: true, ..Cell::plain(self.cpu.data, width) }
+    }
+
+    /// Whether floats of a width are kept in registers of their own.
+    pub(crate) fn has_floats(&self, width: Width) -> bool {
+        width <= self.registers.float_width
+    }
+
+    /// The address units in a register for floats.
+    pub(crate) fn float_size(&self) -> u64 {
+        self.registers.float_width.div_ceil(self.layout.unit).into()
     }
 
     /// What the optimizer needs to know.
@@ -145,6 +168,8 @@ impl Target {
             ("__ISACC_HAS_MULTIPLY__", inline(Binary::Multiply)),
             ("__ISACC_HAS_BARREL_SHIFT__", inline(Binary::ShiftLeft) && inline(Binary::ShiftRightUnsigned)),
             ("__ISACC_HAS_RIGHT_SHIFT__", halving.is_some_and(|cost| cost < 8 * planner.copy_cost())),
+            ("__ISACC_HAS_FLOAT__", self.has_floats(32)),
+            ("__ISACC_HAS_DOUBLE__", self.has_floats(64)),
             ("__ISACC_STACK_GROWS_UP__", self.abi.stack.grows_up),
         ];
         abilities.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
@@ -169,6 +194,10 @@ impl<'t> Planner<'t> {
 
     /// The constant offsets that a load of a word adds to its address.
     pub fn offsets(self) -> RangeInclusive<i64> {
+        self.target.offsets.get_or_init(|| self.find_offsets()).clone()
+    }
+
+    fn find_offsets(self) -> RangeInclusive<i64> {
         let (size, width) = (i128::from(self.target.word_alignment()), self.target.layout.pointer.min(32));
         let holds = |offset: i128| {
             self.general_patterns(Operator::Load(self.target.word_cell())).any(|(_, load)| {
@@ -204,6 +233,11 @@ fn layout(cpu: &Cpu, abi: &Abi) -> DataLayout {
         wchar: types.wchar,
         wchar_is_signed: types.wchar_is_signed,
         largest_alignment: types.largest_alignment,
-        va_list_size: types.pointer.div_ceil(unit).into(),
+        va_list_size: u64::from(types.pointer.div_ceil(unit))
+            * match abi.variadic {
+                Variadic::Stack | Variadic::Registers => 1,
+                Variadic::Offsets => 3,
+                Variadic::Tops => 4,
+            },
     }
 }

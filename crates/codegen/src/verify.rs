@@ -8,7 +8,8 @@ use isacc_cpu::{Formula, Instruction, MemoryId, OperandKind, RegisterId, Role, S
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::operator::{Cell, Chain, Operator};
+use crate::float::encoded;
+use crate::operator::{Cell, Chain, HALF, Operator};
 use crate::pattern::{Pattern, Source, Tree};
 use crate::registers::{Physical, RegisterSet};
 use crate::target::Target;
@@ -99,6 +100,23 @@ pub fn agrees(target: &Target, pattern: &Pattern) -> Option<bool> {
     verdicts.reduce(|first, second| first && second)
 }
 
+/// The width of the floats that a pattern computes with.
+fn float_operands(target: &Target, pattern: &Pattern) -> Option<u32> {
+    pattern.tree.parts().into_iter().find_map(|part| match part.operator()? {
+        Operator::Float(operator) if operator.takes_floats() => Some(operator.operand_width(target.cpu.word)),
+        _ => None,
+    })
+}
+
+/// Whether a result register holds what a tree gives. A float may have anything above it.
+fn holds(tree: &Tree, actual: u64, expected: u64, word: u32) -> bool {
+    match tree.operator() {
+        Some(Operator::Float(operator)) => operator.agrees(actual, expected, word),
+        Some(Operator::Load(cell)) if cell.float => u128::from(actual ^ expected) & mask(cell.width) == 0,
+        _ => actual == expected,
+    }
+}
+
 impl<'a> Trial<'a> {
     fn new(target: &'a Target, pattern: &'a Pattern, random: &mut fastrand::Rng) -> Option<Trial<'a>> {
         let (cpu, word) = (&target.cpu, target.cpu.word);
@@ -113,6 +131,17 @@ impl<'a> Trial<'a> {
                 edges[random.usize(..edges.len())],
             ][random.usize(..4)];
             before.set(register, value);
+        }
+        if let Some(width) = float_operands(target, pattern) {
+            for register in target.registers.floats.iter() {
+                let value = [random.f64() * 2e9, f64::from(random.i8(-2..3)), f64::NAN][random.usize(..9) / 4];
+                let above = if target.abi.floats.as_ref().is_some_and(|floats| floats.is_boxed) {
+                    u64::MAX
+                } else {
+                    random.u64(..)
+                };
+                before.set(register, encoded(value, width) | above.unbounded_shl(width));
+            }
         }
         target.registers.constants.iter().for_each(|&(register, value)| before.set(register, value));
         // A result takes an input's register whenever the constraints allow it.
@@ -225,7 +254,10 @@ impl<'a> Trial<'a> {
                 Some(self.value(&sides[0])?.wrapping_add(self.value(&sides[1])?))
             }
             Tree::Node(operator, operands) => {
-                operator.apply(&operands.iter().map(|operand| self.value(operand)).collect::<Option<Vec<_>>>()?, word)
+                let value = operator
+                    .apply(&operands.iter().map(|operand| self.value(operand)).collect::<Option<Vec<_>>>()?, word)?;
+                let extension = operator.whole().and(self.before.target.half);
+                Some(extension.map_or(value, |extension| extension.apply(value.into(), HALF, word) as u64))
             }
         }
     }
@@ -263,7 +295,10 @@ impl<'a> Trial<'a> {
             _ => {
                 let expected = self.results()?;
                 self.run().is_some_and(|(mut after, _)| {
-                    pattern.results.iter().map(|&result| after.get(self.registers[usize::from(result)])).eq(expected)
+                    let actual = pattern.results.iter().map(|&result| after.get(self.registers[usize::from(result)]));
+                    actual
+                        .zip(expected)
+                        .all(|(actual, expected)| holds(&pattern.tree, actual, expected, target.cpu.word))
                 })
             }
         };

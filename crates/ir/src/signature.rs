@@ -17,7 +17,8 @@ pub const MOST_SCALARS: usize = 16;
 pub struct Shape {
     pub size: u64,
     pub alignment: u64,
-    /// The offset and type of each scalar inside; empty when there are too many.
+    /// The offset and type of each scalar inside; empty when there are too many. Some ABIs treat
+    /// a union apart, and know it by scalars that overlap, so one that has a single scalar lists it twice.
     pub scalars: Vec<(u64, Type)>,
     pub returned: Returned,
 }

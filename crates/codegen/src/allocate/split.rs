@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::liveness::{Interval, Liveness, Position};
 use crate::graph::Flow;
 use crate::machine::{Function, Home, Instruction, Register, Stage};
-use crate::snippet::{Snippets, Task};
+use crate::snippet::{Held, Snippets, Task};
 
 /// Uses further apart than this many instructions get pieces of their own.
 const NEARBY: usize = 16;
@@ -89,22 +89,30 @@ pub fn split(
 impl Splitter<'_, '_> {
     /// Values that are never live together share a slot, unless `longjmp` could bring one back to life.
     fn give_homes(&mut self, failed: &[Register]) {
-        let mut slots: Vec<(u64, Interval)> = Vec::new();
+        let target = self.spills.snippets.reaches.planner.target;
+        let mut slots: Vec<(Range<u64>, Interval)> = Vec::new();
         for &register in failed.iter().rev() {
             if !matches!(self.function.virtuals[register].home, Home::Unassigned) {
                 continue;
             }
             let interval = &self.liveness.intervals[register];
-            let shared =
-                slots.iter().take(64).position(|slot| !slot.1.meets(interval)).filter(|_| !self.function.has_landing);
+            let size = if self.is_float(register) { target.float_size() } else { target.word_size() };
+            let suits =
+                |(place, taken): &(Range<u64>, Interval)| place.end - place.start == size && !taken.meets(interval);
+            let shared = slots.iter().take(64).position(suits).filter(|_| !self.function.has_landing);
             let index = shared.unwrap_or_else(|| {
-                slots.push((self.spills.end, Interval::default()));
-                self.spills.end += self.spills.snippets.reaches.planner.target.word_size();
+                let start = self.spills.end.next_multiple_of(target.word_alignment().max(1 << size.trailing_zeros()));
+                self.spills.end = start + size;
+                slots.push((start..self.spills.end, Interval::default()));
                 slots.len() - 1
             });
             slots[index].1.absorb(interval);
-            self.function.virtuals[register].home = Home::Slot(slots[index].0);
+            self.function.virtuals[register].home = Home::Slot(slots[index].0.start);
         }
+    }
+
+    fn is_float(&self, register: Register) -> bool {
+        self.function.class(register).meets(self.spills.snippets.reaches.planner.target.registers.floats)
     }
 
     fn is_live_into(&self, register: Register, block: Block) -> bool {
@@ -164,7 +172,8 @@ impl Splitter<'_, '_> {
         let snippet = match self.function.virtuals[value].home.clone() {
             Home::Remade(snippet) if !is_store => snippet,
             Home::Slot(distance) => {
-                let task = if is_store { Task::Store(None, distance) } else { Task::Load(None, distance) };
+                let held = if self.is_float(value) { Held::Float } else { Held::General };
+                let task = if is_store { Task::Store(held, distance) } else { Task::Load(held, distance) };
                 self.spills.snippets.open(task, self.spills.is_dynamic).map_err(|error| Diagnostic { span, ..error })?
             }
             _ => return Ok(()),

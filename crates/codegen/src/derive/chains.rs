@@ -34,6 +34,9 @@ impl Deriver<'_> {
     pub fn chains(&mut self, runs: &[Run]) {
         let (mut firsts, mut nexts) = (Vec::new(), Vec::new());
         for run in runs.iter().filter(|run| run.outcome.jump.is_none() && run.outcome.loads.is_empty()) {
+            if self.is_large && self.is_odd(run) {
+                continue;
+            }
             for &(location, value) in &run.outcome.writes {
                 if self.terms.width(value) != self.cpu.word || self.written_carriers(&run.outcome).is_empty() {
                     continue;

@@ -58,6 +58,18 @@ fn oddity(pattern: &Pattern, registers: &Registers) -> Cost {
         + pattern.steps.iter().map(odd_sources).sum::<usize>()) as Cost
 }
 
+/// Whether a large CPU is sure to have a plainer pattern that serves wherever this one would.
+fn is_redundant(tree: &Found) -> bool {
+    let parts = tree.parts();
+    let repeats = !parts.iter().filter(|part| matches!(part, Tree::Register(_))).all_unique();
+    let has_tied_place = matches!(tree.operator(), Some(Operator::Store(_) | Operator::Select));
+    let is_backward = |part: &&Found| {
+        part.operator().is_some_and(|operator| operator.is_commutative() || operator.opposite().is_some())
+            && matches!(part.children()[0], Tree::Immediate(_) | Tree::Constant(_))
+    };
+    repeats && !has_tied_place || parts.iter().any(is_backward)
+}
+
 impl Collection {
     pub fn finish(self) -> Vec<Pattern> {
         self.rivals.concat()
@@ -96,6 +108,9 @@ impl Numbering {
 
 impl Deriver<'_> {
     pub fn add(&mut self, run: &Run, tree: Found, results: &[Location], target: Option<Found>) {
+        if self.is_large && is_redundant(&tree) {
+            return;
+        }
         let Some((mut pattern, locations)) = self.pattern(run, &tree, results, target.as_ref()) else { return };
         let key = self.key(&pattern);
         let count = self.collection.positions.len();
@@ -169,7 +184,7 @@ impl Deriver<'_> {
         };
         let any_register = |hole: u8| {
             let allowed = run.sequence.holes[usize::from(hole)];
-            (allowed & self.registers.stack_set()).first().or((allowed & self.registers.allocatable).first())
+            (allowed & self.registers.stack_set()).first().or((allowed & self.registers.usable()).first())
         };
         let source = |(position, &source): (usize, &Source)| match source {
             Source::Operand(hole) => {

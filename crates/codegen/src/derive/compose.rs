@@ -54,6 +54,10 @@ impl Deriver<'_> {
         }
     }
 
+    pub fn is_carrier(&self, location: Location) -> bool {
+        matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register))
+    }
+
     /// Whether a carrier can be given a register's value, as an accumulator can and a flag cannot.
     pub fn holds_data(&self, carrier: Physical) -> bool {
         self.imports.get(&carrier).into_iter().flatten().any(|(what, _)| !matches!(what, Tree::Constant(_)))
@@ -83,37 +87,6 @@ impl Deriver<'_> {
         closed
     }
 
-    /// Closes a run that reads flags by putting each instruction that sets them before it.
-    pub fn with_setters(&mut self, run: &Run, aim: Aim, setters: &[&Run]) -> Vec<Run> {
-        let open = self.open(run, aim).unwrap_or_default();
-        let sets = |setter: &&&Run| open.iter().any(|carrier| setter.outcome.value(Location::Fixed(carrier)).is_some());
-        let mut closed = Vec::new();
-        for setter in setters.iter().filter(sets) {
-            if let Some(pair) = self.run(run.sequence.after(&setter.sequence)) {
-                closed.extend(self.close(&pair, aim, RegisterSet::EMPTY));
-            }
-        }
-        closed
-    }
-
-    /// The cheapest runs that give carriers each distinct set of values.
-    pub fn setters<'r>(&self, runs: &'r [Run]) -> Vec<&'r Run> {
-        let is_carrier =
-            |location| matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register));
-        let effect = |run: &Run| {
-            let writes =
-                run.outcome.writes.iter().map(|&(location, value)| (location, is_carrier(location).then_some(value)));
-            (writes.collect_vec(), run.sequence.holes.clone(), run.sequence.immediates.clone())
-        };
-        let varies =
-            |&(location, value): &(Location, Term)| is_carrier(location) && self.terms.as_constant(value).is_none();
-        let quiet = runs
-            .iter()
-            .filter(|run| run.outcome.jump.is_none() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY));
-        let setters = quiet.filter(|run| run.outcome.writes.iter().any(varies));
-        setters.sorted_by_key(|run| self.effort(&run.sequence)).unique_by(|run| effect(run)).collect()
-    }
-
     pub fn effort(&self, sequence: &Sequence) -> (u32, u64) {
         (sequence.cycles(), sequence.length(self.cpu))
     }
@@ -133,7 +106,8 @@ impl Deriver<'_> {
 
     /// Finds the imports and exports of every carrier. Each round may use those of the one before.
     pub fn find_transfers(&mut self, runs: &[Run]) {
-        let quiet = runs.iter().filter(|run| run.outcome.jump.is_none()).collect_vec();
+        // A large CPU has registers enough, and what it keeps beside them is for control, not for data.
+        let quiet = runs.iter().filter(|run| run.outcome.jump.is_none() && !self.is_large).collect_vec();
         for _ in 0..LONGEST_TRANSFER {
             let count = |deriver: &Self| {
                 deriver.imports.values().map(Vec::len).sum::<usize>()

@@ -38,13 +38,13 @@ impl Deriver<'_> {
     }
 
     /// Adds the jumps and branches that a run makes.
-    pub fn jumps(&mut self, run: &Run, setters: &[&Run]) {
+    pub fn jumps(&mut self, run: &Run, setters: &[Run]) {
         let is_conditional = |deriver: &Self, run: &Run| {
             run.outcome.jump.is_some_and(|jump| deriver.terms.as_constant(jump.condition).is_none())
         };
         let mut closed = self.close(run, Aim::Jump, RegisterSet::EMPTY);
-        if is_conditional(self, run) {
-            closed.extend(self.with_setters(run, Aim::Jump, setters));
+        if let Some(jump) = run.outcome.jump.filter(|_| is_conditional(self, run)) {
+            closed.extend(self.with_setters(run, Aim::Jump, jump.condition, setters));
         }
         for run in closed {
             let Some(jump) = run.outcome.jump.filter(|_| self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY))
@@ -189,7 +189,7 @@ impl Deriver<'_> {
         self.stack_change(&run.outcome) == Some(change) && self.above_stack(&[boundary]) == Some(change.min(0))
     }
 
-    fn writes_stack(&self, run: &Run) -> bool {
+    pub fn writes_stack(&self, run: &Run) -> bool {
         self.registers.stack.iter().any(|&word| run.outcome.value(Location::Fixed(word)).is_some())
     }
 

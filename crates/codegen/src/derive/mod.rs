@@ -1,6 +1,6 @@
 //! Finds out what a CPU's instructions can do, from their effects alone.
 //!
-//! 1. [`specialize`] fills in each instruction's operands in every useful way.
+//! 1. [`survey`] chooses among each instruction's forms, and [`specialize`] fills in its operands in every useful way.
 //! 2. [`sequence`] executes a run of such instructions on [`term`]s.
 //! 3. [`compose`] makes runs that stand alone. Whatever one reads from a *carrier* (flags, an
 //!    accumulator, an address latch) is supplied by instructions put before it, and a result left
@@ -12,12 +12,17 @@
 
 mod chains;
 mod collect;
+mod complete;
 mod compose;
+mod conditions;
 mod control;
+mod floats;
+mod halves;
 mod recognize;
 mod sample;
 mod sequence;
 mod specialize;
+mod survey;
 mod term;
 
 use isacc_bits::{Resize, Width};
@@ -34,10 +39,8 @@ use collect::Collection;
 use compose::{Aim, Run};
 use recognize::{Found, Recognizer};
 use sequence::{Executor, Outcome, Sequence};
+use survey::Survey;
 use term::{Kind, Location, Term, Terms};
-
-/// The most flat rules of one instruction that are looked at.
-const MOST_FLAT_RULES: usize = 512;
 
 pub struct Derived {
     pub patterns: Vec<Pattern>,
@@ -47,17 +50,21 @@ pub struct Derived {
     pub tolerates_misalignment: bool,
     pub moves_through_carriers: bool,
     pub code_alignment: u64,
+    /// How operations on half a word extend their results, if there are any.
+    pub half: Option<Resize>,
 }
 
 /// The greatest power of two that divides the length of every instruction word.
 fn code_alignment(cpu: &Cpu) -> u64 {
-    let lengths = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule).take(16)).map(|rule| cpu.length(&rule));
-    1 << lengths.fold(8, |all, length| all | length).trailing_zeros()
+    let flat =
+        cpu.instructions().flat_map(|rule| cpu.choices(rule).take(4).map(move |choices| cpu.flatten(rule, &choices)));
+    1 << flat.fold(8, |all, rule| all | cpu.length(&rule)).trailing_zeros()
 }
 
 pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Derived {
-    let mut deriver = Deriver::new(cpu, abi, registers);
-    let runs = deriver.single_runs();
+    let survey = Survey::new(cpu);
+    let mut deriver = Deriver::new(cpu, abi, registers, survey.is_large());
+    let runs = deriver.single_runs(&survey);
     deriver.find_transfers(&runs);
     let setters = deriver.setters(&runs);
     for run in &runs {
@@ -72,8 +79,15 @@ pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Derived {
     deriver.chains(&runs);
     let linkage = deriver.linkage(&runs);
     let moves_through_carriers = registers.carriers.iter().any(|carrier| deriver.holds_data(carrier));
-    let Deriver { collection, tolerates_misalignment, code_alignment, .. } = deriver;
-    Derived { patterns: collection.finish(), linkage, tolerates_misalignment, moves_through_carriers, code_alignment }
+    let Deriver { collection, tolerates_misalignment, code_alignment, half, .. } = deriver;
+    Derived {
+        patterns: collection.finish(),
+        linkage,
+        tolerates_misalignment,
+        moves_through_carriers,
+        code_alignment,
+        half,
+    }
 }
 
 /// What one instruction of a pattern does, once its registers are known.
@@ -96,7 +110,9 @@ pub fn describe(cpu: &Cpu, registers: &Registers, step: Step) -> Option<StepFact
     let mut terms = Terms::default();
     let outcome = Executor::run(cpu, registers, &mut terms, &sequence, None)?;
     let fixed = |location| if let Location::Fixed(register) = location { Some(register) } else { None };
-    let input = |term| if let Kind::Input(location) = terms.kind(term) { fixed(location) } else { None };
+    let input = |term| {
+        if let Kind::Input(location) | Kind::FloatInput(location) = terms.kind(term) { fixed(location) } else { None }
+    };
     let stored = outcome.stores.iter().flat_map(|store| [store.address, store.value]);
     let jumped = outcome.jump.iter().flat_map(|jump| [jump.condition, jump.target]);
     let used = outcome
@@ -131,13 +147,17 @@ struct Deriver<'a> {
     /// Ways to move each carrier's value to a register.
     exports: FxHashMap<Physical, Vec<(Location, Sequence)>>,
     answers: FxHashMap<Question, Vec<Found>>,
+    /// The setters that suit each condition.
+    partners: FxHashMap<Term, Vec<conditions::Partner>>,
     collection: Collection,
+    is_large: bool,
+    half: Option<Resize>,
     code_alignment: u64,
     tolerates_misalignment: bool,
 }
 
 impl<'a> Deriver<'a> {
-    fn new(cpu: &'a Cpu, abi: &'a Abi, registers: &'a Registers) -> Deriver<'a> {
+    fn new(cpu: &'a Cpu, abi: &'a Abi, registers: &'a Registers, is_large: bool) -> Deriver<'a> {
         Deriver {
             cpu,
             abi,
@@ -146,7 +166,10 @@ impl<'a> Deriver<'a> {
             imports: FxHashMap::default(),
             exports: FxHashMap::default(),
             answers: FxHashMap::default(),
+            partners: FxHashMap::default(),
             collection: Collection::default(),
+            is_large,
+            half: None,
             code_alignment: code_alignment(cpu),
             tolerates_misalignment: !cpu.data_memory().aligned,
         }
@@ -158,7 +181,14 @@ impl<'a> Deriver<'a> {
     }
 
     fn recognizer<'b>(&'b self, sequence: &'b Sequence) -> Recognizer<'b> {
-        Recognizer { cpu: self.cpu, terms: &self.terms, immediates: &sequence.immediates, word: self.cpu.word }
+        Recognizer {
+            cpu: self.cpu,
+            terms: &self.terms,
+            immediates: &sequence.immediates,
+            word: self.cpu.word,
+            half: self.half,
+            is_boxed: self.abi.floats.as_ref().is_some_and(|floats| floats.is_boxed),
+        }
     }
 
     /// Recognizes a value in its low `width` bits, or a condition when that is `None`.
@@ -173,11 +203,14 @@ impl<'a> Deriver<'a> {
     }
 
     /// Every specialization of every instruction, with the prefixes, skips and delay slots that belong to it.
-    fn single_runs(&mut self) -> Vec<Run> {
-        let cpu = self.cpu;
-        let rules = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule).take(MOST_FLAT_RULES));
-        let sequences = rules.flat_map(|rule| specialize::specializations(cpu, self.registers, &rule)).collect_vec();
-        let mut runs = sequences.into_iter().filter_map(|sequence| self.run(sequence)).collect_vec();
+    fn single_runs(&mut self, survey: &Survey) -> Vec<Run> {
+        let mut runs = self.surveyed(survey);
+        if self.is_large {
+            self.drop_strict_accesses(&mut runs);
+        }
+        self.half = halves::usual_extension(&self.terms, &runs, self.cpu.word);
+        let completed = [self.prepared(&runs), self.widened(&runs)].concat();
+        runs.extend(completed);
         let prefixed = self.prefixed(&runs);
         runs.extend(prefixed);
         let runs = self.with_delay_slots(runs);
@@ -186,15 +219,19 @@ impl<'a> Deriver<'a> {
     }
 
     /// Adds the patterns for each result of a run.
-    fn values(&mut self, run: &Run, setters: &[&Run]) {
+    fn values(&mut self, run: &Run, setters: &[Run]) {
         for &(location, value) in &run.outcome.writes {
+            if location.is_float(&run.sequence.holes, self.registers) {
+                self.float_value(run, location, value);
+                continue;
+            }
             if self.terms.width(value) != self.cpu.word {
                 continue;
             }
             let aim = Aim::Write(location);
             let mut closed = self.close(run, aim, RegisterSet::EMPTY);
-            if self.is_about_flags(value) {
-                closed.extend(self.with_setters(run, aim, setters));
+            if let Some(condition) = self.deciding(value).filter(|_| !self.is_large || !self.is_carrier(location)) {
+                closed.extend(self.with_setters(run, aim, condition, setters));
             }
             for closed in closed {
                 for (exported, result) in self.exported(closed, location) {
@@ -204,12 +241,13 @@ impl<'a> Deriver<'a> {
         }
     }
 
-    /// Whether a value is decided by flags alone, or chosen by them.
-    fn is_about_flags(&self, value: Term) -> bool {
-        let deciding = if let Kind::Select(condition, ..) = self.terms.kind(value) { condition } else { value };
-        let atoms = self.terms.atoms(deciding);
-        let is_flag = |&atom: &Term| self.carrier(atom).is_some_and(|carrier| !self.holds_data(carrier));
-        !atoms.is_empty() && atoms.iter().all(is_flag)
+    fn float_value(&mut self, run: &Run, result: Location, value: Term) {
+        let is_closed = self.open(run, Aim::Write(result)).is_some_and(RegisterSet::is_empty);
+        if is_closed && self.is_harmless(&run.outcome, &[value], RegisterSet::EMPTY) {
+            for tree in self.recognizer(&run.sequence).float_values(value, true) {
+                self.add(run, tree, &[result], None);
+            }
+        }
     }
 
     fn value(&mut self, run: &Run, result: Location) {
@@ -243,7 +281,7 @@ impl<'a> Deriver<'a> {
         }
         for &load in &run.outcome.loads {
             if let Kind::Load(memory, address) = self.terms.kind(load) {
-                self.note_alignment(run, Cell { memory, width: self.terms.width(load), signed: false }, address);
+                self.note_alignment(run, Cell::plain(memory, self.terms.width(load)), address);
             }
         }
     }
@@ -251,8 +289,13 @@ impl<'a> Deriver<'a> {
     fn stores(&mut self, run: &Run) {
         for run in self.close(run, Aim::Store, RegisterSet::EMPTY) {
             let [store] = run.outcome.stores[..] else { continue };
-            let cell = Cell { memory: store.memory, width: self.terms.width(store.value), signed: false };
-            if cell.width > self.cpu.word {
+            let (recognizer, width) = (self.recognizer(&run.sequence), self.terms.width(store.value));
+            let float = recognizer.unchanged_float(store.value, width.min(64)).filter(|_| [32, 64].contains(&width));
+            let float = float.and_then(|atom| {
+                if let Kind::FloatInput(location) = self.terms.kind(atom) { Some(location) } else { None }
+            });
+            let cell = Cell { float: float.is_some(), ..Cell::plain(store.memory, width) };
+            if cell.width > self.cpu.word && !cell.float {
                 continue;
             }
             self.push(&run, store);
@@ -266,7 +309,10 @@ impl<'a> Deriver<'a> {
                 Kind::Resize(Resize::Truncate, inner) if self.terms.width(inner) == self.cpu.word => inner,
                 _ => store.value,
             };
-            let values = self.recognize(&run.sequence, whole, Some(cell.width));
+            let values = float.map_or_else(
+                || self.recognize(&run.sequence, whole, Some(cell.width)),
+                |float| vec![Tree::Register(float)],
+            );
             for (address, value) in addresses.into_iter().cartesian_product(values) {
                 self.add(&run, Tree::Node(Operator::Store(cell), vec![address, value]), &[], None);
             }
@@ -278,7 +324,7 @@ impl<'a> Deriver<'a> {
     fn note_alignment(&mut self, run: &Run, cell: Cell, address: Term) {
         let recognizer = self.recognizer(&run.sequence);
         let alignment = recognizer.access_alignment(cell);
-        if self.tolerates_misalignment && alignment > 1 && cell.memory == self.cpu.data {
+        if self.tolerates_misalignment && alignment > 1 && !cell.float && cell.memory == self.cpu.data {
             let rounds =
                 recognizer.addresses(address, 1).is_empty() && !recognizer.addresses(address, alignment).is_empty();
             self.tolerates_misalignment = !rounds && run.outcome.trap.is_none();
@@ -287,7 +333,7 @@ impl<'a> Deriver<'a> {
 
     /// Whether a run does nothing beyond computing `wanted` and writing registers that it may.
     fn is_harmless(&self, outcome: &Outcome, wanted: &[Term], permitted: RegisterSet) -> bool {
-        let writable = self.registers.allocatable | self.registers.carriers | permitted;
+        let writable = self.registers.usable() | self.registers.carriers | permitted;
         let needed = |load: &Term| self.terms.deep_atoms(wanted.iter().copied()).contains(load);
         outcome.stores.is_empty()
             && outcome.skip.is_none()

@@ -4,7 +4,7 @@
 //! `n != v` after one is a signed comparison. Constants in a guess are fitted by probing the
 //! term. A term that is no single operation is taken apart, and its parts are recognized.
 
-use isacc_bits::{Binary, Comparison, Width, mask, signed};
+use isacc_bits::{Binary, Comparison, Resize, Width, mask, signed};
 use isacc_cpu::{Cpu, Signedness, Size};
 use itertools::Itertools;
 
@@ -15,11 +15,16 @@ use crate::pattern::{Immediate, Tree};
 
 pub type Found = Tree<Location>;
 
+#[derive(Clone, Copy)]
 pub struct Recognizer<'a> {
     pub cpu: &'a Cpu,
     pub terms: &'a Terms,
     pub immediates: &'a [Option<Size>],
+    /// The CPU's word, or half of it.
     pub word: Width,
+    /// How the CPU extends the results of operations on half a word, if it has any.
+    pub half: Option<Resize>,
+    pub is_boxed: bool,
 }
 
 /// An operand of a guess.
@@ -70,6 +75,13 @@ struct Inquiry<'a> {
 impl Recognizer<'_> {
     /// The operations whose low `width` bits are those of the term.
     pub fn values(&self, term: Term, width: Width) -> Vec<Found> {
+        let mut found = self.whole_values(term, width);
+        found.extend(self.half_values(term, width));
+        found.extend(self.float_values(term, false).into_iter().filter(|_| width == self.cpu.word));
+        found
+    }
+
+    pub(super) fn whole_values(&self, term: Term, width: Width) -> Vec<Found> {
         let mut found = self.inquire(term, width, 1).map_or_else(Vec::new, |inquiry| inquiry.values());
         let is_compound =
             |tree: &Found| matches!(tree.operator(), Some(Operator::Nand | Operator::Nor | Operator::AndNot));
@@ -81,6 +93,10 @@ impl Recognizer<'_> {
 
     /// The conditions that a one-bit term is.
     pub fn tests(&self, term: Term) -> Vec<Found> {
+        [self.whole_tests(term), self.half_tests(term), self.float_tests(term)].concat()
+    }
+
+    pub(super) fn whole_tests(&self, term: Term) -> Vec<Found> {
         self.inquire(term, self.word, 1).map_or_else(Vec::new, |inquiry| inquiry.tests())
     }
 
@@ -95,8 +111,8 @@ impl Recognizer<'_> {
         }
     }
 
-    fn by_parts(&self, term: Term) -> Vec<Found> {
-        let part = |term: Term| self.values(term, self.word).into_iter().next();
+    pub(super) fn by_parts(&self, term: Term) -> Vec<Found> {
+        let part = |term: Term| self.whole_values(term, self.word).into_iter().next();
         let mut found = Vec::new();
         match self.terms.kind(term) {
             _ if self.terms.width(term) != self.word => {}
@@ -113,8 +129,8 @@ impl Recognizer<'_> {
                 if let Some((then, otherwise)) = part(then).zip(part(otherwise)) =>
             {
                 for test in self.tests(condition) {
-                    let Tree::Node(Operator::Test(comparison), sides) = &test else { continue };
-                    let opposite = Tree::Node(Operator::Test(comparison.inverted()), sides.clone());
+                    let Some(opposite) = test.operator().and_then(Operator::opposite) else { continue };
+                    let opposite = Tree::Node(opposite, test.children().to_vec());
                     found.push(Tree::Node(Operator::Select, vec![test, then.clone(), otherwise.clone()]));
                     found.push(Tree::Node(Operator::Select, vec![opposite, otherwise.clone(), then.clone()]));
                 }
@@ -125,28 +141,31 @@ impl Recognizer<'_> {
     }
 
     fn inquire(&self, term: Term, width: Width, alignment: u64) -> Option<Inquiry<'_>> {
-        let atoms = self.terms.atoms(term);
+        let (atoms, is_half) = (self.terms.low_atoms(term, width), self.word < self.cpu.word);
         let start = atoms.iter().position(|&atom| self.terms.kind(atom) == Kind::Start);
         if atoms.len() > 3 {
             return None;
         }
-        let trial = Trial::new(self.terms, term, atoms.clone(), self.immediates, self.word);
+        let trial = Trial::new(self.terms, term, atoms.clone(), self.immediates, self.word).noisy(is_half);
         let mut readings = Vec::new();
         for (index, &atom) in atoms.iter().enumerate().filter(|&(index, _)| Some(index) != start) {
             let trees = match self.terms.kind(atom) {
                 Kind::Argument(number) => immediates(&trial, index, Immediate::plain(number, width), start),
-                _ if self.terms.width(atom) > self.word => return None,
-                Kind::Input(location) => vec![Tree::Register(location)],
-                Kind::Load(memory, address) => {
-                    let cell = Cell { memory, width: self.terms.width(atom), signed: false };
-                    let addresses = self.addresses(address, self.access_alignment(cell));
-                    addresses.into_iter().map(|address| Tree::Node(Operator::Load(cell), vec![address])).collect()
-                }
+                Kind::Input(location) if self.terms.width(atom) <= self.cpu.word => vec![Tree::Register(location)],
+                Kind::Load(..) if self.terms.width(atom) <= self.word => self.loads(atom, false),
                 _ => return None,
             };
             readings.push(trees.into_iter().map(|tree| Leaf { tree, atom: index, start }).collect());
         }
         Some(Inquiry { trial, word: self.word, width, alignment, readings })
+    }
+
+    /// The readings of an atom that is a load.
+    pub(super) fn loads(&self, atom: Term, float: bool) -> Vec<Found> {
+        let Kind::Load(memory, address) = self.terms.kind(atom) else { return Vec::new() };
+        let cell = Cell { float, ..Cell::plain(memory, self.terms.width(atom)) };
+        let addresses = Recognizer { word: self.cpu.word, ..*self }.addresses(address, self.access_alignment(cell));
+        addresses.into_iter().map(|address| Tree::Node(Operator::Load(cell), vec![address])).collect()
     }
 
     /// Hardware may ignore the low bits of an address, so only aligned ones are tried.
@@ -293,7 +312,7 @@ impl Inquiry<'_> {
         let mut compare = |left: &Leaf, right: &Leaf, masked: &Leaf| {
             found.extend(Operator::tests().filter_map(|operator| self.try_node(operator, left, right)));
             for comparison in [Comparison::Equal, Comparison::NotEqual] {
-                let both = |sample: &[u128]| u128::from(left.value(sample) & masked.value(sample));
+                let both = |sample: &[u128]| u128::from(left.value(sample) & masked.value(sample)) & mask(self.word);
                 if self.confirms(|sample| Some(comparison.apply(both(sample), 0, self.word).into())) {
                     let both = node(Operator::Binary(Binary::And), &[left, masked]);
                     found.push(Tree::Node(Operator::Test(comparison), vec![both, Tree::Constant(0)]));

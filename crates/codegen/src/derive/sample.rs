@@ -28,6 +28,8 @@ pub struct Trial<'a> {
     /// The range of each atom that is an immediate.
     sizes: SmallVec<[Option<Size>; 4]>,
     word: Width,
+    /// Registers have garbage above `word`.
+    is_noisy: bool,
     thresholds: Vec<u128>,
     results: Vec<OnceCell<(Sample, Option<u128>)>>,
 }
@@ -40,7 +42,20 @@ impl<'a> Trial<'a> {
         let grid = EDGES.pow(atoms.len().min(2) as u32);
         let mixed = if atoms.len() > 2 { 4 * MIXED } else { MIXED * thresholds.len().min(1) };
         let results = vec![OnceCell::new(); RANDOM + SMALL + NEAR + grid + mixed];
-        Trial { terms, term, sizes: atoms.iter().map(size).collect(), atoms, word, thresholds, results }
+        Trial {
+            terms,
+            term,
+            sizes: atoms.iter().map(size).collect(),
+            atoms,
+            word,
+            is_noisy: false,
+            thresholds,
+            results,
+        }
+    }
+
+    pub fn noisy(self, is_noisy: bool) -> Trial<'a> {
+        Trial { is_noisy, ..self }
     }
 
     pub fn size(&self, atom: usize) -> Option<Size> {
@@ -97,6 +112,11 @@ impl<'a> Trial<'a> {
                     sample[atom] = self.edge(atom, random.usize(..EDGES));
                 }
             }
+        }
+        for atom in
+            (0..count).filter(|&atom| self.is_noisy && matches!(self.terms.kind(self.atoms[atom]), Kind::Input(_)))
+        {
+            sample[atom] = self.confine(atom, sample[atom] ^ random.u128(..) << self.word);
         }
         sample
     }

@@ -4,8 +4,8 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use isacc_bits::{Binary, Comparison, Resize, Unary, WIDEST, Width};
 use isacc_cpu::{
-    Cpu, Expression, ExpressionKind, LocalId, MemoryId, OperandId, OperandKind, Place, Role, Signedness, Size,
-    Statement,
+    Cpu, Expression, ExpressionKind, LocalId, MemoryId, OperandId, OperandKind, Place, RegisterFileId, Role,
+    Signedness, Size, Statement,
 };
 use smallvec::SmallVec;
 
@@ -57,12 +57,28 @@ impl Sequence {
         }
     }
 
+    /// This sequence with something else wherever it has a hole.
+    pub fn filling(mut self, hole: u8, source: Source) -> Sequence {
+        let sources = self.steps.iter_mut().flat_map(|step| &mut step.sources);
+        sources.filter(|place| **place == Source::Operand(hole)).for_each(|place| *place = source);
+        self
+    }
+
     pub fn cycles(&self) -> u32 {
         self.steps.iter().map(|step| step.rule.cycles).sum()
     }
 
     pub fn length(&self, cpu: &Cpu) -> u64 {
         self.steps.iter().map(|step| cpu.length(&step.rule)).sum()
+    }
+}
+
+impl Location {
+    pub fn is_float(self, holes: &[RegisterSet], registers: &Registers) -> bool {
+        match self {
+            Location::Hole(hole) => holes[usize::from(hole)].meets(registers.floats),
+            Location::Fixed(register) => registers.floats.contains(register),
+        }
     }
 }
 
@@ -112,6 +128,7 @@ pub struct Executor<'a> {
     cpu: &'a Cpu,
     registers: &'a Registers,
     terms: &'a mut Terms,
+    holes: &'a [RegisterSet],
     sharing: Option<Sharing>,
     outcome: Outcome,
     locals: SecondaryMap<LocalId, Option<Term>>,
@@ -127,14 +144,24 @@ impl<'a> Executor<'a> {
         cpu: &'a Cpu,
         registers: &'a Registers,
         terms: &'a mut Terms,
-        sequence: &Sequence,
+        sequence: &'a Sequence,
         sharing: Option<Sharing>,
     ) -> Option<Outcome> {
         let start = terms.make(Kind::Start, cpu.code_memory().address);
         let always = terms.constant(1, 1);
         let (outcome, locals, earlier) = (Outcome::default(), SecondaryMap::new(), RegisterSet::EMPTY);
-        let mut executor =
-            Executor { cpu, registers, terms, sharing, outcome, locals, earlier, pc: start, next: start };
+        let mut executor = Executor {
+            cpu,
+            registers,
+            terms,
+            holes: &sequence.holes,
+            sharing,
+            outcome,
+            locals,
+            earlier,
+            pc: start,
+            next: start,
+        };
         let mut offset = 0;
         for step in &sequence.steps {
             offset += cpu.length(&step.rule);
@@ -215,6 +242,7 @@ impl<'a> Executor<'a> {
                     None => return None,
                 }
             }
+            Place::Element(file, _) if self.is_foreign(*file) => {}
             register => {
                 let location = self.location(step, register)?;
                 self.write(location, value, guard);
@@ -236,6 +264,12 @@ impl<'a> Executor<'a> {
             let target = self.terms.select(guard, target, earlier.map_or(target, |jump| jump.target));
             self.outcome.jump = Some(Jump { condition, target });
         }
+    }
+
+    /// Whether a file runs beside that of the floats, as the upper halves of vector registers do. Compiled code keeps nothing there.
+    fn is_foreign(&self, file: RegisterFileId) -> bool {
+        let members = self.cpu.files[file].members.iter().filter_map(|member| self.registers.number(member.register));
+        !self.registers.floats.is_empty() && !members.collect::<RegisterSet>().meets(self.registers.visible())
     }
 
     fn location(&mut self, step: &Step, place: &Place) -> Option<Location> {
@@ -290,6 +324,9 @@ impl<'a> Executor<'a> {
     fn initial(&mut self, location: Location) -> Term {
         match (location, self.sharing) {
             (_, Some(sharing)) if sharing.written == location => self.initial(sharing.read),
+            _ if location.is_float(self.holes, self.registers) => {
+                self.terms.make(Kind::FloatInput(location), self.registers.float_width)
+            }
             (Location::Hole(_), _) => self.terms.make(Kind::Input(location), self.cpu.word),
             (Location::Fixed(register), _) => {
                 let width = self.cpu.registers[self.registers.id(register)].width;
@@ -375,7 +412,7 @@ impl<'a> Executor<'a> {
                 let number = self.cpu.files[file].number_of(self.registers.id(register))?;
                 self.terms.constant(number.into(), WIDEST)
             }
-            _ => return None,
+            _ => self.terms.make(Kind::Unknown, WIDEST),
         })
     }
 
@@ -389,6 +426,9 @@ impl<'a> Executor<'a> {
             ExpressionKind::Read(Place::Memory(memory, address)) => {
                 let address = self.expression(step, address)?;
                 self.load(*memory, address, width)
+            }
+            ExpressionKind::Read(Place::Element(file, _)) if self.is_foreign(*file) => {
+                self.terms.make(Kind::Unknown, width)
             }
             ExpressionKind::Read(register) => {
                 let location = self.location(step, register)?;
@@ -424,7 +464,25 @@ impl<'a> Executor<'a> {
                 let (then, otherwise) = (self.expression(step, &parts[1])?, self.expression(step, &parts[2])?);
                 self.terms.select(condition, then, otherwise)
             }
-            _ => self.terms.make(Kind::Unknown, width),
+            _ => {
+                let kind = self.float(step, &expression.kind)?;
+                self.terms.make(kind, width)
+            }
+        })
+    }
+
+    fn float(&mut self, step: &Step, kind: &ExpressionKind) -> Option<Kind> {
+        let mut value = |expression: &Expression| self.expression(step, expression);
+        Some(match kind {
+            ExpressionKind::FloatUnary(operation, inner) => Kind::FloatUnary(*operation, value(inner)?),
+            ExpressionKind::FloatBinary(operation, sides) => {
+                Kind::FloatBinary(*operation, value(&sides[0])?, value(&sides[1])?)
+            }
+            ExpressionKind::FloatCompare(comparison, sides) => {
+                Kind::FloatCompare(*comparison, value(&sides[0])?, value(&sides[1])?)
+            }
+            ExpressionKind::FloatConvert(conversion, inner) => Kind::FloatConvert(*conversion, value(inner)?),
+            _ => Kind::Unknown,
         })
     }
 }

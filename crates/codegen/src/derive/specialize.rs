@@ -32,14 +32,18 @@ enum Choice {
     Given(Source),
 }
 
-pub fn specializations(cpu: &Cpu, registers: &Registers, rule: &Arc<Rule>) -> Vec<Sequence> {
+/// At most `most_odd` operands are given a constant register, the program counter or another operand's register.
+pub fn specializations(cpu: &Cpu, registers: &Registers, rule: &Arc<Rule>, most_odd: usize) -> Vec<Sequence> {
     let Some(effect) = &rule.effect else { return Vec::new() };
     let specializer = Specializer { cpu, registers, rule, effect };
     let choices = rule.operands.iter().map(|(id, operand)| match operand.kind {
         OperandKind::Register(file) => specializer.for_register(id, file),
         _ => specializer.for_number(id),
     });
-    choices.multi_cartesian_product().take(MOST).filter_map(|choices| specializer.sequence(&choices)).collect()
+    let is_odd = |choice: &&Choice| matches!(choice, Choice::Same(_) | Choice::Given(Source::Fixed(_)));
+    let combinations =
+        choices.multi_cartesian_product().filter(|choices| choices.iter().filter(is_odd).count() <= most_odd);
+    combinations.take(MOST).filter_map(|choices| specializer.sequence(&choices)).collect()
 }
 
 struct Specializer<'a> {
@@ -58,7 +62,7 @@ impl Specializer<'_> {
         let members = self.cpu.files[file].members.iter();
         let members: RegisterSet = members.filter_map(|member| self.registers.number(member.register)).collect();
         let fixed = |register| Choice::Given(Source::Fixed(register));
-        if self.mentions(&ExpressionKind::Argument(operand)) {
+        if self.mentions(&ExpressionKind::Argument(operand)) && !members.meets(self.registers.floats) {
             return members.iter().take(2 * SAMPLE_OF_FILE).map(fixed).collect();
         }
         let is_special = |&register: &_| {
@@ -66,7 +70,7 @@ impl Specializer<'_> {
             matches!(role, Role::Counter { .. }) || self.registers.constant(register).is_some()
         };
         let mut choices = Vec::new();
-        if members.meets(self.registers.allocatable) {
+        if members.meets(self.registers.usable()) {
             choices.push(Choice::Hole(members));
             if self.steps_through_memory(operand) {
                 choices.extend((members & self.registers.stack_set()).iter().map(fixed));
@@ -122,6 +126,8 @@ impl Specializer<'_> {
         } else if self.rule.operands[operand].kind == OperandKind::Number {
             values.push(0);
         }
+        let tiny = self.rule.encoding.fields.iter().filter(|field| field.operand == operand && field.size.width <= 2);
+        values.extend(tiny.flat_map(|field| field.size.range().filter_map(|code| field.formula.solve(code, 0))));
         let values = values.into_iter().unique().filter(|&value| fits(value));
         choices.extend(values.map(|value| Choice::Given(Source::Number(value))));
         choices

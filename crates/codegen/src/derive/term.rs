@@ -4,7 +4,10 @@
 //! identified by evaluating them, not by their form.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_bits::{Binary, Comparison, Resize, Unary, Width, mask, sign_bit};
+use isacc_bits::{
+    Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Resize, Unary, WIDEST, Width, mask,
+    sign_bit,
+};
 use isacc_cpu::MemoryId;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -26,6 +29,8 @@ pub enum Location {
 pub enum Kind {
     Constant(u128),
     Input(Location),
+    /// The same for a register that holds floats.
+    FloatInput(Location),
     /// An immediate, in 128 bits.
     Argument(u8),
     /// The address of a hole that is a register in memory, in 128 bits.
@@ -38,11 +43,32 @@ pub enum Kind {
     Compare(Comparison, Term, Term),
     Resize(Resize, Term),
     Select(Term, Term, Term),
+    FloatUnary(FloatUnary, Term),
+    FloatBinary(FloatBinary, Term, Term),
+    FloatCompare(FloatComparison, Term, Term),
+    FloatConvert(FloatConversion, Term),
     /// Anything that a pattern must not depend on.
     Unknown,
 }
 
+impl Kind {
+    fn is_atom(self) -> bool {
+        matches!(
+            self,
+            Kind::Input(_)
+                | Kind::FloatInput(_)
+                | Kind::Argument(_)
+                | Kind::AddressOf(_)
+                | Kind::Start
+                | Kind::Load(..)
+        )
+    }
+}
+
 pub type Atoms = SmallVec<[Term; 4]>;
+
+/// The bits of each term that a walk has followed. Terms are small, so a list is quicker than a table.
+type Seen = SmallVec<[(Term, u128); 16]>;
 
 #[derive(Default)]
 pub struct Terms {
@@ -134,11 +160,14 @@ impl Terms {
 
     /// The inputs, immediates, loads and start address on which a term depends, in order of appearance.
     pub fn atoms(&self, term: Term) -> Atoms {
+        self.low_atoms(term, WIDEST)
+    }
+
+    /// Those on which so many of its low bits depend.
+    pub fn low_atoms(&self, term: Term, width: Width) -> Atoms {
         let mut atoms = Atoms::new();
-        self.walk(term, u128::MAX, &mut FxHashMap::default(), &mut |term, kind| {
-            if matches!(kind, Kind::Input(_) | Kind::Argument(_) | Kind::AddressOf(_) | Kind::Start | Kind::Load(..))
-                && !atoms.contains(&term)
-            {
+        self.walk(term, mask(width), &mut Seen::new(), &mut |term, kind| {
+            if kind.is_atom() && !atoms.contains(&term) {
                 atoms.push(term);
             }
         });
@@ -163,7 +192,7 @@ impl Terms {
     /// The constants that a term compares something with.
     pub fn thresholds(&self, term: Term) -> Vec<u128> {
         let mut found = Vec::new();
-        self.walk(term, u128::MAX, &mut FxHashMap::default(), &mut |_, kind| {
+        self.walk(term, u128::MAX, &mut Seen::new(), &mut |_, kind| {
             if let Kind::Compare(_, left, right) = kind {
                 found.extend([left, right].into_iter().filter_map(|side| self.as_constant(side)));
             }
@@ -173,14 +202,15 @@ impl Terms {
 
     /// Visits the parts that can affect the `demanded` bits. Following masks and shifts shows that
     /// a register written in two halves no longer depends on what it held.
-    fn walk(&self, term: Term, demanded: u128, seen: &mut FxHashMap<Term, u128>, visit: &mut impl FnMut(Term, Kind)) {
+    fn walk(&self, term: Term, demanded: u128, seen: &mut Seen, visit: &mut impl FnMut(Term, Kind)) {
         let (kind, width) = self.nodes[term];
         let demanded = demanded & mask(width);
-        let covered = seen.entry(term).or_default();
-        if demanded & !*covered == 0 {
-            return;
+        match seen.iter_mut().find(|entry| entry.0 == term) {
+            _ if demanded == 0 => return,
+            Some((_, covered)) if demanded & !*covered == 0 => return,
+            Some((_, covered)) => *covered |= demanded,
+            None => seen.push((term, demanded)),
         }
-        *covered |= demanded;
         visit(term, kind);
         let mut descend = |child: Term, demanded: u128| self.walk(child, demanded, seen, visit);
         match kind {
@@ -199,8 +229,12 @@ impl Terms {
             }
             Kind::Resize(Resize::SignExtend, inner) => descend(inner, demanded | sign_bit(self.width(inner))),
             Kind::Resize(_, inner) | Kind::Unary(Unary::Not, inner) => descend(inner, demanded),
-            Kind::Unary(_, inner) => descend(inner, u128::MAX),
-            Kind::Compare(_, left, right) => [left, right].into_iter().for_each(|side| descend(side, u128::MAX)),
+            Kind::Unary(_, inner) | Kind::FloatUnary(_, inner) | Kind::FloatConvert(_, inner) => {
+                descend(inner, u128::MAX)
+            }
+            Kind::Compare(_, left, right) | Kind::FloatBinary(_, left, right) | Kind::FloatCompare(_, left, right) => {
+                [left, right].into_iter().for_each(|side| descend(side, u128::MAX))
+            }
             Kind::Select(condition, then, otherwise) => {
                 [(condition, 1), (then, demanded), (otherwise, demanded)]
                     .into_iter()
@@ -216,9 +250,12 @@ impl Terms {
         let value = |term: Term| self.evaluate(term, atom);
         Some(match kind {
             Kind::Constant(value) => value,
-            Kind::Input(_) | Kind::Argument(_) | Kind::AddressOf(_) | Kind::Start | Kind::Load(..) => {
-                atom(term) & mask(width)
-            }
+            Kind::Input(_)
+            | Kind::FloatInput(_)
+            | Kind::Argument(_)
+            | Kind::AddressOf(_)
+            | Kind::Start
+            | Kind::Load(..) => atom(term) & mask(width),
             Kind::Unary(operation, inner) => operation.apply(value(inner)?, width),
             Kind::Binary(operation, left, right) => operation.apply(value(left)?, value(right)?, width)?,
             Kind::Compare(comparison, left, right) => {
@@ -226,7 +263,31 @@ impl Terms {
             }
             Kind::Resize(resize, inner) => resize.apply(value(inner)?, self.width(inner), width),
             Kind::Select(condition, then, otherwise) => value(if value(condition)? != 0 { then } else { otherwise })?,
+            Kind::FloatUnary(operation, inner) => operation.apply(value(inner)?, width),
+            Kind::FloatBinary(operation, left, right) => operation.apply(value(left)?, value(right)?, width),
+            Kind::FloatCompare(comparison, left, right) => {
+                comparison.apply(value(left)?, value(right)?, self.width(left)).into()
+            }
+            Kind::FloatConvert(conversion, inner) => conversion.apply(value(inner)?, self.width(inner), width),
             Kind::Unknown => return None,
         })
+    }
+
+    /// A term in which registers have other values. Addresses of loads are left as they are.
+    pub fn substituted(&mut self, term: Term, values: &[(Location, Term)]) -> Term {
+        let (kind, width) = self.nodes[term];
+        let mut inner = |term: Term| self.substituted(term, values);
+        let kind = match kind {
+            Kind::Input(location) => {
+                return values.iter().find(|entry| entry.0 == location).map_or(term, |entry| entry.1);
+            }
+            Kind::Unary(operation, value) => Kind::Unary(operation, inner(value)),
+            Kind::Binary(operation, left, right) => Kind::Binary(operation, inner(left), inner(right)),
+            Kind::Compare(comparison, left, right) => Kind::Compare(comparison, inner(left), inner(right)),
+            Kind::Resize(resize, value) => Kind::Resize(resize, inner(value)),
+            Kind::Select(condition, then, otherwise) => Kind::Select(inner(condition), inner(then), inner(otherwise)),
+            _ => return term,
+        };
+        self.make(kind, width)
     }
 }

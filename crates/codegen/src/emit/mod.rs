@@ -3,6 +3,7 @@
 mod inline;
 mod layout;
 mod peephole;
+mod pool;
 mod relax;
 
 use std::sync::Arc;
@@ -40,6 +41,8 @@ enum Line {
         span: Span,
     },
     Text(String, Span),
+    /// A word of a literal pool.
+    Word(Argument),
     /// A jump whose form is not settled yet.
     Site(Site),
     /// Control may leave here with these registers live, and come back with `clobbers` changed.
@@ -65,7 +68,7 @@ pub struct Emitter<'a> {
     /// Registers that hold nothing, for far jumps.
     scratch: &'a [Physical],
     lines: Vec<Line>,
-    pool: Vec<(Name, Argument)>,
+    pool: pool::Pool,
     tables: Vec<(Name, Vec<Name>)>,
     stubs: RegisterSet,
     labels: usize,
@@ -101,9 +104,14 @@ pub fn emit(
             .scan(live_out, |live, instruction| Some(std::mem::replace(live, instruction.live_before(*live))))
             .collect_vec();
         for instruction in &data.instructions {
+            emitter.offer_pool(true);
             emitter.instruction(instruction, live_after.pop().unwrap_or_default())?;
         }
-        emitter.ending(data, order.get(position + 1).copied(), live_out);
+        let next = order.get(position + 1).copied();
+        emitter.ending(data, next, live_out);
+        if next.is_some_and(|next| !data.successors.contains(&next)) {
+            emitter.offer_pool(false);
+        }
     }
     emitter.relax()?;
     emitter.drop_unused_labels();
@@ -128,7 +136,7 @@ impl<'a> Emitter<'a> {
             namer,
             scratch,
             lines: Vec::new(),
-            pool: Vec::new(),
+            pool: pool::Pool::default(),
             tables: Vec::new(),
             stubs,
             labels: 0,
@@ -240,21 +248,11 @@ impl<'a> Emitter<'a> {
     fn arguments(&mut self, values: &[Value]) -> SmallVec<[Argument; 2]> {
         let argument = |value: &Value| match value {
             Value::Direct(argument) => argument.clone(),
-            Value::Pooled(contents, formula) => {
-                let known = self
-                    .pool
-                    .iter()
-                    .rev()
-                    .take(256)
-                    .find(|entry| crate::machine::same_argument(&entry.1, contents))
-                    .map(|entry| entry.0.clone());
-                let symbol = known.unwrap_or_else(|| {
-                    let name = self.fresh_label("pool");
-                    self.pool.push((name.clone(), contents.clone()));
-                    name
-                });
-                Argument::Reference(Reference { symbol, addend: 0, formula: Some(formula.clone()) })
-            }
+            Value::Pooled(contents, formula) => Argument::Reference(Reference {
+                symbol: self.pooled(contents),
+                addend: 0,
+                formula: Some(formula.clone()),
+            }),
         };
         values.iter().map(argument).collect()
     }
@@ -292,11 +290,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn drop_unused_labels(&mut self) {
-        let arguments = self
-            .lines
-            .iter()
-            .flat_map(|line| if let Line::Step { arguments, .. } = line { &arguments[..] } else { &[] });
-        let arguments = arguments.chain(self.pool.iter().map(|entry| &entry.1));
+        let arguments = self.lines.iter().flat_map(|line| match line {
+            Line::Step { arguments, .. } => &arguments[..],
+            Line::Word(contents) => std::slice::from_ref(contents),
+            _ => &[],
+        });
+        let arguments = arguments.chain(self.pool.words.iter().map(|entry| &entry.1));
         let referred = arguments.filter_map(|argument| {
             if let Argument::Reference(reference) = argument { Some(&reference.symbol) } else { None }
         });
@@ -307,24 +306,23 @@ impl<'a> Emitter<'a> {
             .retain(|line| !matches!(line, Line::Label(name) if name.starts_with(prefix) && !used.contains(name)));
     }
 
-    fn finish(self) -> Emitted {
+    fn finish(mut self) -> Emitted {
         let target = self.planner.target;
+        let (end, has_pool) = (self.lines.len(), !self.pool.words.is_empty());
+        self.place_pool();
+        let pool = self.lines.split_off(end);
         let item = |line: Line| match line {
             Line::Label(name) => Some(Item::Label(name)),
             Line::Step { step, arguments, span, .. } => Some(Item::Instruction { rule: step.rule, arguments, span }),
             Line::Text(text, span) => Some(Item::Text { text, span }),
+            Line::Word(value) => Some(Item::Value { width: target.cpu.word, value }),
             Line::Site(_) | Line::Passage { .. } => None,
         };
         let mut code = self.lines.into_iter().filter_map(item).collect_vec();
         code.extend(
-            (!self.pool.is_empty() && target.code_alignment < target.word_alignment())
-                .then(|| Item::Align(target.word_alignment())),
+            (has_pool && target.code_alignment < target.word_alignment()).then(|| Item::Align(target.word_alignment())),
         );
-        code.extend(
-            self.pool
-                .into_iter()
-                .flat_map(|(name, value)| [Item::Label(name), Item::Value { width: target.cpu.word, value }]),
-        );
+        code.extend(pool.into_iter().filter_map(item));
         Emitted { code, tables: self.tables, stubs: self.stubs }
     }
 }

@@ -37,8 +37,8 @@ pub fn stub_name(register: Physical) -> Name {
     format!(".Lthrough_{}", register.0).into()
 }
 
-/// A guess, on the high side, at the instructions in one line of inline assembly.
-const INSTRUCTIONS_IN_LINE: u64 = 4;
+/// A guess, on the high side, at the length of one line of inline assembly.
+const UNITS_IN_LINE: u64 = 16;
 
 type Family = SmallVec<[PatternId; 4]>;
 
@@ -116,11 +116,7 @@ impl Site {
                 .map(|(id, _)| id)
                 .collect()
         };
-        let opposite = if let Some(Operator::Test(comparison)) = own.tree.operator() {
-            Some(Operator::Test(comparison.inverted()))
-        } else {
-            None
-        };
+        let opposite = own.tree.operator().and_then(Operator::opposite);
         let (same, opposite) = (family(own.tree.operator()), family(opposite));
         Site {
             same,
@@ -184,27 +180,28 @@ impl Emitter<'_> {
 
     /// The offset of each line and then of the end, and that of each label.
     fn measure(&self) -> (Vec<u64>, FxHashMap<Name, u64>) {
-        let target = self.planner.target;
         let (mut offsets, mut labels) = (vec![0], FxHashMap::default());
         for line in &self.lines {
             let offset = offsets[offsets.len() - 1];
-            let length = match line {
-                Line::Label(name) => {
-                    labels.insert(name.clone(), offset);
-                    0
-                }
-                Line::Step { step, .. } => target.cpu.length(&step.rule),
-                Line::Text(text, _) => {
-                    (text.split(['\n', ';']).filter(|line| !line.trim().is_empty()).count() as u64)
-                        * INSTRUCTIONS_IN_LINE
-                        * target.code_alignment
-                }
-                Line::Site(site) => site.same.get(site.tried).map_or(0, |&id| self.planner.pattern(id).length),
-                Line::Passage { .. } => 0,
-            };
-            offsets.push(offset + length);
+            if let Line::Label(name) = line {
+                labels.insert(name.clone(), offset);
+            }
+            offsets.push(offset + self.length(line));
         }
         (offsets, labels)
+    }
+
+    pub(super) fn length(&self, line: &Line) -> u64 {
+        let target = self.planner.target;
+        match line {
+            Line::Step { step, .. } => target.cpu.length(&step.rule),
+            Line::Text(text, _) => {
+                text.split(['\n', ';']).filter(|line| !line.trim().is_empty()).count() as u64 * UNITS_IN_LINE
+            }
+            Line::Site(site) => site.same.get(site.tried).map_or(0, |&id| self.planner.pattern(id).length),
+            Line::Word(_) => target.word_size(),
+            Line::Label(_) | Line::Passage { .. } => 0,
+        }
     }
 
     /// The argument with which a pattern gets from one offset to another, wherever the function ends up.

@@ -1,7 +1,7 @@
 //! Makes nodes: folds them, shares them, and replaces those that the CPU has no pattern for.
 
 use isacc_asm::Name;
-use isacc_bits::{Binary, Comparison, Unary, Width, mask};
+use isacc_bits::{Binary, Comparison, Resize, Unary, Width, mask};
 use isacc_ir::analysis::{self, Dominators, Loops};
 use isacc_ir::{Block, Function};
 use isacc_source::{Diagnostic, Span};
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::known::Known;
 use super::{Graph, Integer, Node, NodeData, Operation, Reference, Words};
+use crate::float::FloatOperator;
 use crate::frame::FramePlan;
 use crate::operator::Operator;
 use crate::plan::{Interpreter, Method, Planner, Reaches, Simplified, simplify};
@@ -100,12 +101,29 @@ impl<'a> Builder<'a> {
     fn create(&mut self, operation: Operation, operands: &[Node], block: Option<Block>) -> Node {
         let known = match operation {
             Operation::Constant(value) => Known::constant(value, self.word),
-            Operation::VolatileLoad(cell) => Known::extended(cell.width, cell.signed, self.word),
+            Operation::VolatileLoad(cell) => Known::of(Operator::Load(cell), &[], None, self.word),
             Operation::Apply(operator) => self.known_result(operator, operands),
             _ => Known::nothing(self.word),
         };
-        let node =
-            self.graph.nodes.push(NodeData { operation, operands: operands.into(), block, span: self.span, known });
+        let floats = self.target.registers.floats;
+        let is_float = match operation {
+            Operation::Apply(Operator::Select) => self.is_float(operands[1]),
+            Operation::Apply(operator) => operator.gives_float(),
+            Operation::VolatileLoad(cell) => cell.float,
+            Operation::Read(register) => floats.contains(register),
+            Operation::Register(register) => {
+                register.physical().map_or(self.graph.is_about_float, |register| floats.contains(register))
+            }
+            _ => false,
+        };
+        let node = self.graph.nodes.push(NodeData {
+            operation,
+            operands: operands.into(),
+            block,
+            span: self.span,
+            is_float,
+            known,
+        });
         if let Some(block) = block {
             self.graph.blocks[block].nodes.push(node);
         }
@@ -115,7 +133,11 @@ impl<'a> Builder<'a> {
     fn known_result(&self, operator: Operator, operands: &[Node]) -> Known {
         let known: smallvec::SmallVec<[Known; 3]> =
             operands.iter().map(|&operand| self.graph.nodes[operand].known).collect();
-        Known::of(operator, &known, operands.get(1).and_then(|&right| self.graph.constant(right)), self.word)
+        let constant = operands.get(1).and_then(|&right| self.graph.constant(right));
+        match operator.whole() {
+            Some(whole) => Known::of_half(whole, &known, constant, self.target.half == Some(Resize::SignExtend)),
+            None => Known::of(operator, &known, constant, self.word),
+        }
     }
 
     /// Appends a node that is never shared.
@@ -123,8 +145,10 @@ impl<'a> Builder<'a> {
         self.create(operation, operands, Some(self.block))
     }
 
-    pub fn phi(&mut self, block: Block) -> Node {
-        self.create(Operation::Phi, &[], Some(block))
+    pub fn phi(&mut self, block: Block, is_float: bool) -> Node {
+        let phi = self.create(Operation::Phi, &[], Some(block));
+        self.graph.nodes[phi].is_float = is_float;
+        phi
     }
 
     /// A node whose value depends on its operands alone. The caller vouches that it can be selected.
@@ -138,7 +162,14 @@ impl<'a> Builder<'a> {
         let may_float = match key.0 {
             Operation::Apply(Operator::Binary(operation)) => !operation.is_division(),
             Operation::Apply(operator) => {
-                matches!(operator, Operator::Unary(_) | Operator::Nand | Operator::Nor | Operator::Pair)
+                matches!(
+                    operator,
+                    Operator::Unary(_)
+                        | Operator::Nand
+                        | Operator::Nor
+                        | Operator::Pair
+                        | Operator::Float(FloatOperator::FromBits(_))
+                )
             }
             _ => operands.is_empty(),
         };

@@ -2,10 +2,11 @@
 
 use isacc_asm::Name;
 use isacc_bits::{Binary, Endian, Width};
+use isacc_cpu::Narrow;
 use isacc_ir::{Access, Extension, Parameter, Shape, Signature, Type};
 
 use super::{Address, Builder, Call, Integer, Node, Operation, Words};
-use crate::convention::{Convention, Placement};
+use crate::convention::{Convention, Piece, Placement};
 use crate::operator::Operator;
 use crate::plan::Region;
 use crate::registers::Physical;
@@ -25,6 +26,7 @@ pub enum Argument {
 #[derive(Default)]
 struct Outgoing {
     registers: Vec<(Physical, Node)>,
+    pieces: Vec<(Piece, Integer)>,
     stack: Vec<(Address, Node)>,
 }
 
@@ -37,12 +39,22 @@ impl Builder<'_> {
         words
     }
 
-    /// A scalar as the ABI passes it, in memory order.
+    /// Whether the ABI extends a scalar by its sign, if it extends it at all.
+    fn extension_of(&self, width: Width, extension: Extension) -> Option<bool> {
+        match self.target.abi.narrow {
+            Narrow::Garbage => None,
+            Narrow::Promoted if width >= self.target.layout.int => None,
+            Narrow::Signed if width == self.target.layout.int => Some(true),
+            _ => Some(extension == Extension::Sign),
+        }
+    }
+
+    /// A scalar as the ABI passes it in general registers or on the stack, in memory order.
     pub fn passed(&mut self, value: &Integer, extension: Extension) -> Words {
-        let words = if self.target.abi.extends_narrow {
-            self.filled(value, extension == Extension::Sign).words
-        } else {
-            value.words.clone()
+        let value = self.bits(value);
+        let words = match self.extension_of(value.width, extension) {
+            Some(is_signed) => self.filled(&value, is_signed).words,
+            None => value.words,
         };
         self.reordered(words)
     }
@@ -50,8 +62,9 @@ impl Builder<'_> {
     /// The scalar that arrived as these words.
     pub fn received(&mut self, words: Words, width: Width, extension: Extension) -> Integer {
         let value = Integer { words: self.reordered(words), width };
-        if self.target.abi.extends_narrow {
-            self.assume_extended(value.top(), self.top_bits(&value), extension == Extension::Sign);
+        let is_certain = self.target.abi.narrow != Narrow::Promoted && !self.is_float(value.top());
+        if let Some(is_signed) = self.extension_of(width, extension).filter(|_| is_certain) {
+            self.assume_extended(value.top(), self.top_bits(&value), is_signed);
         }
         value
     }
@@ -94,8 +107,9 @@ impl Builder<'_> {
 
     /// Calls a helper of the runtime.
     pub fn runtime_call(&mut self, name: &str, arguments: &[Integer], result: (Type, Extension)) -> Integer {
-        let parameters =
-            arguments.iter().map(|argument| Parameter::Scalar(Type::Int(argument.width), Extension::Zero)).collect();
+        let kind =
+            |argument: &Integer| if self.is_float(argument.words[0]) { Type::Float } else { Type::Int }(argument.width);
+        let parameters = arguments.iter().map(|argument| Parameter::Scalar(kind(argument), Extension::Zero)).collect();
         let signature = Signature {
             parameters,
             results: [result].into_iter().filter(|result| result.0 != Type::Void).collect(),
@@ -136,6 +150,14 @@ impl Builder<'_> {
         for ((parameter, placement), argument) in signature.parameters.iter().zip(&convention.parameters).zip(arguments)
         {
             let words = match (parameter, argument) {
+                (_, Argument::Scalar(value)) if let Some(&piece) = placement.pieces.first() => {
+                    outgoing.pieces.push((piece, value));
+                    continue;
+                }
+                (Parameter::Aggregate(shape), Argument::Memory(address)) if !placement.pieces.is_empty() => {
+                    outgoing.pieces.extend(self.load_pieces(&address, shape, &placement.pieces));
+                    continue;
+                }
                 (Parameter::Scalar(_, extension), Argument::Scalar(value)) => self.passed(&value, *extension),
                 (Parameter::Aggregate(shape), Argument::Memory(address)) if placement.indirect => {
                     self.passed_copy(&address, shape)
@@ -167,6 +189,11 @@ impl Builder<'_> {
             let words = self.passed(&pointer, Extension::Zero);
             self.hand_over(&mut outgoing, placement, words);
         }
+        outgoing.registers.extend(self.packed(outgoing.pieces));
+        let counter = self.target.abi.floats.as_ref().and_then(|floats| self.target.registers.number(floats.count?));
+        if let Some(counter) = counter.filter(|_| signature.named.is_some()) {
+            outgoing.registers.push((counter, self.number(convention.supply.next_float() as i128)));
+        }
         let (name, address) = self.callee(callee, tail);
         for (from, shape, placement) in copies {
             let (to, size) =
@@ -197,7 +224,7 @@ impl Builder<'_> {
     ) -> Vec<Integer> {
         match (signature.parameters.first(), results_at) {
             (Some(Parameter::ResultAddress(shape)), Some(address)) => {
-                if !convention.results.is_empty() {
+                if convention.has_results_in_registers() {
                     self.receive_aggregate(convention, shape, &address, extra.as_ref());
                 }
                 Vec::new()

@@ -8,12 +8,19 @@ use crate::operator::Operator;
 impl Builder<'_> {
     /// A condition.
     pub fn tested(&mut self, comparison: Comparison, left: &Integer, right: &Integer) -> Node {
+        if let Some(half) = self.on_halves(Operator::Test(comparison), &[left.words[0], right.words[0]], left.width) {
+            return half;
+        }
         let (comparison, [left, right]) = self.comparable(comparison, [left, right]);
         self.words_tested(comparison, &left, &right)
     }
 
     /// A word that is 0 or 1.
     pub fn compared(&mut self, comparison: Comparison, left: &Integer, right: &Integer) -> Node {
+        if let Some(half) = self.on_halves(Operator::Compare(comparison), &[left.words[0], right.words[0]], left.width)
+        {
+            return half;
+        }
         let (comparison, [left, right]) = self.comparable(comparison, [left, right]);
         self.words_compared(comparison, &left, &right)
     }
@@ -26,7 +33,8 @@ impl Builder<'_> {
                 |side: &&&Integer| self.value_of(side).is_none() && !self.is_extended(side.top(), bits, is_signed);
             sides.iter().filter(lacks).count()
         };
-        let is_signed = comparison.is_signed() || missing(true) < missing(false);
+        let is_signed =
+            comparison.is_signed() || missing(true) < missing(false) + usize::from(self.is_signed_half(bits));
         let words = sides.map(|side| self.filled(side, is_signed).words);
         // Where both sides are small the two orders agree, and the CPU may be better at one of them.
         let are_small = words.iter().all(|side| side.len() == 1 && self.is_extended(side[0], self.word - 1, false));

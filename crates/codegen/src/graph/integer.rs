@@ -34,6 +34,9 @@ const MODES: [(Width, &str); 7] =
 
 impl Builder<'_> {
     pub fn integer(&mut self, value: u128, width: Width) -> Integer {
+        if self.is_signed_half(width) {
+            return self.signed_integer(signed(value, width), width);
+        }
         let count = self.target.words(width);
         let word = |index: usize| self.number((value >> (index as Width * self.word)) as i128);
         Integer { words: (0..count).map(word).collect(), width }
@@ -88,6 +91,9 @@ impl Builder<'_> {
 
     pub fn wide_unary(&mut self, operation: Unary, value: &Integer) -> Integer {
         let width = value.width;
+        if let Some(half) = self.on_halves(Operator::Unary(operation), &value.words, width) {
+            return Integer::word(half, width);
+        }
         let spare = value.words.len() as Width * self.word - width;
         match operation {
             Unary::Not if width == 1 => Integer::word(self.with(Binary::Xor, value.words[0], 1), 1),
@@ -115,6 +121,9 @@ impl Builder<'_> {
 
     pub fn wide(&mut self, operation: Binary, left: &Integer, right: &Integer) -> Integer {
         let (width, is_single) = (left.width, left.words.len() == 1);
+        if let Some(half) = self.on_halves(Operator::Binary(operation), &[left.words[0], right.words[0]], width) {
+            return Integer::word(half, width);
+        }
         let words = match operation {
             Binary::And | Binary::Or | Binary::Xor => {
                 left.words.iter().zip(&right.words).map(|(&left, &right)| self.binary(operation, left, right)).collect()

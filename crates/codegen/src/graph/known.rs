@@ -2,7 +2,8 @@
 
 use isacc_bits::{Binary, Width, mask};
 
-use crate::operator::Operator;
+use crate::float::FloatOperator;
+use crate::operator::{HALF, Operator};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Known {
@@ -48,8 +49,8 @@ impl Known {
         let up_to = |bits: Width| Known::within(mask(bits) as u64, word);
         let count = constant.map(|count| count.min(63) as Width);
         match (operator, operands, count) {
-            (Operator::Compare(_), ..) => up_to(1),
-            (Operator::Load(cell), ..) => Known::extended(cell.width, cell.signed, word),
+            (Operator::Compare(_) | Operator::Float(FloatOperator::Compare(..)), ..) => up_to(1),
+            (Operator::Load(cell), ..) if !cell.float => Known::extended(cell.width, cell.signed, word),
             (Operator::SignExtend, _, Some(bits)) => Known::extended(bits, true, word),
             (Operator::Select, &[_, left, right], _)
             | (Operator::Binary(Binary::Or | Binary::Xor), &[left, right], _) => {
@@ -82,6 +83,18 @@ impl Known {
                 }
             }
             _ => Known::nothing(word),
+        }
+    }
+
+    /// The same for an operation on the low halves of words, whose result is extended.
+    pub fn of_half(operator: Operator, operands: &[Known], constant: Option<u64>, is_signed: bool) -> Known {
+        let halves: smallvec::SmallVec<[Known; 2]> =
+            operands.iter().map(|operand| Known::within(operand.possible, HALF)).collect();
+        let low = Known::of(operator, &halves, constant.map(|constant| constant & mask(HALF) as u64), HALF);
+        if is_signed && low.unsigned_bits() == HALF {
+            Known::extended(HALF, true, 2 * HALF)
+        } else {
+            Known::within(low.possible, 2 * HALF)
         }
     }
 

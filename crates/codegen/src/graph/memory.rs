@@ -6,6 +6,7 @@ use isacc_cpu::MemoryId;
 use isacc_ir::{Access, Extension, Type};
 
 use super::{Builder, Integer, Node, Operation, Reference, Words};
+use crate::float::FloatOperator;
 use crate::operator::{Cell, Operator};
 use crate::pattern::{Goal, Immediate, Pattern, PatternId, Tree};
 use crate::plan::{Part, Reach, Region};
@@ -55,20 +56,13 @@ impl Target {
     pub(crate) fn cells(&self, access: fn(Cell) -> Operator, memory: MemoryId) -> impl Iterator<Item = Cell> + '_ {
         let unit = self.cpu.memories[memory].unit;
         let widths = (1..=self.cpu.word / unit).map(move |units| units * unit);
-        let cells = widths.flat_map(move |width| [false, true].map(|signed| Cell { memory, width, signed }));
+        let cells =
+            widths.flat_map(move |width| [false, true].map(|signed| Cell { signed, ..Cell::plain(memory, width) }));
         cells.filter(move |&cell| self.has_cell(access(cell)))
     }
 
     fn has_cell(&self, access: Operator) -> bool {
-        let is_plain = |tree: &Tree| match tree {
-            Tree::Node(Operator::Pair, words) => words == &[Tree::Register(0), Tree::Register(1)],
-            other => matches!(other, Tree::Register(_)),
-        };
-        let mut patterns = self.planner(isacc_ir::Level::Speed).general_patterns(access);
-        patterns.any(|(_, pattern)| {
-            pattern.tree.children().iter().all(is_plain)
-                && !matches!(pattern.tree.children(), [address, value] if address.parts().contains(&value))
-        })
+        self.planner(isacc_ir::Level::Speed).has(access)
     }
 }
 
@@ -116,8 +110,9 @@ impl Builder<'_> {
     fn referring(&self, address: &Address, part: Part) -> Option<Reference> {
         let Base::Symbol { name, region, alignment, size } = &address.base else { return None };
         let alignment = 1 << (alignment | address.offset as u64 | 8).trailing_zeros();
-        let reach = Reach { region: *region, alignment, part };
-        (address.offset as u64 <= *size).then(|| Reference { name: name.clone(), addend: address.offset, reach })
+        let reach = Reach { region: self.reaches.settled(*region), alignment, part };
+        let size = if matches!(reach.region, Region::Imported | Region::Thread) { 0 } else { *size };
+        (address.offset as u64 <= size).then(|| Reference { name: name.clone(), addend: address.offset, reach })
     }
 
     /// An address as a value.
@@ -231,7 +226,27 @@ impl Builder<'_> {
         Integer { words, width }
     }
 
+    pub(super) fn load_cell(&mut self, cell: Cell, address: &Address, access: Access) -> Node {
+        let operand = self.operand(Operator::Load(cell), cell.memory, address);
+        self.append(
+            if access.volatile { Operation::VolatileLoad(cell) } else { Operation::Apply(Operator::Load(cell)) },
+            &[operand],
+        )
+    }
+
+    fn store_cell(&mut self, cell: Cell, address: &Address, value: Node) {
+        let operand = self.operand(Operator::Store(cell), cell.memory, address);
+        self.append(Operation::Apply(Operator::Store(cell)), &[operand, value]);
+    }
+
+    /// Stores an integer, or a float in either form.
     pub fn store(&mut self, address: &Address, value: &Integer, access: Access) {
+        let first = value.words[0];
+        let was_bits = self.graph.operator(first) == Some(Operator::Float(FloatOperator::FromBits(value.width)));
+        if self.is_float(first) && !was_bits && self.suits_float(value.width, access) {
+            return self.store_cell(self.target.float_cell(value.width), address, first);
+        }
+        let value = &self.bits(value);
         let value = self.resize(value, value.width.next_multiple_of(self.target.layout.unit), false);
         for ((offset, units), word) in self.word_places(value.width).into_iter().zip(value.words) {
             self.store_word(&address.plus(offset), units, further(access, offset), word);
@@ -243,7 +258,7 @@ impl Builder<'_> {
         let width = units as Width * target.layout.unit;
         let is_aligned = u64::from(access.alignment) >= 1 << units.trailing_zeros();
         let exact = [is_signed, !is_signed]
-            .map(|signed| Cell { memory, width, signed })
+            .map(|signed| Cell { signed, ..Cell::plain(memory, width) })
             .into_iter()
             .find(|&cell| target.has_cell(operator(cell)));
         let fits_container =
@@ -263,17 +278,7 @@ impl Builder<'_> {
     fn load_word(&mut self, address: &Address, units: u64, access: Access, is_signed: bool) -> Node {
         let unit = self.target.layout.unit;
         match self.way(Operator::Load, units, access, is_signed) {
-            Way::Direct(cell) => {
-                let operand = self.operand(Operator::Load(cell), cell.memory, address);
-                self.append(
-                    if access.volatile {
-                        Operation::VolatileLoad(cell)
-                    } else {
-                        Operation::Apply(Operator::Load(cell))
-                    },
-                    &[operand],
-                )
-            }
+            Way::Direct(cell) => self.load_cell(cell, address, access),
             Way::Split(low_units) => {
                 let [low, high] = [(0, low_units, false), (low_units, units - low_units, is_signed)].map(
                     |(low, count, is_signed)| {
@@ -296,10 +301,7 @@ impl Builder<'_> {
     fn store_word(&mut self, address: &Address, units: u64, access: Access, value: Node) {
         let unit = self.target.layout.unit;
         match self.way(Operator::Store, units, access, false) {
-            Way::Direct(cell) => {
-                let operand = self.operand(Operator::Store(cell), cell.memory, address);
-                self.append(Operation::Apply(Operator::Store(cell)), &[operand, value]);
-            }
+            Way::Direct(cell) => self.store_cell(cell, address, value),
             Way::Split(low_units) => {
                 let high = self.with(Binary::ShiftRightUnsigned, value, (low_units as Width * unit).into());
                 for (low, count, part) in [(0, low_units, value), (low_units, units - low_units, high)] {

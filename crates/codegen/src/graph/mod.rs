@@ -7,9 +7,12 @@
 mod build;
 mod call;
 mod compare;
+mod float;
+mod half;
 mod integer;
 mod known;
 mod memory;
+mod pieces;
 mod results;
 mod shift;
 
@@ -103,6 +106,8 @@ pub struct NodeData {
     /// `None` for a node that floats: one made only of constants, symbols and the stack pointer.
     pub block: Option<Block>,
     pub span: Span,
+    /// Its register is one for floats.
+    pub is_float: bool,
     known: Known,
 }
 
@@ -149,6 +154,8 @@ pub struct Graph {
     /// Where it keeps variables for a debugger.
     pub variables: Option<isacc_asm::Item>,
     pub frame: FrameUse,
+    /// The virtual register that a snippet is about holds a float.
+    pub is_about_float: bool,
 }
 
 impl Operation {

@@ -1,6 +1,6 @@
 //! Aggregate results that come back as words: whole in registers, or member by member.
 
-use isacc_ir::{Access, Returned, Shape};
+use isacc_ir::{Returned, Shape};
 
 use super::{Address, Builder, Integer, Words};
 use crate::convention::Convention;
@@ -12,10 +12,6 @@ impl Builder<'_> {
         highest.plus((index * self.target.word_size()).wrapping_neg())
     }
 
-    fn member_access(&self, shape: &Shape, offset: u64) -> Access {
-        Access::aligned(1 << (shape.alignment | offset).trailing_zeros())
-    }
-
     /// The callee's side: hands over the aggregate at `address`, and gives the registers that it is in.
     pub fn return_aggregate(
         &mut self,
@@ -24,6 +20,11 @@ impl Builder<'_> {
         address: &Address,
         extra: Option<&Address>,
     ) -> RegisterSet {
+        if !convention.result_pieces.is_empty() {
+            let values = self.load_pieces(address, shape, &convention.result_pieces);
+            self.packed(values).into_iter().for_each(|(register, contents)| self.write(register, contents));
+            return convention.result_set();
+        }
         let mut words = Words::new();
         if shape.returned == Returned::Whole {
             words = self.load_aggregate(address, shape);
@@ -52,6 +53,10 @@ impl Builder<'_> {
         address: &Address,
         extra: Option<&Address>,
     ) {
+        if !convention.result_pieces.is_empty() {
+            let contents = self.read_pieces(&convention.result_pieces);
+            return self.store_pieces(address, shape, &convention.result_pieces, &contents);
+        }
         let mut words = self.read_all(&convention.result_list());
         let status = self.read_all(convention.status.as_slice());
         for index in 0..convention.extra_results {

@@ -28,9 +28,9 @@ impl Lowering<'_> {
 
     fn named(&mut self, name: &str) -> Option<Physical> {
         let target = self.builder.target;
-        let register = target
-            .register_named(name)
-            .filter(|&register| (target.registers.home | target.registers.visible()).contains(register));
+        let register = target.register_named(name).filter(|&register| {
+            ((target.registers.home | target.registers.visible()) - target.registers.floats).contains(register)
+        });
         if register.is_none() {
             self.builder.fail(format!("`{name}` is not one of the general registers of `{}`", target.cpu.name));
         }
@@ -38,7 +38,8 @@ impl Lowering<'_> {
     }
 
     fn one_word(&mut self, value: Value) -> Node {
-        match self.value(value).words[..] {
+        let value = self.value(value);
+        match self.builder.bits(&value).words[..] {
             [word] => word,
             _ => self.too_wide(),
         }
@@ -107,8 +108,14 @@ impl Lowering<'_> {
         let is_carrier = |name: &&String| {
             target.register_named(name).is_some_and(|register| target.registers.carriers.contains(register))
         };
-        let clobbers =
-            source.clobbers.iter().filter(|name| !is_carrier(name)).filter_map(|name| self.named(name)).collect();
+        let float =
+            |name: &str| target.register_named(name).filter(|&register| target.registers.floats.contains(register));
+        let clobbers = source
+            .clobbers
+            .iter()
+            .filter(|name| !is_carrier(name))
+            .filter_map(|name| float(name).or_else(|| self.named(name)))
+            .collect();
         let node = self.append(
             Operation::Assembly(Box::new(Assembly { template: source.template.clone(), operands, clobbers })),
             &inputs,

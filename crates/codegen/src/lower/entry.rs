@@ -5,7 +5,7 @@ use isacc_ir::{Extension, Operation as Source, Parameter, SlotId, Value};
 use itertools::Itertools;
 
 use super::Lowering;
-use crate::convention::Placement;
+use crate::convention::{Placement, is_float};
 use crate::graph::{Address, Exit, Flow, Integer, Words};
 
 /// Slots are put near the stack pointer until they take this many units, or half the reach of an offset.
@@ -15,19 +15,21 @@ impl Lowering<'_> {
     pub(super) fn enter(&mut self, flow: &Flow) {
         let (convention, target) = (self.convention.clone(), self.builder.target);
         // Every argument register is read before anything else can disturb it.
-        let mut arrived =
-            convention.parameters.iter().map(|placement| self.builder.read_all(&placement.registers)).collect_vec();
+        let mut read = |placement: &Placement| {
+            self.builder
+                .read_all(&placement.registers)
+                .into_iter()
+                .chain(self.builder.read_pieces(&placement.pieces))
+                .collect()
+        };
+        let mut arrived: Vec<Words> = convention.parameters.iter().map(&mut read).collect();
         let hidden = convention
             .result_address
             .as_ref()
             .map(|placement| (placement, self.builder.read_all(&placement.registers)));
-        let is_variadic = self.function.signature.named.is_some() && target.abi.variadic_in_registers;
-        let unnamed = self.builder.read_all(if is_variadic {
-            &target.registers.arguments[convention.next_register..]
-        } else {
-            &[]
-        });
-        self.save_unnamed(&unnamed);
+        if self.function.signature.named.is_some() {
+            self.save_unnamed();
+        }
         if let Some((placement, words)) = hidden {
             let words = self.completed(placement, words);
             let address = Some(Address::at(self.builder.received(words, target.layout.pointer, Extension::Zero)));
@@ -47,16 +49,6 @@ impl Lowering<'_> {
         self.builder.graph.frame.reads_arguments = true;
         let top = self.builder.plan.size + self.builder.target.pushed_by_call();
         self.builder.in_frame(top.saturating_add_signed(distance), size)
-    }
-
-    /// Stores the argument registers that `va_arg` may want, next to the arguments on the stack.
-    fn save_unnamed(&mut self, words: &Words) {
-        let stride = self.builder.target.word_size();
-        self.builder.graph.frame.unnamed = words.len() as u64 * stride;
-        for (index, &word) in words.iter().rev().enumerate() {
-            let address = self.incoming(-((index as u64 + 1) as i64 * stride as i64), stride);
-            self.builder.store(&address, &Integer::word(word, self.builder.word), self.builder.word_access());
-        }
     }
 
     fn stacked(&mut self, placement: &Placement) -> Address {
@@ -84,7 +76,16 @@ impl Lowering<'_> {
         let address = match parameter {
             Parameter::Scalar(value, extension) => {
                 let words = self.completed(placement, arrived);
-                return Some(self.builder.received(words, value.width(), *extension));
+                let lowered = match placement.pieces.first() {
+                    Some(piece) => self.builder.unpacked(piece, words[0]),
+                    None => self.builder.received(words, value.width(), *extension),
+                };
+                return Some(if is_float(*value) { self.builder.floated(&lowered) } else { lowered });
+            }
+            Parameter::Aggregate(shape) if !placement.pieces.is_empty() => {
+                let copy = self.builder.temporary(shape.size, shape.alignment);
+                self.builder.store_pieces(&copy, shape, &placement.pieces, &arrived);
+                copy
             }
             Parameter::ResultAddress(shape) => {
                 self.results_at.get_or_insert_with(|| self.builder.temporary(shape.size, shape.alignment)).clone()
@@ -138,7 +139,7 @@ impl Lowering<'_> {
             .convention
             .parameters
             .get(index)
-            .filter(|placement| placement.registers.is_empty() && !placement.indirect)?
+            .filter(|placement| placement.is_on_stack() && !placement.indirect)?
             .clone();
         let spare = (placement.stack_words * self.builder.target.word_size()).checked_sub(slot.size)?;
         let is_low_end_last = self.builder.target.cpu.endian == Endian::Big
@@ -179,8 +180,8 @@ impl Lowering<'_> {
     pub(super) fn leave(&mut self, values: &[Value]) -> Exit {
         let signature = &self.function.signature;
         let values = values.iter().map(|&value| self.value(value)).collect_vec();
-        let words = match (self.results_at.clone(), signature.parameters.first()) {
-            (Some(address), Some(Parameter::ResultAddress(shape))) if !self.convention.results.is_empty() => {
+        let results = match (self.results_at.clone(), signature.parameters.first()) {
+            (Some(address), Some(Parameter::ResultAddress(shape))) if self.convention.has_results_in_registers() => {
                 return Exit::Return(self.builder.return_aggregate(
                     &self.convention,
                     shape,
@@ -189,21 +190,36 @@ impl Lowering<'_> {
                 ));
             }
             (Some(mut address), _) => {
+                let start = self.builder.pointer(&address, self.builder.target.layout.pointer);
                 for value in &values {
+                    let value = self.builder.bits(value);
                     let whole =
                         Integer { words: value.words.clone(), width: value.words.len() as u32 * self.builder.word };
                     self.builder.store(&address, &whole, self.builder.word_access());
                     address = address.plus(value.words.len() as u64 * self.builder.target.word_size());
                 }
-                Words::new()
+                let registers = self
+                    .builder
+                    .target
+                    .registers
+                    .results
+                    .iter()
+                    .copied()
+                    .filter(|_| self.builder.target.abi.returns_address);
+                registers.zip(start.words).collect_vec()
             }
-            (None, _) => values
-                .iter()
-                .zip(&signature.results)
-                .flat_map(|(value, &(_, extension))| self.builder.passed(value, extension))
-                .collect(),
+            (None, _) => {
+                let mut results = Vec::new();
+                for (value, &(_, extension), registers) in
+                    itertools::izip!(&values, &signature.results, &self.convention.results)
+                {
+                    let is_float = self.builder.target.registers.floats.contains(registers[0]);
+                    let words = if is_float { value.words.clone() } else { self.builder.passed(value, extension) };
+                    results.extend(registers.iter().copied().zip(words));
+                }
+                results
+            }
         };
-        let results = self.convention.result_list().into_iter().zip(words).collect_vec();
         results.iter().for_each(|&(register, word)| self.builder.write(register, word));
         Exit::Return(results.iter().map(|&(register, _)| register).collect())
     }

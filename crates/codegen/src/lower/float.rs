@@ -1,4 +1,4 @@
-//! Floating point, as calls to the runtime under libgcc's names.
+//! Floating point: by the CPU's instructions where it has them, and otherwise as calls to the runtime under libgcc's names.
 
 use isacc_bits::{
     Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Width, mask, sign_bit,
@@ -7,6 +7,7 @@ use isacc_ir::{Extension, Operation as Source, Type, Value};
 use itertools::Itertools;
 
 use super::Lowering;
+use crate::float::{FloatOperator, Relations};
 use crate::graph::Integer;
 
 fn format(width: Width) -> &'static str {
@@ -31,19 +32,56 @@ fn helper(comparison: FloatComparison) -> (&'static str, Comparison) {
 }
 
 impl Lowering<'_> {
+    /// Whether a comparison of floats is only branched on, and by an instruction.
+    pub(super) fn is_tested_directly(&self, value: Value) -> bool {
+        let instruction = &self.function.values[value];
+        let Source::FloatCompare(comparison) = instruction.operation else { return false };
+        !self.uses[value].as_value
+            && self.builder.can_compare(Relations::of(comparison), self.width(instruction.operands[0]))
+    }
+
+    fn by_instructions(&mut self, operation: &Source, operands: &[Integer], to: Width) -> Option<Integer> {
+        let (builder, from) = (&mut self.builder, operands[0].width);
+        let nodes = operands.iter().map(|operand| operand.words[0]).collect_vec();
+        let takes_integer =
+            matches!(operation, Source::FloatConvert(FloatConversion::FromSigned | FloatConversion::FromUnsigned));
+        if !builder.target.has_floats(if takes_integer { to } else { from }) {
+            return None;
+        }
+        let result = match *operation {
+            Source::FloatUnary(operation) => builder.float_operation(FloatOperator::Unary(operation, from), &nodes),
+            Source::FloatBinary(operation) => builder.float_operation(FloatOperator::Binary(operation, from), &nodes),
+            Source::FloatCompare(comparison) => {
+                builder.float_compared(Relations::of(comparison), from, [nodes[0], nodes[1]])
+            }
+            Source::FloatConvert(FloatConversion::Resize) => builder.float_resized(nodes[0], from, to),
+            Source::FloatConvert(conversion) if takes_integer => {
+                builder.integer_to_float(&operands[0], conversion == FloatConversion::FromSigned, to)
+            }
+            Source::FloatConvert(conversion @ (FloatConversion::ToSigned | FloatConversion::ToUnsigned)) => {
+                return builder.float_to_integer(nodes[0], from, conversion == FloatConversion::ToSigned, to);
+            }
+            _ => None,
+        };
+        result.map(|result| Integer::word(result, to))
+    }
+
     /// A comparison that is only branched on gives the helper's own result.
     pub(super) fn float(&mut self, value: Value) -> Integer {
         let instruction = &self.function.values[value];
         let operands = instruction.operands.iter().map(|&operand| self.value(operand)).collect_vec();
         let (from, to) = (operands[0].width, instruction.result.width());
+        if let Some(result) = self.by_instructions(&instruction.operation, &operands, to) {
+            return result;
+        }
         match instruction.operation {
             Source::FloatUnary(FloatUnary::Negate) => self.with_bits(Binary::Xor, &operands[0], sign_bit(from)),
             Source::FloatUnary(FloatUnary::Absolute) => self.with_bits(Binary::And, &operands[0], mask(from - 1)),
             Source::FloatUnary(FloatUnary::SquareRoot) => {
-                self.helper(if from == 32 { "sqrtf" } else { "sqrt" }, &operands, to)
+                self.float_helper(if from == 32 { "sqrtf" } else { "sqrt" }, &operands, to)
             }
             Source::FloatBinary(operation) => {
-                self.helper(&format!("__{}{}3", &FloatBinary::name(operation)[1..], format(from)), &operands, to)
+                self.float_helper(&format!("__{}{}3", &FloatBinary::name(operation)[1..], format(from)), &operands, to)
             }
             Source::FloatCompare(comparison) => {
                 let (stem, verdict) = helper(comparison);
@@ -62,8 +100,16 @@ impl Lowering<'_> {
     }
 
     fn with_bits(&mut self, operation: Binary, value: &Integer, bits: u128) -> Integer {
-        let bits = self.builder.integer(bits, value.width);
-        self.builder.wide(operation, value, &bits)
+        let (bits, value) = (self.builder.integer(bits, value.width), self.builder.bits(value));
+        self.builder.wide(operation, &value, &bits)
+    }
+
+    fn float_helper(&mut self, name: &str, arguments: &[Integer], width: Width) -> Integer {
+        if self.builder.target.has_floats(width) {
+            self.builder.runtime_call(name, arguments, (Type::Float(width), Extension::Zero))
+        } else {
+            self.helper(name, arguments, width)
+        }
     }
 
     fn helper(&mut self, name: &str, arguments: &[Integer], width: Width) -> Integer {
@@ -82,7 +128,7 @@ impl Lowering<'_> {
             FloatConversion::FromSigned | FloatConversion::FromUnsigned => {
                 let ((bits, mode), is_signed) = (mode(value.width), conversion == FloatConversion::FromSigned);
                 let argument = self.builder.resize(value, bits, is_signed);
-                self.helper(
+                self.float_helper(
                     &format!("__float{}{mode}{}", if is_signed { "" } else { "un" }, format(to)),
                     &[argument],
                     to,
@@ -97,9 +143,11 @@ impl Lowering<'_> {
                 );
                 self.builder.resize(&result, to, conversion == FloatConversion::ToSigned)
             }
-            FloatConversion::Resize if to != value.width => {
-                self.helper(if to == 64 { "__extendsfdf2" } else { "__truncdfsf2" }, std::slice::from_ref(value), to)
-            }
+            FloatConversion::Resize if to != value.width => self.float_helper(
+                if to == 64 { "__extendsfdf2" } else { "__truncdfsf2" },
+                std::slice::from_ref(value),
+                to,
+            ),
             FloatConversion::Resize | FloatConversion::Reinterpret => value.clone(),
         }
     }

@@ -1,10 +1,11 @@
-//! Turns a function of the IR into a [`Graph`]. A float becomes the integer of its bits.
+//! Turns a function of the IR into a [`Graph`]. A float becomes the integer of its bits, unless the CPU has registers for floats.
 
 mod assembly;
 mod entry;
 mod float;
 mod stack;
 mod variables;
+mod variadic;
 
 use cranelift_entity::SecondaryMap;
 use isacc_asm::Name;
@@ -15,10 +16,11 @@ use isacc_ir::{
 use isacc_source::Diagnostic;
 use rustc_hash::FxHashMap;
 
+use crate::float::Relations;
 use crate::frame::FramePlan;
 use crate::graph::{Address, Argument, Base, Builder, Callee, Exit, Flow, Graph, Integer, Node, Operation};
-use crate::operator::Operator;
-use crate::plan::{Reaches, Region};
+use crate::operator::{HALF, Operator};
+use crate::plan::{Planner, Reaches, Region};
 
 /// A function, and where it stands.
 #[derive(Clone, Copy)]
@@ -67,6 +69,8 @@ struct Lowering<'a> {
     results_at: Option<Address>,
     /// The address passed for the results that are left over.
     extra_results_at: Option<Address>,
+    /// Where a variadic function has saved its argument registers, if that is not next to the stacked arguments.
+    saved_arguments: Option<Address>,
     labels: usize,
 }
 
@@ -77,7 +81,7 @@ pub fn lower(reaches: &Reaches, subject: Subject, flow: &Flow, plan: FramePlan) 
         function,
         builder: Builder::new(reaches, flow, subject.name(), plan),
         values: SecondaryMap::new(),
-        uses: uses(function, flow),
+        uses: uses(reaches.planner, function, flow),
         results: FxHashMap::default(),
         slots: SecondaryMap::new(),
         aggregates: FxHashMap::default(),
@@ -85,6 +89,7 @@ pub fn lower(reaches: &Reaches, subject: Subject, flow: &Flow, plan: FramePlan) 
         convention: reaches.planner.target.convention(&function.signature),
         results_at: None,
         extra_results_at: None,
+        saved_arguments: None,
         labels: 0,
     };
     lowering.builder.span = subject.module.symbols[subject.id].span;
@@ -101,22 +106,30 @@ pub fn lower(reaches: &Reaches, subject: Subject, flow: &Flow, plan: FramePlan) 
     lowering.builder.finish()
 }
 
-fn uses(function: &Function, flow: &Flow) -> SecondaryMap<Value, Uses> {
+/// Whether an instruction wants its operands extended, and if by their sign.
+fn wanted_extension(planner: Planner, function: &Function, instruction: &isacc_ir::Instruction) -> Option<bool> {
+    let is_half = instruction.operands.first().is_some_and(|&first| function.type_of(first).width() == HALF);
+    match instruction.operation {
+        Source::Binary(operation) if is_half && planner.has(Operator::Half(operation)) => None,
+        Source::Compare(comparison) if is_half && planner.has(Operator::HalfTest(comparison)) => None,
+        // Sign extension keeps every order.
+        Source::Compare(_) if is_half && planner.target.half == Some(Resize::SignExtend) => Some(true),
+        Source::Compare(comparison) => Some(comparison.is_signed()),
+        Source::Resize(Resize::SignExtend)
+        | Source::Binary(Binary::ShiftRightSigned | Binary::DivideSigned | Binary::RemainderSigned) => Some(true),
+        Source::Resize(Resize::ZeroExtend)
+        | Source::Binary(Binary::ShiftRightUnsigned | Binary::DivideUnsigned | Binary::RemainderUnsigned) => {
+            Some(false)
+        }
+        _ => None,
+    }
+}
+
+fn uses(planner: Planner, function: &Function, flow: &Flow) -> SecondaryMap<Value, Uses> {
     let mut uses: SecondaryMap<Value, Uses> = SecondaryMap::new();
     for block in flow.graph.order.iter().map(|&block| &function.blocks[block]) {
         for instruction in block.instructions.iter().map(|&value| &function.values[value]) {
-            let is_signed = match instruction.operation {
-                Source::Resize(Resize::SignExtend)
-                | Source::Binary(Binary::ShiftRightSigned | Binary::DivideSigned | Binary::RemainderSigned) => {
-                    Some(true)
-                }
-                Source::Resize(Resize::ZeroExtend)
-                | Source::Binary(Binary::ShiftRightUnsigned | Binary::DivideUnsigned | Binary::RemainderUnsigned) => {
-                    Some(false)
-                }
-                Source::Compare(comparison) => Some(comparison.is_signed()),
-                _ => None,
-            };
+            let is_signed = wanted_extension(planner, function, instruction);
             for (index, &operand) in instruction.operands.iter().enumerate() {
                 let is_equality =
                     matches!(instruction.operation, Source::Compare(comparison) if comparison.is_equality());
@@ -155,18 +168,33 @@ impl Lowering<'_> {
 
     fn declare_phi(&mut self, block: Block, phi: Value) {
         let width = self.width(phi);
-        let value =
-            Integer { words: (0..self.builder.target.words(width)).map(|_| self.builder.phi(block)).collect(), width };
+        let is_float = self.is_in_float_register(phi);
+        let count = if is_float { 1 } else { self.builder.target.words(width) };
+        let value = Integer { words: (0..count).map(|_| self.builder.phi(block, is_float)).collect(), width };
         if let Some(is_signed) = self.kept_extension(phi) {
             self.builder.assume_extended(value.top(), self.builder.top_bits(&value), is_signed);
         }
         self.values[phi] = Some(value);
     }
 
+    fn is_in_float_register(&self, value: Value) -> bool {
+        matches!(self.function.type_of(value), Type::Float(width) if self.builder.target.has_floats(width))
+    }
+
+    /// A value in the kind of register that its type belongs in.
+    fn in_own_register(&mut self, value: Value, lowered: Integer) -> Integer {
+        if self.is_in_float_register(value) { self.builder.floated(&lowered) } else { self.builder.bits(&lowered) }
+    }
+
     fn value(&mut self, value: Value) -> Integer {
         if let Some(known) = &self.values[value] {
             return known.clone();
         }
+        let lowered = self.floating(value);
+        self.in_own_register(value, lowered)
+    }
+
+    fn floating(&mut self, value: Value) -> Integer {
         let width = self.width(value);
         match self.function.values[value].operation {
             Source::Constant(bits) => self.builder.integer(bits, width),
@@ -212,6 +240,11 @@ impl Lowering<'_> {
         let symbol = &self.subject.module.symbols[id];
         let is_certain = symbol.linkage != isacc_ir::Linkage::Weak;
         let (region, alignment, size) = match &symbol.definition {
+            _ if symbol.thread_local && !self.builder.target.abi.addresses.thread.is_empty() => (Region::Thread, 1, 0),
+            Definition::Declared if self.builder.reaches.is_position_independent() => (Region::Anywhere, 1, 0),
+            _ if symbol.linkage == isacc_ir::Linkage::InlineOnly && self.builder.reaches.is_position_independent() => {
+                (Region::Anywhere, 1, 0)
+            }
             _ if symbol.is_code => (Region::Code, self.builder.target.code_alignment, 0),
             // A section of the user's own may be anywhere on the board.
             Definition::Data(data) if is_certain && symbol.section.is_none() => {
@@ -229,6 +262,12 @@ impl Lowering<'_> {
             Source::Compare(comparison) if !self.uses[value].as_value => {
                 let (left, right) = (self.value(instruction.operands[0]), self.value(instruction.operands[1]));
                 self.builder.tested(comparison, &left, &right)
+            }
+            Source::FloatCompare(comparison) if self.is_tested_directly(value) => {
+                let sides = [0, 1].map(|side| self.value(instruction.operands[side]).words[0]);
+                let condition =
+                    self.builder.float_tested(Relations::of(comparison), self.width(instruction.operands[0]), sides);
+                condition.unwrap_or_else(|| self.builder.undefined())
             }
             Source::FloatCompare(comparison) if !self.uses[value].as_value => {
                 let order = self.value(value);
@@ -256,7 +295,7 @@ impl Lowering<'_> {
                 if result.width == 1 {
                     result.words[0] = self.builder.extend(result.words[0], 1, false);
                 }
-                self.values[value] = Some(result);
+                self.values[value] = Some(self.in_own_register(value, result));
             }
         }
         self.set_span(data.span);
@@ -294,6 +333,7 @@ impl Lowering<'_> {
         Some(match &instruction.operation {
             Source::Phi(_) => return None,
             Source::Compare(_) if !self.uses[value].as_value => return None,
+            Source::FloatCompare(_) if self.is_tested_directly(value) => return None,
             Source::Binary(Binary::Add) if self.offset_from(value).is_some_and(|(base, _)| self.is_address(base)) => {
                 let address = self.address(value);
                 self.builder.pointer(&address, width)
@@ -329,7 +369,17 @@ impl Lowering<'_> {
             }
             Source::Load(access) => {
                 let address = self.address(operands[0]);
-                self.builder.load(&address, width, *access, self.uses[value].signed > self.uses[value].unsigned)
+                let Uses { signed, unsigned, .. } = self.uses[value];
+                if self.is_in_float_register(value) {
+                    self.builder.load_float(&address, width, *access)
+                } else {
+                    self.builder.load(
+                        &address,
+                        width,
+                        *access,
+                        signed + u32::from(self.builder.is_signed_half(width)) > unsigned,
+                    )
+                }
             }
             Source::Call(call) => {
                 let mut results = self.call(operands, &call.signature, false);

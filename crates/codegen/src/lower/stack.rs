@@ -1,7 +1,7 @@
-//! Operations that deal with the stack itself: `alloca`, variadic arguments and `setjmp`.
+//! Operations that deal with the stack itself: `alloca` and `setjmp`.
 
 use isacc_bits::{Binary, Width};
-use isacc_ir::{Access, Operation as Source, Parameter, Type, Value};
+use isacc_ir::{Access, Operation as Source, Type, Value};
 
 use super::Lowering;
 use crate::derive::Linkage;
@@ -29,18 +29,13 @@ impl Lowering<'_> {
             Source::SetJump => return Some(self.set_jump(&first)),
             Source::SetStackPointer => self.builder.set_stack_pointer(&first),
             Source::LongJump => self.long_jump(&first, instruction.operands[1]),
-            Source::VariadicStart => {
-                let saved = self.builder.graph.frame.unnamed as i64;
-                let start = self.incoming(if saved > 0 { -saved } else { self.convention.stack_size as i64 }, 0);
-                let start = self.builder.pointer(&start, width);
-                self.builder.store(&first, &start, self.access(width));
-            }
+            Source::VariadicStart => self.variadic_start(&first),
             _ => {}
         }
         None
     }
 
-    fn access(&self, width: Width) -> Access {
+    pub(super) fn access(&self, width: Width) -> Access {
         Access::aligned(self.builder.target.layout.alignment_of(Type::Int(width)))
     }
 
@@ -58,29 +53,6 @@ impl Lowering<'_> {
         let lowest = if target.abi.stack.grows_up { old } else { new };
         let start = self.builder.on_stack(lowest.words, self.builder.plan.outgoing, 0);
         if slack == 0 { self.builder.pointer(&start, width) } else { self.rounded(&start.plus(slack), alignment) }
-    }
-
-    fn variadic_argument(&mut self, list: &Address, parameter: &Parameter) -> Integer {
-        let target = self.builder.target;
-        let (class, width) = (target.classify(parameter, true), target.layout.pointer);
-        let size = class.words * target.word_size();
-        let mut position = Address::at(self.builder.load(list, width, self.access(width), false));
-        if class.alignment > target.word_alignment() {
-            let rounding = if target.abi.stack.grows_up { 0 } else { class.alignment - 1 };
-            position = Address::at(self.rounded(&position.plus(rounding), class.alignment));
-        }
-        let next = position.plus(if target.abi.stack.grows_up { size.wrapping_neg() } else { size });
-        let (start, next) =
-            (if target.abi.stack.grows_up { next.clone() } else { position }, self.builder.pointer(&next, width));
-        self.builder.store(list, &next, self.access(width));
-        let wanted = match parameter {
-            Parameter::Scalar(value, _) => value.width(),
-            _ if class.indirect => width,
-            _ => return self.builder.pointer(&start, width),
-        };
-        let whole =
-            self.builder.load(&start, class.words as Width * self.builder.word, self.builder.word_access(), false);
-        self.builder.resize(&whole, wanted, false)
     }
 
     fn cell(&mut self, buffer: &Address, index: u64) -> (Address, Access) {

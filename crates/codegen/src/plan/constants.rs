@@ -30,13 +30,15 @@ pub enum Recipe {
     },
     /// A load from a word placed after the function. `argument` is a formula of that word's address.
     Pool { pattern: PatternId, argument: Formula, value: Formula, cost: Cost },
+    /// Assembly that the ABI gives.
+    Lines { lines: Vec<String>, cost: Cost },
 }
 
 impl Recipe {
     pub fn cost(&self) -> Cost {
         match self {
             Recipe::Register(_) => 0,
-            Recipe::Step { cost, .. } | Recipe::Pool { cost, .. } => *cost,
+            Recipe::Step { cost, .. } | Recipe::Pool { cost, .. } | Recipe::Lines { cost, .. } => *cost,
         }
     }
 }
@@ -44,8 +46,8 @@ impl Recipe {
 /// A value of the address, and one of the place that refers to it.
 pub type Sample = (u64, u64);
 
-/// A literal pool must be in reach from anywhere in a function of this many code units.
-const POOL_REACH: u64 = 1 << 16;
+/// The distances, in code units, at which a load is tried for a literal pool. Less than the first needs pools within functions.
+const POOL_REACHES: [u64; 4] = [1 << 16, 4000, 2000, 1000];
 
 const PATIENCE: usize = 2000;
 
@@ -54,6 +56,7 @@ const PATIENCE: usize = 2000;
 pub struct Steps {
     combiners: Vec<Combiner>,
     pool: Option<(PatternId, Formula)>,
+    pool_reach: u64,
 }
 
 /// Computes `((register << shift) & kept) OPERATION part`.
@@ -151,6 +154,22 @@ impl<'t> Planner<'t> {
         })
     }
 
+    /// How far ahead a literal pool may be.
+    pub fn pool_reach(self) -> u64 {
+        self.steps().pool_reach
+    }
+
+    /// The one instruction that makes an address from the program counter.
+    pub fn relative_recipe(self, samples: &[Sample]) -> Option<Arc<Recipe>> {
+        self.loaders().find_map(|(id, pattern)| match &pattern.tree {
+            Tree::Immediate(immediate) if immediate.relative => {
+                let argument = Some(self.fit(pattern, immediate, &Formula::VARIABLE, samples)?);
+                Some(Arc::new(Recipe::Step { pattern: id, inputs: Vec::new(), argument, cost: self.cost(pattern) }))
+            }
+            _ => None,
+        })
+    }
+
     fn steps(self) -> &'t Steps {
         self.plans.steps.get_or_init(|| {
             let operations = [Binary::Add, Binary::Or, Binary::Xor];
@@ -176,7 +195,13 @@ impl<'t> Planner<'t> {
                     useful.push(combiner);
                 }
             }
-            Steps { combiners: useful, pool: self.pool() }
+            let reaches = POOL_REACHES.into_iter().take(if self.target.code_alignment < self.target.word_alignment() {
+                1
+            } else {
+                usize::MAX
+            });
+            let (pool, pool_reach) = reaches.filter_map(|reach| Some((self.pool(reach)?, reach))).next().unzip();
+            Steps { combiners: useful, pool, pool_reach: pool_reach.unwrap_or(u64::MAX) }
         })
     }
 
@@ -220,15 +245,13 @@ impl<'t> Planner<'t> {
     }
 
     /// A load relative to the program counter, where code can be read as data.
-    fn pool(self) -> Option<(PatternId, Formula)> {
+    fn pool(self, reach: u64) -> Option<(PatternId, Formula)> {
         let cpu = &self.target.cpu;
-        let samples = [(POOL_REACH + 64, 64), (2 * POOL_REACH + 64, 2 * POOL_REACH)];
-        self.general_patterns(Operator::Load(Cell { memory: cpu.code, width: cpu.word, signed: false })).find_map(
-            |(id, pattern)| {
-                let [Tree::Immediate(immediate)] = pattern.tree.children() else { return None };
-                Some((id, self.fit(pattern, immediate, &Formula::VARIABLE, &samples).filter(|_| immediate.relative)?))
-            },
-        )
+        let samples = [(reach + 64, 64), (2 * reach + 64, 2 * reach)];
+        self.general_patterns(Operator::Load(Cell::plain(cpu.code, cpu.word))).find_map(|(id, pattern)| {
+            let [Tree::Immediate(immediate)] = pattern.tree.children() else { return None };
+            Some((id, self.fit(pattern, immediate, &Formula::VARIABLE, &samples).filter(|_| immediate.relative)?))
+        })
     }
 }
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use isacc_bits::{Binary, Unary, Width, mask};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use constants::Recipe;
 pub use reach::{Part, Reach, Reaches, Region};
@@ -22,6 +22,7 @@ pub use rules::{Interpreter, Rule};
 use crate::memo::Memo;
 use crate::operator::Operator;
 use crate::pattern::{Cost, Goal, Pattern, PatternId, Tree};
+use crate::registers::RegisterSet;
 use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,19 +94,35 @@ pub struct Plans {
     goal: Goal,
     /// Cheapest first, as are the next two.
     by_operator: FxHashMap<Operator, Vec<PatternId>>,
+    /// The patterns that select, by the operator of their condition.
+    selects: FxHashMap<Operator, Vec<PatternId>>,
+    /// The operators that some pattern does on any registers.
+    plain: FxHashSet<Operator>,
     /// Patterns that put a constant or an immediate in a register.
     loaders: Vec<PatternId>,
     copies: Vec<PatternId>,
     cheapest: Cost,
+    copy_cost: std::sync::OnceLock<Cost>,
     answers: Memo<(Question, bool), Option<Answer>>,
     recipes: Memo<u64, Option<Arc<Recipe>>>,
     steps: std::sync::OnceLock<constants::Steps>,
 }
 
+fn is_plain(pattern: &Pattern, usable: RegisterSet) -> bool {
+    let leaves = pattern.tree.children().iter().flat_map(|child| match child {
+        Tree::Node(Operator::Pair, words) => words,
+        leaf => std::slice::from_ref(leaf),
+    });
+    leaves.zip(0..).all(|(leaf, index)| *leaf == Tree::Register(index))
+        && pattern.operands.iter().all(|operand| operand.allowed.meets(usable))
+}
+
 impl Plans {
-    pub fn new<'p>(patterns: impl Iterator<Item = (PatternId, &'p Pattern)>, goal: Goal) -> Plans {
+    pub fn new<'p>(patterns: impl Iterator<Item = (PatternId, &'p Pattern)>, goal: Goal, usable: RegisterSet) -> Plans {
+        let (mut selects, mut plain) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
         let (mut by_operator, mut loaders, mut copies) = (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
-        let patterns = patterns.sorted_by_key(|(_, pattern)| (pattern.cost(goal), pattern.destroyed())).collect_vec();
+        let patterns =
+            patterns.sorted_by_cached_key(|(_, pattern)| (pattern.cost(goal), pattern.destroyed())).collect_vec();
         for &(id, pattern) in &patterns {
             match pattern.tree {
                 // A copy is made after allocation, when there is no register to spare.
@@ -113,16 +130,25 @@ impl Plans {
                     copies.extend((pattern.operands.len() == 2 && pattern.destroyed() == 0).then_some(id))
                 }
                 Tree::Immediate(_) | Tree::Constant(_) => loaders.push(id),
-                Tree::Node(operator, _) => by_operator.entry(operator).or_default().push(id),
+                Tree::Node(operator, ref children) => {
+                    by_operator.entry(operator).or_default().push(id);
+                    plain.extend(is_plain(pattern, usable).then_some(operator));
+                    if let (Operator::Select, Some(Tree::Node(test, _))) = (operator, children.first()) {
+                        selects.entry(*test).or_default().push(id);
+                    }
+                }
             }
         }
         let cheapest = patterns.first().map_or(1, |(_, pattern)| pattern.cost(goal));
         Plans {
             goal,
             by_operator,
+            selects,
+            plain,
             loaders,
             copies,
             cheapest,
+            copy_cost: Default::default(),
             answers: Memo::default(),
             recipes: Memo::default(),
             steps: Default::default(),
@@ -185,16 +211,30 @@ impl<'t> Planner<'t> {
 
     /// The patterns whose tree starts with an operator, cheapest first.
     pub fn patterns(self, operator: Operator) -> impl Iterator<Item = (PatternId, &'t Pattern)> + Clone {
-        self.listed(self.plans.by_operator.get(&operator).map_or(&[], Vec::as_slice))
+        self.listed(self.starting_with(operator))
     }
 
-    /// The same, without those that need a register which cannot be allocated, such as the stack pointer.
+    /// The patterns that select on a test, cheapest first.
+    pub fn selects(self, test: Operator) -> &'t [PatternId] {
+        self.plans.selects.get(&test).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn starting_with(self, operator: Operator) -> &'t [PatternId] {
+        self.plans.by_operator.get(&operator).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether one pattern does an operation on any registers.
+    pub fn has(self, operator: Operator) -> bool {
+        self.plans.plain.contains(&operator)
+    }
+
+    /// Like [`Planner::patterns`], without those that need a register which cannot be allocated, such as the stack pointer.
     pub fn general_patterns(self, operator: Operator) -> impl Iterator<Item = (PatternId, &'t Pattern)> + Clone {
         self.patterns(operator).filter(move |(_, pattern)| self.is_general(pattern))
     }
 
     pub fn is_general(self, pattern: &Pattern) -> bool {
-        pattern.operands.iter().all(|operand| operand.allowed.meets(self.target.registers.allocatable))
+        pattern.operands.iter().all(|operand| operand.allowed.meets(self.target.registers.usable()))
     }
 
     pub fn copies(self) -> impl Iterator<Item = (PatternId, &'t Pattern)> + Clone {
@@ -210,9 +250,15 @@ impl<'t> Planner<'t> {
     }
 
     pub fn copy_cost(self) -> Cost {
-        self.copies()
-            .find(|(_, copy)| self.is_general(copy))
-            .map_or(self.plans.cheapest, |(_, copy)| copy.cost(self.goal()))
+        *self.plans.copy_cost.get_or_init(|| self.copy().map_or(self.plans.cheapest, |copy| copy.cost(self.goal())))
+    }
+
+    /// The cheapest copy between general registers.
+    pub fn copy(self) -> Option<&'t Pattern> {
+        let is_general = |copy: &&Pattern| {
+            copy.operands.iter().all(|operand| operand.allowed.meets(self.target.registers.allocatable))
+        };
+        self.copies().map(|(_, copy)| copy).find(is_general)
     }
 
     /// A pattern's cost, with half a copy for each input that it destroys: often that input was dead anyway.

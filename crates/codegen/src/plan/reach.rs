@@ -12,7 +12,7 @@ use super::{Planner, Recipe};
 use crate::Extents;
 use crate::memo::Memo;
 use crate::operator::Operator;
-use crate::pattern::{Immediate, PatternId, Tree, low_bits};
+use crate::pattern::{Cost, Immediate, PatternId, Tree, low_bits};
 use crate::registers::Physical;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +23,16 @@ pub enum Region {
     Data,
     /// A symbol that this module does not define may be any number, such as a device's address.
     Anywhere,
+    /// At a distance from the code that the linker knows, wherever both are loaded.
+    Near,
+    /// Perhaps in a shared library.
+    Imported,
+    /// Different for each thread.
+    Thread,
 }
+
+/// How far from the code something [`Region::Near`] may be.
+const NEAR: u64 = 1 << 30;
 
 /// The piece of an address that a word holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,8 +85,29 @@ impl<'t> Reaches<'t> {
         Reaches { planner, extents, arguments: Memo::default(), recipes: Memo::default() }
     }
 
+    /// Whether code must work wherever it is loaded.
+    pub fn is_position_independent(&self) -> bool {
+        self.extents.is_separate && !self.planner.target.abi.addresses.local.is_empty()
+    }
+
+    /// How something in a region is reached, given the ways that the ABI has.
+    pub fn settled(&self, region: Region) -> Region {
+        let addresses = &self.planner.target.abi.addresses;
+        match region {
+            Region::Code | Region::Data if self.is_position_independent() => Region::Near,
+            Region::Anywhere if self.extents.is_separate && !addresses.imported.is_empty() => Region::Imported,
+            Region::Anywhere if !addresses.local.is_empty() => Region::Near,
+            other => other,
+        }
+    }
+
     /// The argument, as a formula of the address, with which an immediate holds a piece of it.
     pub fn argument(&self, pattern: PatternId, immediate: &Immediate, reach: Reach) -> Option<Arc<Formula>> {
+        match reach.region {
+            Region::Near if immediate.relative && reach.part == Part::Whole => {}
+            Region::Near | Region::Imported | Region::Thread => return None,
+            _ => {}
+        }
         self.arguments.get((pattern, immediate.index, reach), || {
             let wanted = reach.part.formula(self.planner.target.cpu.word);
             self.planner.fit(self.planner.pattern(pattern), immediate, &wanted, &self.samples(reach)).map(Arc::new)
@@ -85,8 +115,17 @@ impl<'t> Reaches<'t> {
     }
 
     pub fn recipe(&self, reach: Reach) -> Option<Arc<Recipe>> {
-        self.recipes.get(reach, || {
-            self.planner.recipe_for(reach.part.formula(self.planner.target.cpu.word), &self.samples(reach))
+        let (planner, addresses) = (self.planner, &self.planner.target.abi.addresses);
+        let given = |lines: &Vec<String>| {
+            let cost = (lines.len() as Cost + 1) * planner.copy_cost();
+            Some(Arc::new(Recipe::Lines { lines: lines.clone(), cost }))
+        };
+        self.recipes.get(reach, || match reach.region {
+            Region::Near | Region::Imported | Region::Thread if reach.part != Part::Whole => None,
+            Region::Near => planner.relative_recipe(&self.samples(reach)).or_else(|| given(&addresses.local)),
+            Region::Imported => given(&addresses.imported),
+            Region::Thread => given(&addresses.thread),
+            _ => planner.recipe_for(reach.part.formula(planner.target.cpu.word), &self.samples(reach)),
         })
     }
 
@@ -123,6 +162,7 @@ impl<'t> Reaches<'t> {
             Region::Code if self.extents.is_separate => 0..(target.cpu.code_memory().size - 1) as u64,
             Region::Code | Region::Destination => self.extents.code.clone(),
             Region::Data => self.extents.data.clone(),
+            Region::Near | Region::Imported | Region::Thread => return vec![(0, NEAR), (NEAR + 1, 0), (NEAR, NEAR)],
             Region::Anywhere => 0..mask(target.cpu.data_memory().address).min(target.cpu.data_memory().size) as u64,
         };
         let places = spread(&(self.extents.code.start..self.extents.code.end.saturating_sub(1)), target.code_alignment);

@@ -87,7 +87,7 @@ impl Selector<'_> {
         if !self.graph.labels.iter().any(|&(_, block)| self.graph.nodes[phi].block == Some(block)) {
             return self.register(phi);
         }
-        let register = self.arrivals.get(&phi).copied().unwrap_or_else(|| self.general());
+        let register = self.arrivals.get(&phi).copied().unwrap_or_else(|| self.fresh_for(phi));
         *self.arrivals.entry(phi).or_insert(register)
     }
 
@@ -109,7 +109,7 @@ impl Selector<'_> {
                 readers.entry(from).and_modify(|count| *count -= 1);
                 self.copy(to, from);
             } else {
-                let saved = self.general();
+                let saved = self.fresh_like(blocked);
                 self.copy(saved, blocked);
                 readers.remove(&blocked);
                 copies.iter_mut().filter(|copy| copy.1 == blocked).for_each(|copy| copy.1 = saved);

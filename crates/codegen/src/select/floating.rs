@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use isacc_asm::Argument;
 use isacc_cpu::Formula;
-use isacc_ir::Block;
+use isacc_ir::{Block, TemplatePiece};
+use itertools::Itertools;
 use smallvec::smallvec;
 
 use super::Selector;
-use crate::graph::{Node, Operation, Reference};
-use crate::machine::{Home, Instruction, Kind, Operand, Register, Role, Value};
+use crate::graph::{Assembly, AssemblyOperand, Node, Operation, Reference};
+use crate::machine::{Home, Instruction, Kind, Operand, Register, Role, Stage, Value};
 use crate::pattern::{Goal, PatternId};
 use crate::plan::Recipe;
 use crate::registers::RegisterSet;
@@ -61,7 +62,7 @@ impl Selector<'_> {
         if let Some(&(_, register)) = found {
             return register;
         }
-        let register = self.general();
+        let register = self.fresh_for(node);
         if self.is_private {
             self.make(node, register);
             return register;
@@ -121,7 +122,42 @@ impl Selector<'_> {
                 let value = Value::Pooled(argument(value, reference), Arc::new(formula.clone()));
                 self.step(*pattern, &[], Some(value), reference, destination);
             }
+            Some(Recipe::Lines { lines, .. }) => {
+                reference.into_iter().for_each(|reference| self.given_lines(lines, reference, destination))
+            }
         }
+    }
+
+    /// Assembly in which `{d}` is the result, `{t}` a spare register and `{symbol}` the address.
+    fn given_lines(&mut self, lines: &[String], reference: &Reference, destination: Register) {
+        let (name, any) = (&reference.name, self.planner.target.registers.allocatable);
+        let symbol = if reference.addend == 0 { name.to_string() } else { format!("{name}{:+}", reference.addend) };
+        let mut pieces = vec![TemplatePiece::Text(lines.join("\n"))];
+        let result = if self.function.constrain(destination, any) { destination } else { self.general() };
+        let mut registers = vec![result];
+        if lines.iter().any(|line| line.contains("{t}")) {
+            registers.push(self.function.fresh(any, Stage::Pinned));
+        }
+        for (mark, filling) in [
+            ("{d}", TemplatePiece::Operand { index: 0, modifier: None }),
+            ("{t}", TemplatePiece::Operand { index: 1, modifier: None }),
+            ("{symbol}", TemplatePiece::Text(symbol)),
+        ] {
+            let split = |piece: TemplatePiece| match piece {
+                TemplatePiece::Text(text) => Itertools::intersperse(
+                    text.split(mark).map(|part| TemplatePiece::Text(part.into())),
+                    filling.clone(),
+                )
+                .collect(),
+                other => vec![other],
+            };
+            pieces = pieces.into_iter().flat_map(split).collect();
+        }
+        let operands = vec![AssemblyOperand::Output { register: None, early: false }; registers.len()];
+        let kind = Kind::Assembly(Box::new(Assembly { template: pieces, operands, clobbers: RegisterSet::EMPTY }));
+        let operands = registers.into_iter().map(|register| Operand { register, role: Role::Define }).collect();
+        self.push(Instruction { operands, ..Instruction::new(kind, self.span) });
+        self.copy(destination, result);
     }
 
     /// The steps of a recipe work in the destination itself wherever their patterns let them.

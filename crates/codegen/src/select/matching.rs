@@ -10,8 +10,8 @@ use isacc_ir::Block;
 use smallvec::{SmallVec, smallvec};
 
 use crate::graph::{Exit, Graph, Node, Operation, Words};
-use crate::machine::Value;
-use crate::operator::Operator;
+use crate::machine::{Value, same_argument};
+use crate::operator::{HALF, Operator};
 use crate::pattern::{Cost, Immediate, Operand, Pattern, PatternId, Source, Tree};
 use crate::plan::{Planner, Reaches};
 use crate::registers::Physical;
@@ -105,10 +105,19 @@ impl<'a> Cover<'a> {
 
     /// The cheapest pattern for a node, whose result goes to any register or to this one.
     pub fn best(&self, node: Node, destination: Option<Physical>) -> Option<Match> {
-        let (operator, allocatable) = (self.graph.operator(node)?, self.planner.target.registers.allocatable);
+        let (operator, allocatable) = (self.graph.operator(node)?, self.planner.target.registers.usable());
         let operands = &self.graph.nodes[node].operands;
         let mut best: Option<Match> = None;
-        for (id, pattern) in self.planner.patterns(operator) {
+        let candidates = match operator {
+            Operator::Select if self.graph.nodes[node].is_float => return None,
+            Operator::Select => self.planner.selects(self.graph.operator(operands[0])?),
+            _ => self.planner.starting_with(operator),
+        };
+        for &id in candidates {
+            let pattern = self.planner.pattern(id);
+            if pattern.steps.len() == 1 && !self.resembles(&pattern.tree, operands) {
+                continue;
+            }
             let cost = pattern.cost(self.planner.goal());
             let is_dearer_than_branching = operator == Operator::Select && cost > 5 * self.planner.copy_cost();
             if is_dearer_than_branching || best.as_ref().is_some_and(|best| best.cost <= cost) {
@@ -145,20 +154,53 @@ impl<'a> Cover<'a> {
         best
     }
 
+    /// A quick test of whether a tree's children could cover these nodes.
+    fn resembles(&self, tree: &Tree, nodes: &[Node]) -> bool {
+        tree.children().iter().zip(nodes).all(|(child, &node)| match (child, &self.graph.nodes[node].operation) {
+            (Tree::Node(wanted, _), Operation::Apply(operator)) => wanted == operator,
+            (Tree::Register(_), _) | (Tree::Immediate(_), Operation::Reference(_)) => true,
+            (Tree::Immediate(_) | Tree::Constant(_), Operation::Constant(_)) => true,
+            _ => false,
+        })
+    }
+
     /// `shared` says that the nodes are computed for someone else anyway.
     fn bind_all(&self, attempt: &mut Attempt, tree: &Tree, nodes: &[Node], shared: bool) -> bool {
         let is_access = matches!(tree.operator(), Some(Operator::Load(_) | Operator::Store(_)));
-        let mut children = tree.children().iter().zip(nodes).enumerate();
-        children.all(|(index, (child, &node))| self.bind(attempt, child, node, shared, is_access && index == 0))
+        let is_half = tree.operator().and_then(Operator::whole).is_some();
+        tree.children().iter().zip(nodes).enumerate().all(|(index, (child, &node))| match child {
+            Tree::Constant(value) if is_half => {
+                self.graph.constant(node).is_some_and(|held| held & mask(HALF) as u64 == *value)
+            }
+            _ => self.bind(attempt, child, node, shared, is_access && index == 0),
+        })
+    }
+
+    /// Binds the operands of a node within a pattern, the other way round if need be.
+    fn bind_inner(&self, attempt: &mut Attempt, tree: &Tree, nodes: &[Node], shared: bool) -> bool {
+        let (inputs, values, cost) = (attempt.found.inputs.len(), attempt.found.values.len(), attempt.found.cost);
+        if self.resembles(tree, nodes) && self.bind_all(attempt, tree, nodes, shared) {
+            return true;
+        }
+        let (&[left, right], Some(true)) = (nodes, tree.operator().map(Operator::is_commutative)) else { return false };
+        attempt.found.inputs.truncate(inputs);
+        attempt.found.values.truncate(values);
+        attempt.found.cost = cost;
+        self.resembles(tree, &[right, left]) && self.bind_all(attempt, tree, &[right, left], shared)
     }
 
     fn bind(&self, attempt: &mut Attempt, tree: &Tree, node: Node, shared: bool, is_address: bool) -> bool {
         match tree {
             Tree::Constant(value) => self.graph.constant(node) == Some(*value),
             Tree::Immediate(immediate) => {
-                let is_new = usize::from(immediate.index) == attempt.found.values.len();
-                let value = self.immediate(attempt, immediate, node).filter(|_| is_new);
-                value.map(|value| attempt.found.values.push(Value::Direct(value))).is_some()
+                let Some(value) = self.immediate(attempt, immediate, node) else { return false };
+                let values = &mut attempt.found.values;
+                match values.get(usize::from(immediate.index)) {
+                    Some(bound) => matches!(bound, Value::Direct(bound) if same_argument(bound, &value)),
+                    None => (usize::from(immediate.index) == values.len())
+                        .then(|| values.push(Value::Direct(value)))
+                        .is_some(),
+                }
             }
             Tree::Register(index) => match attempt.found.inputs.get(usize::from(*index)) {
                 Some(&bound) => bound == node,
@@ -169,11 +211,12 @@ impl<'a> Cover<'a> {
             },
             Tree::Node(operator, _) => {
                 let is_free = self.graph.floats(node)
-                    || matches!(operator, Operator::Test(_) | Operator::Pair)
+                    || *operator == Operator::Pair
+                    || operator.opposite().is_some()
                     || is_address && self.is_offset(node) && !self.is_finished_step(node, attempt.root);
                 self.graph.nodes[node].operation == Operation::Apply(*operator)
                     && (is_free || self.is_private(node, attempt.root))
-                    && self.bind_all(attempt, tree, &self.graph.nodes[node].operands, shared || self.uses[node] > 1)
+                    && self.bind_inner(attempt, tree, &self.graph.nodes[node].operands, shared || self.uses[node] > 1)
             }
         }
     }
@@ -241,7 +284,7 @@ impl<'a> Cover<'a> {
         if held.is_some() && !operand.written {
             return Some(0);
         }
-        if !operand.allowed.meets(registers.allocatable) {
+        if !operand.allowed.meets(registers.usable()) {
             return held.map(|_| 0);
         }
         let computed = match (&data.operation, self.graph.operator(node)) {

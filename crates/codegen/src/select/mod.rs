@@ -87,7 +87,7 @@ pub fn select(reaches: &Reaches, graph: &Graph, flow: &Flow, context: &Context) 
         arrivals: FxHashMap::default(),
         error: None,
     };
-    selector.general();
+    selector.fresh(graph.is_about_float);
     for &block in &flow.graph.order {
         selector.heads[block] = Some(selector.new_block(selector.frequencies.blocks[block]));
     }
@@ -121,12 +121,27 @@ impl Selector<'_> {
     }
 
     fn general(&mut self) -> Register {
-        self.function.fresh(self.planner.target.registers.allocatable, Stage::Region(0))
+        self.fresh(false)
+    }
+
+    fn fresh(&mut self, is_float: bool) -> Register {
+        let registers = &self.planner.target.registers;
+        self.function.fresh(if is_float { registers.floats } else { registers.allocatable }, Stage::Region(0))
+    }
+
+    /// A new register of the kind that holds a node's value.
+    fn fresh_for(&mut self, node: Node) -> Register {
+        self.fresh(self.graph.nodes[node].is_float)
+    }
+
+    /// A new register of the same kind as another.
+    fn fresh_like(&mut self, other: Register) -> Register {
+        self.fresh(self.function.class(other).meets(self.planner.target.registers.floats))
     }
 
     /// A register for one operand of one instruction.
     fn temporary(&mut self, allowed: RegisterSet) -> Register {
-        let class = allowed & self.planner.target.registers.allocatable;
+        let class = allowed & self.planner.target.registers.usable();
         match allowed.first().filter(|_| class.is_empty()) {
             Some(special) => special.into(),
             None => self.function.fresh(class, if self.is_roomy(class) { Stage::Region(0) } else { Stage::Pinned }),
@@ -166,7 +181,7 @@ impl Selector<'_> {
         let steps = |&phi: &Node| {
             self.graph.nodes[phi].operation == Operation::Phi && self.graph.nodes[phi].operands.contains(&node)
         };
-        let is_step = matches!(self.graph.operator(node), Some(Operator::Binary(_)))
+        let is_step = matches!(self.graph.operator(node), Some(Operator::Binary(_) | Operator::Half(_)))
             && found.inputs.iter().any(steps)
             && self.graph.nodes[node].operands.iter().all(|operand| steps(operand) || self.graph.floats(*operand));
         is_step
@@ -189,7 +204,7 @@ impl Selector<'_> {
         let data = &self.graph.nodes[node];
         self.span = data.span;
         match &data.operation {
-            Operation::Apply(Operator::Test(_) | Operator::Decide) => {}
+            Operation::Apply(operator) if operator.is_condition() => {}
             Operation::Apply(Operator::Select) if self.cover.matches[node].is_none() => self.diamond(node),
             Operation::Apply(_) | Operation::VolatileLoad(_) => match self.compute(node, None)[..] {
                 [only] => self.registers[node] = Some(only),
@@ -222,7 +237,7 @@ impl Selector<'_> {
             self.node(node);
             self.span = span;
         }
-        let register = self.registers[node].unwrap_or_else(|| self.general());
+        let register = self.registers[node].unwrap_or_else(|| self.fresh_for(node));
         *self.registers[node].insert(register)
     }
 
@@ -232,7 +247,7 @@ impl Selector<'_> {
         if let Some(constant) = self.graph.constant(node).and_then(|value| registers.holding(value, allowed)) {
             return constant.into();
         }
-        if self.is_roomy(allowed & registers.allocatable) || !self.is_made_in_place(node) {
+        if self.is_roomy(allowed & registers.usable()) || !self.is_made_in_place(node) {
             let register = self.register(node);
             if self.function.constrain(register, allowed) {
                 return register;
@@ -276,7 +291,7 @@ impl Selector<'_> {
         self.push(instruction);
         let widen = |result: Register| {
             let is_kept = result.is_virtual() && self.is_roomy(self.function.class(result));
-            let to = destination.unwrap_or_else(|| if is_kept { result } else { self.general() });
+            let to = destination.unwrap_or_else(|| if is_kept { result } else { self.fresh_like(result) });
             self.copy(to, result);
             to
         };

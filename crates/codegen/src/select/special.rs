@@ -22,7 +22,7 @@ impl Selector<'_> {
             Operation::Landing(name) => {
                 self.finish_waiting();
                 let registers = &self.planner.target.registers;
-                let clobbers = registers.allocatable | RegisterSet::from_iter(registers.link);
+                let clobbers = registers.usable() | RegisterSet::from_iter(registers.link);
                 self.push(Instruction { clobbers, ..Instruction::new(Kind::Label(name.clone()), self.span) });
                 self.function.has_landing = true;
             }

@@ -6,9 +6,9 @@ use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Parser, Result, error};
-use crate::{Abi, Overflow, Pairs, RegisterFileId, RegisterId, Role, Stack, Types};
+use crate::{Abi, Addresses, Narrow, Overflow, Pairs, RegisterFileId, RegisterId, Role, Stack, Types, Variadic};
 
-const SETTINGS: [&str; 26] = [
+const SETTINGS: [&str; 29] = [
     "arguments",
     "results",
     "preserved",
@@ -35,6 +35,9 @@ const SETTINGS: [&str; 26] = [
     "variadic",
     "define",
     "triple",
+    "returned",
+    "floats",
+    "address",
 ];
 
 /// An ABI in which a width or an alignment of zero has not been given.
@@ -66,18 +69,22 @@ impl Draft {
             preserved: Vec::new(),
             reserved: Vec::new(),
             fixed: Vec::new(),
-            stack: Stack { pointer: Vec::new(), grows_up: false, alignment: 0, bias: 0 },
+            stack: Stack { pointer: Vec::new(), grows_up: false, alignment: 0, bias: 0, is_always_aligned: false },
             link: None,
             frame: None,
             types,
-            extends_narrow: false,
+            narrow: Narrow::Garbage,
             overflow: Overflow::Whole,
             pairs: Pairs::Any,
             aggregate_words: 2,
+            returned_words: 0,
+            returns_address: false,
             references_large_aggregates: false,
             result_address: None,
             status: None,
-            variadic_in_registers: false,
+            variadic: Variadic::Stack,
+            floats: None,
+            addresses: Addresses::default(),
             defines: Vec::new(),
             triple: String::new(),
             span,
@@ -136,7 +143,14 @@ impl Parser<'_> {
             "pointer" => abi.types.pointer = width(self, 1)?,
             "wchar" => (abi.types.wchar_is_signed, abi.types.wchar) = (self.choice(&SIGNS)?, width(self, 8)?),
             "align" => abi.types.largest_alignment = self.alignment()?,
-            "narrow" => abi.extends_narrow = self.choice(&[("garbage", false), ("extended", true)])?,
+            "narrow" => {
+                abi.narrow = self.choice(&[
+                    ("garbage", Narrow::Garbage),
+                    ("promoted", Narrow::Promoted),
+                    ("extended", Narrow::Extended),
+                    ("signed", Narrow::Signed),
+                ])?;
+            }
             "overflow" => {
                 abi.overflow = self.choice(&[
                     ("whole", Overflow::Whole),
@@ -149,10 +163,31 @@ impl Parser<'_> {
                     self.choice(&[("any", Pairs::Any), ("even", Pairs::Even), ("even_variadic", Pairs::EvenVariadic)])?;
             }
             "aggregates" => {
-                abi.aggregate_words = self.number("the number of words", 0..=64)?;
+                abi.aggregate_words =
+                    if self.eat("any") { u32::MAX } else { self.number("the number of words", 0..=64)? };
                 abi.references_large_aggregates = self.choice(&[("copied", false), ("referenced", true)])?;
             }
-            "variadic" => abi.variadic_in_registers = self.choice(&[("stack", false), ("registers", true)])?,
+            "returned" => {
+                (abi.returned_words, abi.returns_address) =
+                    (self.number("the number of words", 0..=64)?, self.eat("address"))
+            }
+            "variadic" => {
+                abi.variadic = self.choice(&[
+                    ("stack", Variadic::Stack),
+                    ("registers", Variadic::Registers),
+                    ("offsets", Variadic::Offsets),
+                    ("tops", Variadic::Tops),
+                ])?;
+            }
+            "floats" => abi.floats = Some(self.float_abi(abi.floats.take())?),
+            "address" => {
+                let lines = match self.keyword(&["local", "imported", "thread"])? {
+                    "local" => &mut abi.addresses.local,
+                    "imported" => &mut abi.addresses.imported,
+                    _ => &mut abi.addresses.thread,
+                };
+                *lines = self.list(Self::string)?;
+            }
             "define" => {
                 for (name, text) in self.list(Self::define)? {
                     abi.defines.retain(|(known, _)| *known != name);
@@ -184,7 +219,8 @@ impl Parser<'_> {
             stack.pointer.insert(0, self.register()?);
         }
         while !self.at_end_of_entry() {
-            match self.keyword(&["down", "up", "empty", "full", "align"])? {
+            match self.keyword(&["down", "up", "empty", "full", "align", "always"])? {
+                "always" => stack.is_always_aligned = true,
                 "align" => stack.alignment = self.alignment()?,
                 word @ ("down" | "up") => stack.grows_up = word == "up",
                 word => draft.points_at_free_word = Some(word == "empty"),
@@ -217,6 +253,9 @@ impl Parser<'_> {
             ));
         };
         abi.file = file;
+        if !draft.places.contains_key("returned") {
+            abi.returned_words = abi.aggregate_words;
+        }
         if abi.stack.alignment == 0 {
             abi.stack.alignment = abi.types.largest_alignment;
         }

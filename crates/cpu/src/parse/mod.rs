@@ -9,6 +9,7 @@ mod bits;
 mod board;
 mod debugger;
 mod effect;
+mod float_abi;
 mod formula;
 mod lexer;
 mod list;

@@ -21,12 +21,16 @@ fn list_scalars(types: &Types, of: Type, offset: u64, scalars: &mut Vec<(u64, ir
             starts.try_for_each(|start| list_scalars(types, element, start, scalars))?;
         }
         Kind::Record(id) => {
+            let start = scalars.len();
             for field in types.records[id].fields.iter().map(|&field| types.fields[field]) {
                 match field.bits.map(|bits| (offset + field.offset, ir::Type::Int(bits.container))) {
                     Some(container) if scalars.last() == Some(&container) => {}
                     Some(container) => scalars.push(container),
                     None => list_scalars(types, field.of, offset + field.offset, scalars)?,
                 }
+            }
+            if types.records[id].is_union && scalars.len() == start + 1 {
+                scalars.push(scalars[start]);
             }
         }
         _ => scalars.push((offset, types.lowered(of))),
