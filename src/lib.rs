@@ -2,7 +2,7 @@
 //!
 //! A [`Toolchain`] is a loaded description. It turns [`Input`]s into objects one by one, or into
 //! a whole program, as [`Options`] say. It reads files only through the loader given to
-//! [`sources`] and writes none. A method that fails gives `None`, and has added the reasons to
+//! [`sources`] and writes none, unless it is given a [`Cache`]. A method that fails gives `None`, and has added the reasons to
 //! the [`Diagnostics`] that it was handed; warnings go there too.
 //!
 //! ```
@@ -26,6 +26,7 @@
 
 #![warn(missing_docs)]
 
+mod cache;
 mod compile;
 mod embedded;
 mod input;
@@ -33,6 +34,7 @@ mod options;
 mod program;
 mod toolchain;
 
+pub use cache::Cache;
 pub use compile::Preprocessing;
 pub use embedded::{built_in_description, built_in_targets, is_built_in, sources};
 pub use input::{Input, Language};

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
-use crate::{Header, built_in_description, built_in_targets};
+use crate::cache::digest;
+use crate::{Cache, Header, built_in_description, built_in_targets};
 
 /// The stack that is enough for the deepest nesting that any stage accepts. A [`Toolchain`] does
 /// its work on threads of its own that have it.
@@ -28,6 +29,9 @@ pub struct Toolchain<'a> {
     pub(crate) cpu: Arc<Cpu>,
     /// Derived when first needed, because a description is of use before it can run C.
     back_end: OnceLock<Result<Target, Diagnostics>>,
+    pub(crate) cache: Option<Cache>,
+    /// The name that it was loaded by, and the files that had been read by then, which include all of the description.
+    description: (String, Vec<Arc<File>>),
     times: Mutex<Vec<(&'static str, Duration)>>,
     headers: Mutex<FxHashMap<FileId, Vec<Header>>>,
 }
@@ -91,9 +95,16 @@ impl<'a> Toolchain<'a> {
             sources,
             cpu,
             back_end: OnceLock::new(),
+            cache: None,
+            description: (target.into(), sources.loaded()),
             headers: Mutex::default(),
             times: Mutex::new(vec![("description", time)]),
         })
+    }
+
+    /// Keeps what takes long to work out, such as the back end of a large CPU, for later runs.
+    pub fn with_cache(self, cache: Option<Cache>) -> Toolchain<'a> {
+        Toolchain { cache, ..self }
     }
 
     /// The checked description.
@@ -165,9 +176,24 @@ impl<'a> Toolchain<'a> {
         result
     }
 
+    fn derive(&self) -> Result<Target, Diagnostics> {
+        let (name, files) = &self.description;
+        let inputs = digest(Vec::from_iter(files.iter().map(|file| (&file.path, &file.text))));
+        if let Some(target) =
+            self.cache.as_ref().and_then(|cache| Target::restore(&self.cpu, &cache.get(name, inputs)?))
+        {
+            return Ok(target);
+        }
+        let (target, saved) = Target::derive(&self.cpu)?;
+        if let Some((cache, saved)) = self.cache.as_ref().zip(saved) {
+            cache.put(name, inputs, &saved);
+        }
+        Ok(target)
+    }
+
     /// Must not be called first from a worker, which could be handed a job that waits for it.
     pub(crate) fn back_end(&self, diagnostics: &mut Diagnostics) -> Option<&Target> {
-        let derived = self.back_end.get_or_init(|| self.stage("derive", || Target::derive(&self.cpu)));
+        let derived = self.back_end.get_or_init(|| self.stage("derive", || self.derive()));
         reported(derived.as_ref().map_err(Diagnostics::clone), diagnostics)
     }
 }

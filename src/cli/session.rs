@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
 use isacc::source::Span;
-use isacc::{Diagnostic, Diagnostics, Sources, Toolchain};
+use isacc::{Cache, Diagnostic, Diagnostics, Sources, Toolchain};
 
 /// Why a command did not finish.
 pub enum Failure {
@@ -75,7 +75,7 @@ impl<'a> Session<'a> {
                 Failure::usage(format!("choose a CPU with --target: the path of a .cpu file, or one of {known}"))
             })?;
         let sources = self.sources;
-        self.attempt(|diagnostics| Toolchain::new(sources, target, diagnostics))
+        self.attempt(|diagnostics| Some(Toolchain::new(sources, target, diagnostics)?.with_cache(Cache::usual())))
     }
 
     pub fn warn(&mut self, message: impl Into<String>) {

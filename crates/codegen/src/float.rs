@@ -1,9 +1,12 @@
 //! The operations on floats in registers of their own.
 
 use isacc_bits::{FloatBinary, FloatComparison, FloatConversion, FloatUnary, Width, mask};
+use serde::{Deserialize, Serialize};
+
+use crate::saved::listed;
 
 /// The ways that two floats may be ordered for which a comparison holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Relations(pub u8);
 
 impl Relations {
@@ -47,16 +50,16 @@ impl Relations {
 }
 
 /// Each has the width of its floats. A float or an integer lies in the low bits of its register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatOperator {
-    Unary(FloatUnary, Width),
-    Binary(FloatBinary, Width),
+    Unary(#[serde(with = "listed")] FloatUnary, Width),
+    Binary(#[serde(with = "listed")] FloatBinary, Width),
     /// Gives a word that is 0 or 1.
     Compare(Relations, Width),
     /// A condition.
     Test(Relations, Width),
     /// From the first width to the second. It is never a reinterpretation.
-    Convert(FloatConversion, Width, Width),
+    Convert(#[serde(with = "listed")] FloatConversion, Width, Width),
     /// The float whose bits are in these words, least significant first.
     FromBits(Width),
     /// One word of a float's bits.

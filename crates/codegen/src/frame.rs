@@ -81,6 +81,8 @@ enum Style {
     AtOnce,
     /// The saves first, so that their offsets are small.
     InTwoSteps,
+    /// With one instruction that takes a list.
+    Listing,
     Pushing,
     /// Pushing, with no instruction for it.
     Stepping,
@@ -111,11 +113,14 @@ impl Frame<'_> {
                 top.next_multiple_of(self.target().stack_alignment())
             }
             Style::InTwoSteps => top,
-            Style::Pushing | Style::Stepping => self.unnamed,
+            Style::Listing | Style::Pushing | Style::Stepping => self.unnamed,
         };
         let (mut tasks, mut saved) = (vec![(Task::Grow(first as i64), RegisterSet::EMPTY)], RegisterSet::EMPTY);
         for (index, &register) in self.saved.iter().enumerate() {
             let steps = match style {
+                Style::Listing => {
+                    Vec::from_iter((index == 0).then(|| Task::PushAll(self.saved.iter().rev().copied().collect())))
+                }
                 Style::Pushing => vec![Task::Push(register)],
                 Style::Stepping => vec![Task::Grow(stride as i64), Task::Store(Held::In(register), 0)],
                 _ => vec![Task::Store(Held::In(register), first - self.unnamed - (index as u64 + 1) * stride)],
@@ -164,7 +169,7 @@ impl Frame<'_> {
                     .collect_vec(),
             )
         };
-        let styles = [Style::AtOnce, Style::InTwoSteps, Style::Pushing, Style::Stepping];
+        let styles = [Style::AtOnce, Style::InTwoSteps, Style::Listing, Style::Pushing, Style::Stepping];
         let usable = if self.target().abi.stack.is_always_aligned { 2 } else { styles.len() };
         let styles = styles.into_iter().take(if self.saved.is_empty() { 1 } else { usable });
         styles.filter_map(code).min_by_key(|code| cost_of(self.snippets.reaches.planner, code))
@@ -179,6 +184,7 @@ impl Frame<'_> {
         let undo = |(task, saved): (Task, RegisterSet)| match task {
             Task::Grow(distance) => (Task::Grow(-distance), saved),
             Task::Store(Held::In(register), distance) => (Task::Load(Held::In(register), distance), saved | register),
+            Task::PushAll(registers) => (Task::PopAll(registers), saved),
             Task::Push(register) => (Task::Pop(register), saved),
             Task::Copy { to, from } => (Task::Copy { to: from, from: to }, saved),
             other => (other, saved),
@@ -202,6 +208,16 @@ impl Frame<'_> {
         Some(vec![Instruction::new(kind, Span::NONE)])
     }
 
+    /// A pop of the saved registers that gives the return address to the program counter.
+    fn returning_pop(&self) -> Option<Instruction> {
+        let (target, (&link, others)) = (self.target(), self.saved.split_first()?);
+        let counter = target
+            .registers
+            .counter(&target.cpu)
+            .filter(|_| target.link().contains(link) && target.lists.as_ref().is_some_and(|lists| lists.returns))?;
+        self.snippets.listed(&others.iter().rev().copied().chain([counter]).collect_vec(), false)
+    }
+
     /// Adds the prologue and the epilogues. `None`, with the function unchanged, if they lack a free register.
     pub fn install(&self, function: &mut Function, is_interrupt: bool) -> Option<()> {
         let mut endings = Vec::new();
@@ -217,14 +233,16 @@ impl Frame<'_> {
                 Kind::TailCall(id) => vec![Instruction { kind: Kind::Pattern(id), ..end.clone() }],
                 _ => continue,
             };
-            endings.push((
-                block,
-                self.epilogue(live)?
-                    .into_iter()
-                    .chain(last)
-                    .chain([Instruction { kind: Kind::Stop, ..leaving }])
-                    .collect_vec(),
-            ));
+            let mut ending = self.epilogue(live)?;
+            match (
+                self.returning_pop().filter(|_| matches!(end.kind, Kind::Return) && !is_interrupt),
+                ending.last_mut(),
+            ) {
+                (Some(pop), Some(last @ Instruction { kind: Kind::Listed(_), .. })) => last.kind = pop.kind,
+                _ => ending.extend(last),
+            }
+            ending.push(Instruction { kind: Kind::Stop, ..leaving });
+            endings.push((block, ending));
         }
         let arguments = function.live_in()[Function::ENTRY];
         function.blocks[Function::ENTRY].instructions.splice(..0, self.prologue(arguments & self.spare)?);

@@ -241,7 +241,10 @@ impl Shared<'_> {
             // The link register goes first, since it then serves as a temporary.
             let order = general
                 .iter()
-                .sorted_by_key(|&register| (!target.link().contains(register), Some(register) != chain))
+                .sorted_by_key(|&register| {
+                    let number = if target.lists.is_some() { !register.0 } else { register.0 };
+                    (!target.link().contains(register), Some(register) != chain, number)
+                })
                 .collect();
             let (size, spare) = (if reads_arguments { plan.size } else { needed }, usable - target.kept_by(attributes));
             let frame = Frame {

@@ -25,6 +25,7 @@ mod plan;
 mod registers;
 mod report;
 mod requirements;
+mod saved;
 mod sections;
 mod select;
 mod snippet;

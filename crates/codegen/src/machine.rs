@@ -11,7 +11,7 @@ use isacc_source::Span;
 use smallvec::{SmallVec, smallvec};
 
 use crate::graph::Assembly;
-use crate::pattern::{Cost, PatternId};
+use crate::pattern::{Cost, PatternId, Step};
 use crate::registers::{Physical, RegisterSet};
 
 /// A register of the CPU, or a virtual one that is still to be given one.
@@ -101,6 +101,8 @@ pub enum Kind {
         call: PatternId,
         jump: PatternId,
     },
+    /// A push or a pop of several registers, which may also return.
+    Listed(Box<Step>),
     Label(Name),
     Assembly(Box<Assembly>),
 
@@ -172,6 +174,9 @@ impl Instruction {
     pub fn is_same_as(&self, other: &Instruction) -> bool {
         let same_kind = match (&self.kind, &other.kind) {
             (Kind::Pattern(own), Kind::Pattern(other)) => own == other,
+            (Kind::Listed(own), Kind::Listed(other)) => {
+                Arc::ptr_eq(&own.rule, &other.rule) && own.sources == other.sources
+            }
             (Kind::Copy, Kind::Copy) | (Kind::Jump, Kind::Jump) | (Kind::Stop, Kind::Stop) => true,
             _ => false,
         };

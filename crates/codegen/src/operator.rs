@@ -3,15 +3,18 @@
 
 use isacc_bits::{Binary, Comparison, Unary, Width, mask, signed, wrap};
 use isacc_cpu::MemoryId;
+use serde::{Deserialize, Serialize};
 
 use crate::float::FloatOperator;
+use crate::saved::{indexed, listed};
 
 /// The width of the operations that a CPU with 64-bit words may have besides.
 pub const HALF: Width = 32;
 
 /// How a load or store meets memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cell {
+    #[serde(with = "indexed")]
     pub memory: MemoryId,
     pub width: Width,
     /// A load extends the sign rather than zeros.
@@ -27,7 +30,7 @@ impl Cell {
 }
 
 /// Arithmetic in which a carry passes between words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Chain {
     Add,
     Subtract,
@@ -35,24 +38,24 @@ pub enum Chain {
     Halve,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operator {
-    Unary(Unary),
-    Binary(Binary),
+    Unary(#[serde(with = "listed")] Unary),
+    Binary(#[serde(with = "listed")] Binary),
     Nand,
     Nor,
     AndNot,
     /// `[value, bits]`, where `bits` is a constant.
     SignExtend,
     /// Gives 0 or 1.
-    Compare(Comparison),
+    Compare(#[serde(with = "listed")] Comparison),
     /// A condition: something to branch or select on, which is never in a register.
-    Test(Comparison),
+    Test(#[serde(with = "listed")] Comparison),
     /// These four read only the low [`HALF`] of their operands. The CPU extends all their results in one way.
-    Half(Binary),
-    HalfUnary(Unary),
-    HalfCompare(Comparison),
-    HalfTest(Comparison),
+    Half(#[serde(with = "listed")] Binary),
+    HalfUnary(#[serde(with = "listed")] Unary),
+    HalfCompare(#[serde(with = "listed")] Comparison),
+    HalfTest(#[serde(with = "listed")] Comparison),
     Float(FloatOperator),
     /// `[condition, condition if true, condition if false]`, itself a condition. The constants
     /// 1 and 0 stand for true and false.

@@ -3,6 +3,7 @@
 //! A pattern stays one unit until registers are allocated, so nothing lands between a comparison
 //! and its branch, or between the load and the store of an accumulator.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, entity_impl};
@@ -12,6 +13,7 @@ use smallvec::SmallVec;
 
 use crate::operator::Operator;
 use crate::registers::{Physical, RegisterSet};
+use crate::saved::{SavedSize, optional_size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PatternId(u32);
@@ -36,7 +38,7 @@ pub struct Step {
     pub sources: SmallVec<[Source; 4]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
     /// The register chosen for this operand of the pattern.
     Operand(u8),
@@ -48,9 +50,10 @@ pub enum Source {
     Immediate(u8, Option<Slice>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Slice {
     pub low: Width,
+    #[serde(with = "SavedSize")]
     pub size: Size,
 }
 
@@ -71,10 +74,11 @@ pub fn low_bits(value: Formula, width: Width, is_signed: bool) -> Formula {
 }
 
 /// How the number that an operation sees follows from the argument written in the instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Immediate {
     pub index: u8,
     /// The effect reads this many bits of the argument with the other signedness.
+    #[serde(with = "optional_size")]
     pub view: Option<Size>,
     /// A power of two, or the negative of one.
     pub scale: i128,
@@ -125,7 +129,7 @@ impl Immediate {
 }
 
 /// An operation on the operands of a pattern.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Tree<Register = u8> {
     Register(Register),
     Immediate(Immediate),
@@ -148,7 +152,7 @@ impl<Register> Tree<Register> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Operand {
     pub allowed: RegisterSet,
     pub read: bool,
@@ -200,6 +204,15 @@ impl Pattern {
     pub fn target_operands(&self) -> SmallVec<[u8; 4]> {
         let parts = self.target.iter().flat_map(Tree::parts);
         parts.filter_map(|part| if let Tree::Register(index) = part { Some(*index) } else { None }).collect()
+    }
+
+    /// Whether an immediate counts from the pattern's own address, in the effect or in the encoding.
+    pub fn is_relative(&self, immediate: &Immediate) -> bool {
+        let is_held = |step: &Step, operand: OperandId| matches!(step.sources[operand.index()], Source::Immediate(index, _) if index == immediate.index);
+        let counts = |step: &Step| {
+            step.rule.encoding.fields.iter().any(|field| is_held(step, field.operand) && field.formula.uses_pc())
+        };
+        immediate.relative || self.steps.iter().any(counts)
     }
 
     /// Whether an immediate can be encoded when the pattern starts at `start`.

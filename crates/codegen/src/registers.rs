@@ -1,5 +1,6 @@
 //! The registers that compiled code deals with, numbered densely so that a set is one integer.
 
+use serde::{Deserialize, Serialize};
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use cranelift_entity::SecondaryMap;
@@ -7,7 +8,7 @@ use isacc_bits::Width;
 use isacc_cpu::{Abi, Cpu, ExpressionKind, FloatAbi, Place, RegisterId, Role};
 use itertools::Itertools;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Physical(pub u8);
 
 impl Physical {
@@ -18,7 +19,7 @@ impl Physical {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RegisterSet(u128);
 
 impl RegisterSet {

@@ -9,6 +9,7 @@ use isacc_cpu::{Cpu, OperandId, SyntaxPiece};
 use isacc_ir::Level;
 use isacc_source::{Diagnostic, Diagnostics};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::derive::Linkage;
 use crate::float::FloatOperator;
@@ -45,12 +46,12 @@ enum Status {
 /// Derives the back end, tests each pattern, and reports each operation.
 pub fn check(cpu: &Arc<Cpu>) -> Report {
     let target = match Target::attempt(cpu) {
-        Ok(target) => target,
+        Ok((target, _)) => target,
         Err(diagnostics) => return Report { diagnostics, rows: Vec::new(), tested: 0 },
     };
     let mut diagnostics = requirements::missing(&target);
-    let verdicts =
-        target.patterns.values().filter_map(|pattern| Some((pattern, verify::agrees(&target, pattern)?))).collect_vec();
+    let patterns = target.patterns.values().as_slice().par_iter();
+    let verdicts: Vec<_> = patterns.filter_map(|pattern| Some((pattern, verify::agrees(&target, pattern)?))).collect();
     for (pattern, _) in verdicts.iter().filter(|verdict| !verdict.1) {
         let what = pattern.tree.operator().map_or("a move".into(), |operator| format!("`{}`", operator.name()));
         let message =

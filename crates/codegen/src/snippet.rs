@@ -11,9 +11,10 @@ use isacc_ir::{Type, analysis};
 use isacc_source::{Diagnostic, Span};
 
 use crate::allocate::allocate;
+use crate::derive::listing;
 use crate::frame::FramePlan;
 use crate::graph::{Address, Builder, Flow, Integer, Operation};
-use crate::machine::{Function, Instruction, Kind, Register, Snippet};
+use crate::machine::{Function, Instruction, Kind, Register, Role, Snippet};
 use crate::memo::Memo;
 use crate::operator::Operator;
 use crate::pattern::Cost;
@@ -40,6 +41,9 @@ pub enum Task {
     Grow(i64),
     Push(Physical),
     Pop(Physical),
+    /// Pushes these registers with one instruction, the last of them first.
+    PushAll(Vec<Physical>),
+    PopAll(Vec<Physical>),
     Copy {
         to: Physical,
         from: Physical,
@@ -80,10 +84,27 @@ impl<'a> Snippets<'a> {
     /// Finished code that changes no register but its own and those that are `free`.
     pub fn closed(&self, task: Task, free: RegisterSet) -> Option<Arc<Snippet>> {
         self.closed.get((task.clone(), free), || {
+            if let Task::PushAll(members) | Task::PopAll(members) = &task {
+                let instructions = vec![self.listed(members, matches!(task, Task::PushAll(_)))?];
+                return Some(Arc::new(Snippet {
+                    cost: cost_of(self.reaches.planner, &instructions),
+                    instructions,
+                    classes: Vec::new(),
+                }));
+            }
             let mut function = self.selected(&task, false).ok()?;
             allocate(self.reaches.planner, &mut function, free, RegisterSet::EMPTY, None).ok()?;
             Some(Arc::new(self.lifted(function)))
         })
+    }
+
+    pub fn listed(&self, members: &[Physical], pushes: bool) -> Option<Instruction> {
+        let target = self.reaches.planner.target;
+        let lists = target.lists.as_ref()?;
+        let step = listing(&target.cpu, &target.registers, if pushes { &lists.push } else { &lists.pop }, members)?;
+        let instruction =
+            Instruction::new(Kind::Listed(Box::new(step)), Span::NONE).with(target.registers.stack_set(), Role::Modify);
+        Some(instruction.with(members.iter().copied().collect(), if pushes { Role::Use } else { Role::Define }))
     }
 
     fn lifted(&self, function: Function) -> Snippet {
@@ -148,6 +169,7 @@ fn build(builder: &mut Builder, task: &Task) {
             let value = builder.append(Operation::Apply(Operator::Pop), &[]);
             builder.write(to, value);
         }
+        Task::PushAll(_) | Task::PopAll(_) => drop(builder.fail("a list of registers needs no selecting")),
         Task::Copy { to, from } => {
             let value = builder.register(from);
             builder.write(to, value);

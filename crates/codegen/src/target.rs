@@ -9,12 +9,12 @@ use isacc_cpu::{Abi, Cpu, Variadic};
 use isacc_ir::{Costs, DataLayout, Level};
 use isacc_source::{Diagnostic, Diagnostics};
 
-use crate::derive::{Linkage, derive};
+use crate::derive::{Derived, Linkage, Lists, derive};
 use crate::operator::{Cell, Operator};
 use crate::pattern::{COST_SCALE, Cost, Goal, Pattern, PatternId, Tree};
 use crate::plan::{Method, Planner, Plans};
 use crate::registers::{Physical, Registers};
-use crate::requirements;
+use crate::{requirements, saved};
 
 /// A back end for one CPU.
 pub struct Target {
@@ -24,6 +24,7 @@ pub struct Target {
     pub(crate) registers: Registers,
     pub(crate) patterns: PrimaryMap<PatternId, Pattern>,
     pub(crate) linkage: Option<Linkage>,
+    pub(crate) lists: Option<Lists>,
     pub(crate) tolerates_misalignment: bool,
     pub(crate) code_alignment: u64,
     /// Values pass through an accumulator or the like.
@@ -36,23 +37,34 @@ pub struct Target {
 }
 
 impl Target {
-    /// The errors say what the CPU or its ABI lacks.
-    pub fn derive(cpu: &Arc<Cpu>) -> Result<Target, Diagnostics> {
-        let target = Target::attempt(cpu)?;
+    /// The errors say what the CPU or its ABI lacks. For a CPU that takes long, there are also bytes for [`Target::restore`].
+    pub fn derive(cpu: &Arc<Cpu>) -> Result<(Target, Option<Vec<u8>>), Diagnostics> {
+        let (target, saved) = Target::attempt(cpu)?;
         let missing = requirements::missing(&target);
-        if missing.0.is_empty() { Ok(target) } else { Err(missing) }
+        if missing.0.is_empty() { Ok((target, saved)) } else { Err(missing) }
+    }
+
+    /// The back end that this build derived before from the same description.
+    pub fn restore(cpu: &Arc<Cpu>, saved: &[u8]) -> Option<Target> {
+        let abi = cpu.abi.clone()?;
+        Some(Target::new(cpu, Registers::new(cpu, &abi), abi, saved::restore(cpu, saved)?))
     }
 
     /// Derives whatever patterns there are, whether or not they are enough for C.
-    pub(crate) fn attempt(cpu: &Arc<Cpu>) -> Result<Target, Diagnostics> {
+    pub(crate) fn attempt(cpu: &Arc<Cpu>) -> Result<(Target, Option<Vec<u8>>), Diagnostics> {
         let abi = cpu.abi.clone().ok_or_else(|| {
             Diagnostic::error(cpu.span, format!("`{}` has no `abi` block, so nothing can be compiled for it", cpu.name))
         })?;
         let registers = Registers::new(cpu, &abi);
         requirements::check_shape(cpu, &abi, &registers)?;
-        let derived = derive(cpu, &abi, &registers);
+        let (derived, origins) = derive(cpu, &abi, &registers);
+        let saved = origins.and_then(|origins| saved::save(&derived, &origins));
+        Ok((Target::new(cpu, registers, abi, derived), saved))
+    }
+
+    fn new(cpu: &Arc<Cpu>, registers: Registers, abi: Abi, derived: Derived) -> Target {
         let patterns: PrimaryMap<PatternId, Pattern> = derived.patterns.into_iter().collect();
-        Ok(Target {
+        Target {
             cpu: cpu.clone(),
             layout: layout(cpu, &abi),
             abi,
@@ -65,7 +77,8 @@ impl Target {
             tolerates_misalignment: derived.tolerates_misalignment,
             code_alignment: derived.code_alignment,
             moves_through_carriers: derived.moves_through_carriers,
-        })
+            lists: derived.lists,
+        }
     }
 
     pub(crate) fn planner(&self, level: Level) -> Planner<'_> {

@@ -162,6 +162,11 @@ impl Sources {
         file
     }
 
+    /// The files that have come from the loader so far, in the order of their paths.
+    pub fn loaded(&self) -> Vec<Arc<File>> {
+        self.loaded.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
     /// The file of a span; `None` for [`Span::NONE`].
     pub fn file(&self, id: FileId) -> Option<Arc<File>> {
         self.files.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()

@@ -176,7 +176,7 @@ impl Target {
     fn result_registers(&self, signature: &Signature, uses_floats: bool) -> Option<Vec<SmallVec<[Physical; 4]>>> {
         let (mut general, mut floats) =
             (self.registers.results.iter().copied(), self.registers.float_results.iter().copied());
-        let mut words = |count: usize| (0..count).map(|_| general.next()).collect();
+        let mut words = |count: usize| (0..count).map(|_| general.next()).collect::<Option<_>>();
         if let Some(Parameter::ResultAddress(shape)) = signature.parameters.first() {
             let is_small = self.shape_words(shape) <= self.abi.returned_words.into() && !self.is_misaligned(shape);
             return is_small.then(|| words(self.shape_words(shape) as usize))?.map(|words| vec![words]);

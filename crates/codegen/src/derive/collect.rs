@@ -49,6 +49,7 @@ fn oddity(pattern: &Pattern, registers: &Registers) -> Cost {
         let is_odd = |(index, source): &(usize, &Source)| match source {
             Source::Fixed(register) => !registers.carriers.contains(*register) && !is_operand(*register),
             Source::Operand(_) => step.sources[..*index].contains(source),
+            Source::Number(_) => pattern.target.is_some(),
             _ => false,
         };
         step.sources.iter().enumerate().filter(is_odd).count()

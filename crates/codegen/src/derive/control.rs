@@ -2,6 +2,7 @@
 
 use isacc_bits::{Binary, mask, signed};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::Deriver;
 use super::compose::{Aim, Run};
@@ -14,7 +15,7 @@ use crate::pattern::Tree;
 use crate::registers::{Physical, RegisterSet};
 
 /// Where a call leaves its return address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Linkage {
     Register(Physical),
     /// On the ABI's stack, where it takes this many units.
@@ -147,7 +148,7 @@ impl Deriver<'_> {
     }
 
     /// The constant by which a term exceeds the stack pointer, whose words the term has one of each.
-    fn above_stack(&self, words: &[Term]) -> Option<i128> {
+    pub fn above_stack(&self, words: &[Term]) -> Option<i128> {
         let width: u32 = words.iter().map(|&word| self.terms.width(word)).sum();
         let at = |pointer: u128| {
             let atom = |atom: Term| {
@@ -172,7 +173,7 @@ impl Deriver<'_> {
             .ok()?
     }
 
-    fn stack_change(&mut self, outcome: &Outcome) -> Option<i128> {
+    pub fn stack_change(&mut self, outcome: &Outcome) -> Option<i128> {
         let words = self.registers.stack.iter().map(|&word| {
             let (location, width) = (Location::Fixed(word), self.cpu.registers[self.registers.id(word)].width);
             outcome.value(location).unwrap_or_else(|| self.terms.make(Kind::Input(location), width))

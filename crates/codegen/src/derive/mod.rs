@@ -18,6 +18,7 @@ mod conditions;
 mod control;
 mod floats;
 mod halves;
+mod lists;
 mod recognize;
 mod sample;
 mod sequence;
@@ -25,12 +26,15 @@ mod specialize;
 mod survey;
 mod term;
 
+use std::sync::Arc;
+
 use isacc_bits::{Resize, Width};
-use isacc_cpu::{Abi, Cpu, Size};
+use isacc_cpu::{Abi, Cpu, Rule, RuleId, Size};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub use control::Linkage;
+pub use lists::{Lists, listing};
 
 use crate::operator::{Cell, Operator};
 use crate::pattern::{Pattern, Step, Tree};
@@ -46,6 +50,7 @@ pub struct Derived {
     pub patterns: Vec<Pattern>,
     /// `None` when nothing was found that returns from a call.
     pub linkage: Option<Linkage>,
+    pub lists: Option<Lists>,
     /// Loads and stores work at any address.
     pub tolerates_misalignment: bool,
     pub moves_through_carriers: bool,
@@ -61,7 +66,11 @@ fn code_alignment(cpu: &Cpu) -> u64 {
     1 << flat.fold(8, |all, rule| all | cpu.length(&rule)).trailing_zeros()
 }
 
-pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Derived {
+/// The instruction and choices that each flat rule came from, by the rule's address.
+pub type Origins = FxHashMap<usize, Vec<RuleId>>;
+
+/// The origins come only with a large CPU, for which the result is worth saving.
+pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> (Derived, Option<Origins>) {
     let survey = Survey::new(cpu);
     let mut deriver = Deriver::new(cpu, abi, registers, survey.is_large());
     let runs = deriver.single_runs(&survey);
@@ -79,15 +88,19 @@ pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Derived {
     deriver.chains(&runs);
     let linkage = deriver.linkage(&runs);
     let moves_through_carriers = registers.carriers.iter().any(|carrier| deriver.holds_data(carrier));
-    let Deriver { collection, tolerates_misalignment, code_alignment, half, .. } = deriver;
-    Derived {
+    let listing = std::mem::take(&mut deriver.listing);
+    let lists = deriver.lists(&listing);
+    let Deriver { origins, collection, tolerates_misalignment, code_alignment, half, .. } = deriver;
+    let derived = Derived {
         patterns: collection.finish(),
         linkage,
+        lists,
         tolerates_misalignment,
         moves_through_carriers,
         code_alignment,
         half,
-    }
+    };
+    (derived, survey.is_large().then_some(origins))
 }
 
 /// What one instruction of a pattern does, once its registers are known.
@@ -149,6 +162,9 @@ struct Deriver<'a> {
     answers: FxHashMap<Question, Vec<Found>>,
     /// The setters that suit each condition.
     partners: FxHashMap<Term, Vec<conditions::Partner>>,
+    /// The instructions that take a list of registers.
+    listing: Vec<Arc<Rule>>,
+    origins: Origins,
     collection: Collection,
     is_large: bool,
     half: Option<Resize>,
@@ -167,6 +183,8 @@ impl<'a> Deriver<'a> {
             exports: FxHashMap::default(),
             answers: FxHashMap::default(),
             partners: FxHashMap::default(),
+            listing: Vec::new(),
+            origins: Origins::default(),
             collection: Collection::default(),
             is_large,
             half: None,

@@ -15,7 +15,7 @@ const RANDOM: usize = 12;
 const SMALL: usize = 12;
 const NEAR: usize = 18;
 const MIXED: usize = 48;
-const EDGES: usize = 8;
+const EDGES: usize = 9;
 
 /// A guess must be tested on this many samples, so that it does not hold vacuously.
 const FEWEST: usize = 8;
@@ -54,7 +54,9 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn noisy(self, is_noisy: bool) -> Trial<'a> {
+    /// Each sample is then tried twice: with garbage above the word, and with zeros there.
+    pub fn noisy(mut self, is_noisy: bool) -> Trial<'a> {
+        self.results.extend_from_within(..if is_noisy { self.results.len() } else { 0 });
         Trial { is_noisy, ..self }
     }
 
@@ -72,7 +74,7 @@ impl<'a> Trial<'a> {
         let mut tested = 0;
         let agrees = self.results.iter().enumerate().all(|(index, result)| {
             let (sample, actual) = result.get_or_init(|| {
-                let sample = self.sample(index);
+                let sample = if self.is_noisy { self.with_noise(index) } else { self.sample(index) };
                 let actual = self.at(&sample);
                 (sample, actual)
             });
@@ -81,6 +83,15 @@ impl<'a> Trial<'a> {
             actual.is_some_and(|actual| (actual ^ expected) & mask(width) == 0)
         });
         agrees && tested >= FEWEST
+    }
+
+    fn with_noise(&self, index: usize) -> Sample {
+        let (mut sample, mut random) = (self.sample(index / 2), fastrand::Rng::with_seed(index as u64));
+        for atom in (0..sample.len()).filter(|&atom| matches!(self.terms.kind(self.atoms[atom]), Kind::Input(_))) {
+            let above = if index.is_multiple_of(2) { random.u128(..) << self.word } else { 0 };
+            sample[atom] = self.confine(atom, sample[atom] & mask(self.word) | above);
+        }
+        sample
     }
 
     fn sample(&self, index: usize) -> Sample {
@@ -113,18 +124,17 @@ impl<'a> Trial<'a> {
                 }
             }
         }
-        for atom in
-            (0..count).filter(|&atom| self.is_noisy && matches!(self.terms.kind(self.atoms[atom]), Kind::Input(_)))
-        {
-            sample[atom] = self.confine(atom, sample[atom] ^ random.u128(..) << self.word);
-        }
         sample
     }
 
     fn edge(&self, atom: usize, which: usize) -> u128 {
         let width = self.sizes[atom].map_or(self.word.min(self.terms.width(self.atoms[atom])), |size| size.width);
         let top = sign_bit(width);
-        self.confine(atom, [0, 1, u128::MAX, top, top - 1, top + 1, u128::MAX - 15, (self.word - 1).into()][which])
+        self.confine(
+            atom,
+            [0, 1, u128::MAX, top, top - 1, top + 1, u128::MAX - 15, (self.word - 1).into(), (self.word / 2).into()]
+                [which],
+        )
     }
 
     /// Brings a value into the atom's range. An immediate is held in 128 bits.

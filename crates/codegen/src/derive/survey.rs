@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::compose::Run;
 use super::sequence::Sequence;
 use super::term::{Kind, Term};
-use super::{Deriver, specialize};
+use super::{Deriver, lists, specialize};
 use crate::pattern::{Source, Step};
 
 /// The most flat rules of one instruction that are looked at.
@@ -102,17 +102,28 @@ impl Survey {
 }
 
 impl Deriver<'_> {
+    fn flatten(&mut self, rule: RuleId, choices: &[RuleId]) -> Arc<Rule> {
+        let flat = self.cpu.flatten(rule, choices);
+        self.origins.insert(Arc::as_ptr(&flat).addr(), [&[rule], choices].concat());
+        flat
+    }
+
     /// Every useful specialization of every instruction.
     pub fn surveyed(&mut self, survey: &Survey) -> Vec<Run> {
         let (cpu, most_odd) = (self.cpu, if self.is_large { 2 } else { usize::MAX });
         let mut runs = Vec::new();
         for (rule, choices) in &survey.plain {
-            let sequences = specialize::specializations(cpu, self.registers, &cpu.flatten(*rule, choices), most_odd);
+            let flat = self.flatten(*rule, choices);
+            if lists::takes_list(&flat) {
+                self.listing.push(flat);
+                continue;
+            }
+            let sequences = specialize::specializations(cpu, self.registers, &flat, most_odd);
             let mut own = sequences.into_iter().filter_map(|sequence| self.run(sequence)).collect_vec();
             own.retain(|run| !self.is_large || self.is_worthwhile(run));
             let guarded = own.iter().filter(|run| !self.is_large || self.is_worth_guarding(run)).collect_vec();
             let guards = if guarded.is_empty() { Vec::new() } else { survey.guarded(choices) };
-            let guards: Vec<Arc<Rule>> = guards.iter().map(|choices| cpu.flatten(*rule, choices)).collect();
+            let guards: Vec<Arc<Rule>> = guards.iter().map(|choices| self.flatten(*rule, choices)).collect();
             for (run, rule) in guarded.into_iter().cartesian_product(guards) {
                 let steps = vec![Step { rule, sources: run.sequence.steps[0].sources.clone() }];
                 runs.extend(self.run(Sequence { steps, ..run.sequence.clone() }));

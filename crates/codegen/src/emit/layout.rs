@@ -93,10 +93,9 @@ fn copy_small(function: &mut Function) {
     let graph = function.graph();
     for &block in graph.order.iter().rev() {
         let data = &function.blocks[block];
-        let is_plain = data
-            .instructions
-            .iter()
-            .all(|instruction| matches!(instruction.kind, Kind::Copy | Kind::Pattern(_) | Kind::Stop));
+        let is_plain = data.instructions.iter().all(|instruction| {
+            matches!(instruction.kind, Kind::Copy | Kind::Pattern(_) | Kind::Listed(_) | Kind::Stop)
+        });
         if !data.successors.is_empty() || data.instructions.len() > COPIED_FOR_SPEED + 1 || !is_plain {
             continue;
         }

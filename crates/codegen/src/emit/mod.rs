@@ -166,6 +166,13 @@ impl<'a> Emitter<'a> {
                 }
             }
             Kind::Thunk { call, jump } => self.thunk(*call, *jump, &registers, span),
+            Kind::Listed(step) => {
+                let number = |source: &Source| {
+                    if let Source::Number(list) = *source { Some(Argument::Number(list as i64)) } else { None }
+                };
+                let arguments = step.sources.iter().filter_map(number).collect();
+                self.lines.push(Line::Step { step: (**step).clone(), arguments, is_fixed: true, span });
+            }
             Kind::Label(name) => self.lines.push(Line::Label(name.clone())),
             Kind::Assembly(assembly) => {
                 let unique = self.fresh_label("");

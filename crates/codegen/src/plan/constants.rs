@@ -162,7 +162,7 @@ impl<'t> Planner<'t> {
     /// The one instruction that makes an address from the program counter.
     pub fn relative_recipe(self, samples: &[Sample]) -> Option<Arc<Recipe>> {
         self.loaders().find_map(|(id, pattern)| match &pattern.tree {
-            Tree::Immediate(immediate) if immediate.relative => {
+            Tree::Immediate(immediate) if pattern.is_relative(immediate) => {
                 let argument = Some(self.fit(pattern, immediate, &Formula::VARIABLE, samples)?);
                 Some(Arc::new(Recipe::Step { pattern: id, inputs: Vec::new(), argument, cost: self.cost(pattern) }))
             }
@@ -250,7 +250,11 @@ impl<'t> Planner<'t> {
         let samples = [(reach + 64, 64), (2 * reach + 64, 2 * reach)];
         self.general_patterns(Operator::Load(Cell::plain(cpu.code, cpu.word))).find_map(|(id, pattern)| {
             let [Tree::Immediate(immediate)] = pattern.tree.children() else { return None };
-            Some((id, self.fit(pattern, immediate, &Formula::VARIABLE, &samples).filter(|_| immediate.relative)?))
+            Some((
+                id,
+                self.fit(pattern, immediate, &Formula::VARIABLE, &samples)
+                    .filter(|_| pattern.is_relative(immediate))?,
+            ))
         })
     }
 }

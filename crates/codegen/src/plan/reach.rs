@@ -104,7 +104,7 @@ impl<'t> Reaches<'t> {
     /// The argument, as a formula of the address, with which an immediate holds a piece of it.
     pub fn argument(&self, pattern: PatternId, immediate: &Immediate, reach: Reach) -> Option<Arc<Formula>> {
         match reach.region {
-            Region::Near if immediate.relative && reach.part == Part::Whole => {}
+            Region::Near if reach.part == Part::Whole && self.planner.pattern(pattern).is_relative(immediate) => {}
             Region::Near | Region::Imported | Region::Thread => return None,
             _ => {}
         }

@@ -1,0 +1,196 @@
+//! What was derived, as bytes, so that a large CPU is derived only once.
+//!
+//! The bytes are for this very build and this very description. Whoever keeps them must see to that.
+
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use isacc_bits::{Binary, Comparison, FloatBinary, FloatConversion, FloatUnary, Resize, Unary, Width};
+use isacc_cpu::{Cpu, Rule, RuleId, Signedness, Size};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::derive::{Derived, Linkage, Lists, Origins};
+use crate::pattern::{Cost, Operand, Pattern, Source, Step, Tree};
+use crate::registers::RegisterSet;
+
+#[derive(Serialize, Deserialize)]
+struct SavedPattern {
+    /// Each rule is an index into those that are saved.
+    steps: Vec<(usize, Vec<Source>)>,
+    operands: Vec<Operand>,
+    results: Vec<u8>,
+    tree: Tree,
+    target: Option<Tree>,
+    carriers: RegisterSet,
+    measures: (u32, u64, u32, Cost),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    /// Each instruction, followed by its choices.
+    rules: Vec<Vec<u32>>,
+    patterns: Vec<SavedPattern>,
+    linkage: Option<Linkage>,
+    lists: Option<([usize; 2], bool)>,
+    tolerates_misalignment: bool,
+    moves_through_carriers: bool,
+    code_alignment: u64,
+    half_is_signed: Option<bool>,
+}
+
+pub fn save(derived: &Derived, origins: &Origins) -> Option<Vec<u8>> {
+    let (mut rules, mut indices) = (Vec::new(), FxHashMap::default());
+    let mut index = |rule: &Arc<Rule>| {
+        let origin = origins.get(&Arc::as_ptr(rule).addr())?;
+        Some(*indices.entry(origin).or_insert_with(|| {
+            rules.push(origin.iter().map(|id| id.as_u32()).collect());
+            rules.len() - 1
+        }))
+    };
+    let lists =
+        derived.lists.as_ref().and_then(|lists| Some(([index(&lists.push)?, index(&lists.pop)?], lists.returns)));
+    let pattern = |pattern: &Pattern| {
+        Some(SavedPattern {
+            steps: pattern
+                .steps
+                .iter()
+                .map(|step| Some((index(&step.rule)?, step.sources.to_vec())))
+                .collect::<Option<_>>()?,
+            operands: pattern.operands.to_vec(),
+            results: pattern.results.to_vec(),
+            tree: pattern.tree.clone(),
+            target: pattern.target.clone(),
+            carriers: pattern.carriers,
+            measures: (pattern.cycles, pattern.length, pattern.bytes, pattern.oddity),
+        })
+    };
+    let patterns = derived.patterns.iter().map(pattern).collect::<Option<_>>()?;
+    let Derived { linkage, tolerates_misalignment, moves_through_carriers, code_alignment, half, .. } = *derived;
+    let half_is_signed = half.map(|half| half == Resize::SignExtend);
+    postcard::to_allocvec(&Saved {
+        rules,
+        patterns,
+        linkage,
+        lists,
+        tolerates_misalignment,
+        moves_through_carriers,
+        code_alignment,
+        half_is_signed,
+    })
+    .ok()
+}
+
+pub fn restore(cpu: &Cpu, bytes: &[u8]) -> Option<Derived> {
+    let saved: Saved = postcard::from_bytes(bytes).ok()?;
+    let flatten = |ids: &Vec<u32>| {
+        let ids: Vec<RuleId> = ids.iter().copied().map(RuleId::from_u32).collect();
+        ids.split_first()
+            .filter(|_| ids.iter().all(|&id| cpu.rules.is_valid(id)))
+            .map(|(&rule, choices)| cpu.flatten(rule, choices))
+    };
+    let rules: Vec<Arc<Rule>> = saved.rules.par_iter().map(flatten).collect::<Option<_>>()?;
+    let step =
+        |(rule, sources): (usize, Vec<Source>)| Some(Step { rule: rules.get(rule)?.clone(), sources: sources.into() });
+    let pattern = |SavedPattern {
+                       steps,
+                       operands,
+                       results,
+                       tree,
+                       target,
+                       carriers,
+                       measures: (cycles, length, bytes, oddity),
+                   }| {
+        let steps = steps.into_iter().map(step).collect::<Option<_>>()?;
+        Some(Pattern {
+            steps,
+            operands: operands.into(),
+            results: results.into(),
+            tree,
+            target,
+            carriers,
+            cycles,
+            length,
+            bytes,
+            oddity,
+        })
+    };
+    Some(Derived {
+        patterns: saved.patterns.into_iter().map(pattern).collect::<Option<_>>()?,
+        linkage: saved.linkage,
+        lists: saved.lists.and_then(|([push, pop], returns)| {
+            Some(Lists { push: rules.get(push)?.clone(), pop: rules.get(pop)?.clone(), returns })
+        }),
+        tolerates_misalignment: saved.tolerates_misalignment,
+        moves_through_carriers: saved.moves_through_carriers,
+        code_alignment: saved.code_alignment,
+        half: saved.half_is_signed.map(|is_signed| if is_signed { Resize::SignExtend } else { Resize::ZeroExtend }),
+    })
+}
+
+// The rest serializes the types of crates that know nothing of serde.
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Signedness")]
+enum SavedSignedness {
+    Signed,
+    Unsigned,
+    Either,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Size")]
+pub struct SavedSize {
+    #[serde(with = "SavedSignedness")]
+    signedness: Signedness,
+    width: Width,
+}
+
+pub mod optional_size {
+    use super::{Deserialize, Deserializer, SavedSize, Serialize, Serializer, Size};
+
+    #[derive(Serialize, Deserialize)]
+    struct Wrapped(#[serde(with = "SavedSize")] Size);
+
+    pub fn serialize<To: Serializer>(size: &Option<Size>, to: To) -> Result<To::Ok, To::Error> {
+        size.map(Wrapped).serialize(to)
+    }
+
+    pub fn deserialize<'a, From: Deserializer<'a>>(from: From) -> Result<Option<Size>, From::Error> {
+        Ok(Option::<Wrapped>::deserialize(from)?.map(|wrapped| wrapped.0))
+    }
+}
+
+pub mod indexed {
+    use super::{Deserialize, Deserializer, EntityRef, Serialize, Serializer};
+
+    pub fn serialize<To: Serializer>(id: &impl EntityRef, to: To) -> Result<To::Ok, To::Error> {
+        id.index().serialize(to)
+    }
+
+    pub fn deserialize<'a, Id: EntityRef, From: Deserializer<'a>>(from: From) -> Result<Id, From::Error> {
+        usize::deserialize(from).map(Id::new)
+    }
+}
+
+pub trait Listed: Copy + PartialEq + 'static {
+    const LIST: &[Self];
+}
+
+macro_rules! listed {
+    ($($name:ty),*) => { $(impl Listed for $name { const LIST: &[Self] = Self::ALL; })* };
+}
+listed!(Unary, Binary, Comparison, FloatUnary, FloatBinary, FloatConversion);
+
+pub mod listed {
+    use super::{Deserialize, Deserializer, Listed, Serialize, Serializer};
+
+    pub fn serialize<Item: Listed, To: Serializer>(item: &Item, to: To) -> Result<To::Ok, To::Error> {
+        Item::LIST.iter().take_while(|&other| other != item).count().serialize(to)
+    }
+
+    pub fn deserialize<'a, Item: Listed, From: Deserializer<'a>>(from: From) -> Result<Item, From::Error> {
+        Item::LIST.get(usize::deserialize(from)?).copied().ok_or_else(|| serde::de::Error::custom("no such operation"))
+    }
+}
