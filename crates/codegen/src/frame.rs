@@ -18,6 +18,7 @@ use crate::machine::{Function, Instruction, Kind, Role};
 use crate::operator::Operator;
 use crate::plan::Reaches;
 use crate::registers::{Physical, RegisterSet};
+use crate::shrink::Shrunk;
 use crate::snippet::{Held, Snippets, Task, cost_of};
 use crate::target::Target;
 
@@ -199,7 +200,12 @@ impl Frame<'_> {
         let (target, planner) = (self.target(), self.snippets.reaches.planner);
         let kind = if is_interrupt {
             let template = vec![TemplatePiece::Text(target.cpu.interrupts.as_ref()?.finish.clone()?)];
-            Kind::Assembly(Box::new(Assembly { template, operands: Vec::new(), clobbers: RegisterSet::EMPTY }))
+            Kind::Assembly(Box::new(Assembly {
+                template,
+                operands: Vec::new(),
+                clobbers: RegisterSet::EMPTY,
+                is_address: false,
+            }))
         } else if let Some(link) = target.link().first() {
             return Some(self.snippets.closed(Task::Jump(link), self.spare - results)?.instructions.clone());
         } else {
@@ -219,7 +225,7 @@ impl Frame<'_> {
     }
 
     /// Adds the prologue and the epilogues. `None`, with the function unchanged, if they lack a free register.
-    pub fn install(&self, function: &mut Function, is_interrupt: bool) -> Option<()> {
+    pub fn install(&self, function: &mut Function, is_interrupt: bool, shrunk: Option<&Shrunk>) -> Option<()> {
         let mut endings = Vec::new();
         let kept =
             self.saved.iter().copied().collect::<RegisterSet>() | (self.target().registers.visible() - self.spare);
@@ -233,7 +239,8 @@ impl Frame<'_> {
                 Kind::TailCall(id) => vec![Instruction { kind: Kind::Pattern(id), ..end.clone() }],
                 _ => continue,
             };
-            let mut ending = self.epilogue(live)?;
+            let mut ending =
+                if shrunk.is_some_and(|shrunk| shrunk.early[block]) { Vec::new() } else { self.epilogue(live)? };
             match (
                 self.returning_pop().filter(|_| matches!(end.kind, Kind::Return) && !is_interrupt),
                 ending.last_mut(),
@@ -244,8 +251,12 @@ impl Frame<'_> {
             ending.push(Instruction { kind: Kind::Stop, ..leaving });
             endings.push((block, ending));
         }
-        let arguments = function.live_in()[Function::ENTRY];
-        function.blocks[Function::ENTRY].instructions.splice(..0, self.prologue(arguments & self.spare)?);
+        let (live, starts) = (function.live_in(), shrunk.map_or(&[Function::ENTRY][..], |shrunk| &shrunk.gates));
+        let prologues =
+            starts.iter().map(|&start| self.prologue(live[start] & self.spare)).collect::<Option<Vec<_>>>()?;
+        for (&start, prologue) in starts.iter().zip(prologues) {
+            function.blocks[start].instructions.splice(..0, prologue);
+        }
         for (block, ending) in endings {
             let instructions = &mut function.blocks[block].instructions;
             instructions.pop();

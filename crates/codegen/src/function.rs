@@ -11,8 +11,10 @@ use crate::frame::{Frame, FramePlan, FrameUse};
 use crate::graph::{Flow, Graph};
 use crate::lower::{Subject, lower};
 use crate::machine::{Function, Kind};
+use crate::pattern::Goal;
 use crate::registers::{Physical, RegisterSet};
 use crate::select::{Context, select};
+use crate::shrink::{self, Shrunk};
 use crate::snippet::Snippets;
 use crate::target::Target;
 
@@ -174,6 +176,9 @@ impl Shared<'_> {
             subject.module.symbols[subject.id].section.as_ref().is_some_and(|name| name.starts_with(".init"));
         let available =
             if attributes.naked && !is_start_up { available - target.kept_by(attributes) } else { available };
+        let may_shrink =
+            reaches.planner.goal() == Goal::Speed && set_aside.is_empty() && !attributes.naked && !attributes.interrupt;
+        let shrunk = may_shrink.then(|| shrink::prepare(&mut function, target.registers.stack_set(), kept)).flatten();
         allocate(reaches.planner, &mut function, available, kept, Some(&mut spills))?;
         if used.large_size > 0 && spills.end > plan.large_start {
             return Ok(Outcome::Again(FramePlan {
@@ -188,7 +193,7 @@ impl Shared<'_> {
             finish_naked(&mut function, locals).ok_or_else(|| failure("is naked, but needs a frame"))?
         } else {
             let changed = (written(&function) | set_aside) & kept;
-            match self.make_frame(subject, &mut function, lowered, locals, changed)? {
+            match self.make_frame(subject, &mut function, lowered, locals, changed, shrunk)? {
                 Ok(saved) => saved,
                 Err(plan) => return Ok(Outcome::Again(plan)),
             }
@@ -209,6 +214,7 @@ impl Shared<'_> {
         lowered: &Lowered,
         locals: u64,
         mut saved: RegisterSet,
+        shrunk: Option<Shrunk>,
     ) -> Result<Result<RegisterSet, FramePlan>, Diagnostic> {
         let (target, attributes, plan) = (self.target(), &subject.function.attributes, lowered.plan);
         let FrameUse { unnamed, reads_arguments, .. } = lowered.graph.frame;
@@ -257,7 +263,13 @@ impl Shared<'_> {
                 is_dynamic: plan.is_dynamic,
                 spare,
             };
-            if frame.install(function, attributes.interrupt).is_some() {
+            let shrunk = shrunk.as_ref().filter(|shrunk| shrunk.holds(function, target.registers.stack_set(), saved));
+            if shrunk
+                .into_iter()
+                .map(Some)
+                .chain([None])
+                .any(|shrunk| frame.install(function, attributes.interrupt, shrunk).is_some())
+            {
                 return Ok(Ok(saved));
             }
             if function.instructions().any(|instruction| matches!(instruction.kind, Kind::TailCall(_))) {

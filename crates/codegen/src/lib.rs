@@ -28,6 +28,7 @@ mod requirements;
 mod saved;
 mod sections;
 mod select;
+mod shrink;
 mod snippet;
 mod start;
 mod target;

@@ -250,6 +250,8 @@ pub struct Virtual {
     pub class: RegisterSet,
     pub stage: Stage,
     pub home: Home,
+    /// It is used only before the prologue.
+    pub is_early: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -272,7 +274,7 @@ impl Function {
     }
 
     pub fn fresh(&mut self, class: RegisterSet, stage: Stage) -> Register {
-        self.virtuals.push(Virtual { class, stage, home: Home::Unassigned })
+        self.virtuals.push(Virtual { class, stage, home: Home::Unassigned, is_early: false })
     }
 
     pub fn class(&self, register: Register) -> RegisterSet {

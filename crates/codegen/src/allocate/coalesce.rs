@@ -20,6 +20,7 @@ pub fn coalesce(function: &mut Function, order: &[Block], liveness: &mut Livenes
     });
     let copies = copies
         .filter(|&(_, (to, from))| is_ordinary(to) && is_ordinary(from))
+        .filter(|&(_, (to, from))| function.virtuals[to].is_early == function.virtuals[from].is_early)
         .sorted_by(|first, second| second.0.total_cmp(&first.0));
     let mut merged_into: SecondaryMap<Register, Option<Register>> = SecondaryMap::new();
     let leader = |merged_into: &SecondaryMap<_, _>, register| {

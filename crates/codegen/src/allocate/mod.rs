@@ -12,6 +12,7 @@ mod split;
 
 use isacc_source::{Diagnostic, Span};
 
+pub use liveness::Liveness;
 pub use split::Spills;
 
 use crate::graph::Flow;
@@ -19,7 +20,6 @@ use crate::machine::{Function, Stage};
 use crate::pattern::{Cost, Goal};
 use crate::plan::Planner;
 use crate::registers::{Physical, RegisterSet};
-use liveness::Liveness;
 
 /// Every round cuts something shorter, so this many mean that something is wrong.
 const MOST_ROUNDS: usize = 200;

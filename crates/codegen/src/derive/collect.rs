@@ -33,7 +33,11 @@ pub struct Collection {
 }
 
 fn beats(first: &Pattern, second: &Pattern) -> bool {
-    [Goal::Speed, Goal::Size].into_iter().all(|goal| first.cost(goal) <= second.cost(goal))
+    // Of two that cost the same, the one with fewer operands says more plainly what it does.
+    let rank = |pattern: &Pattern, goal| {
+        (pattern.cost(goal), pattern.steps.iter().map(|step| step.sources.len()).sum::<usize>())
+    };
+    [Goal::Speed, Goal::Size].into_iter().all(|goal| rank(first, goal) <= rank(second, goal))
 }
 
 fn oddity(pattern: &Pattern, registers: &Registers) -> Cost {
@@ -49,7 +53,6 @@ fn oddity(pattern: &Pattern, registers: &Registers) -> Cost {
         let is_odd = |(index, source): &(usize, &Source)| match source {
             Source::Fixed(register) => !registers.carriers.contains(*register) && !is_operand(*register),
             Source::Operand(_) => step.sources[..*index].contains(source),
-            Source::Number(_) => pattern.target.is_some(),
             _ => false,
         };
         step.sources.iter().enumerate().filter(is_odd).count()

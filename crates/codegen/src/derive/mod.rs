@@ -225,6 +225,7 @@ impl<'a> Deriver<'a> {
         let mut runs = self.surveyed(survey);
         if self.is_large {
             self.drop_strict_accesses(&mut runs);
+            self.drop_odd_jumps(&mut runs);
         }
         self.half = halves::usual_extension(&self.terms, &runs, self.cpu.word);
         let completed = [self.prepared(&runs), self.widened(&runs)].concat();

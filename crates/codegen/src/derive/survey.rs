@@ -148,6 +148,21 @@ impl Deriver<'_> {
         }
     }
 
+    /// Where a plain instruction jumps to a register, arithmetic on the program counter is not the way to jump.
+    pub fn drop_odd_jumps(&self, runs: &mut Vec<Run>) {
+        let is_plain = |run: &Run| {
+            run.outcome.writes.is_empty() && run.outcome.jump.is_some_and(|jump| self.operands([jump.target]) == (1, 0))
+        };
+        if runs.iter().any(|run| is_plain(run) && run.outcome.loads.is_empty() && !self.is_odd(run)) {
+            let names_counter = |run: &Run| {
+                self.registers
+                    .counter(self.cpu)
+                    .is_some_and(|counter| run.sequence.steps[0].sources.contains(&Source::Fixed(counter)))
+            };
+            runs.retain(|run| run.outcome.jump.is_none() || !names_counter(run));
+        }
+    }
+
     /// Whether a run repeats a register, or uses one that cannot be allocated.
     pub fn is_odd(&self, run: &Run) -> bool {
         let sources = &run.sequence.steps[0].sources;

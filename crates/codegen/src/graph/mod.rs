@@ -88,6 +88,8 @@ pub struct Assembly {
     /// Outputs come first. Each input but an immediate takes the next operand of the node.
     pub operands: Vec<AssemblyOperand>,
     pub clobbers: RegisterSet,
+    /// It is the ABI's way to make an address, and so does nothing else.
+    pub is_address: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

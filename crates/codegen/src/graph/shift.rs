@@ -147,14 +147,17 @@ impl Builder<'_> {
             return Integer::word(self.binary(Binary::RotateLeft, value.words[0], count.words[0]), width);
         }
         let wrapped = match self.value_of(&count) {
-            Some(count) => self.shift_by(Binary::ShiftRightUnsigned, value, width - count as Width),
+            Some(_) => {
+                let rest = self.wide(Binary::Subtract, &modulus, &count);
+                self.wide(Binary::ShiftRightUnsigned, value, &rest)
+            }
             None => {
                 let (half, rest) =
                     (self.shift_by(Binary::ShiftRightUnsigned, value, 1), self.wide(Binary::Subtract, &last, &count));
                 self.shift(Binary::ShiftRightUnsigned, &half, &rest)
             }
         };
-        let moved = self.shift(Binary::ShiftLeft, value, &count);
+        let moved = self.wide(Binary::ShiftLeft, value, &count);
         self.wide(Binary::Or, &moved, &wrapped)
     }
 

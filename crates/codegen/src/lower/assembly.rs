@@ -60,7 +60,12 @@ impl Lowering<'_> {
         };
         let template = vec![TemplatePiece::Text(lines[end].clone())];
         self.append(
-            Operation::Assembly(Box::new(Assembly { template, operands: Vec::new(), clobbers: RegisterSet::EMPTY })),
+            Operation::Assembly(Box::new(Assembly {
+                template,
+                operands: Vec::new(),
+                clobbers: RegisterSet::EMPTY,
+                is_address: false,
+            })),
             &[],
         );
     }
@@ -117,7 +122,12 @@ impl Lowering<'_> {
             .filter_map(|name| float(name).or_else(|| self.named(name)))
             .collect();
         let node = self.append(
-            Operation::Assembly(Box::new(Assembly { template: source.template.clone(), operands, clobbers })),
+            Operation::Assembly(Box::new(Assembly {
+                template: source.template.clone(),
+                operands,
+                clobbers,
+                is_address: false,
+            })),
             &inputs,
         );
         let output = |(index, output): (usize, &isacc_ir::AssemblyOutput)| {

@@ -121,8 +121,11 @@ impl Plans {
     pub fn new<'p>(patterns: impl Iterator<Item = (PatternId, &'p Pattern)>, goal: Goal, usable: RegisterSet) -> Plans {
         let (mut selects, mut plain) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
         let (mut by_operator, mut loaders, mut copies) = (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
-        let patterns =
-            patterns.sorted_by_cached_key(|(_, pattern)| (pattern.cost(goal), pattern.destroyed())).collect_vec();
+        let patterns = patterns
+            .sorted_by_cached_key(|(_, pattern)| {
+                (pattern.cost(goal), pattern.destroyed(), pattern.steps[0].sources.len())
+            })
+            .collect_vec();
         for &(id, pattern) in &patterns {
             match pattern.tree {
                 // A copy is made after allocation, when there is no register to spare.

@@ -154,7 +154,12 @@ impl Selector<'_> {
             pieces = pieces.into_iter().flat_map(split).collect();
         }
         let operands = vec![AssemblyOperand::Output { register: None, early: false }; registers.len()];
-        let kind = Kind::Assembly(Box::new(Assembly { template: pieces, operands, clobbers: RegisterSet::EMPTY }));
+        let kind = Kind::Assembly(Box::new(Assembly {
+            template: pieces,
+            operands,
+            clobbers: RegisterSet::EMPTY,
+            is_address: true,
+        }));
         let operands = registers.into_iter().map(|register| Operand { register, role: Role::Define }).collect();
         self.push(Instruction { operands, ..Instruction::new(kind, self.span) });
         self.copy(destination, result);

@@ -53,7 +53,7 @@ impl Simplifier<'_> {
             }
             (Or | Xor, Node::Binary(ShiftLeft, input, up), Node::Binary(ShiftRightUnsigned, other, down))
                 if input == other
-                    && width == self.context.layout.word
+                    && (width == self.context.layout.word || (width, self.context.layout.word) == (32, 64))
                     && self.bits(up)?.checked_add(self.bits(down)?) == Some(width.into()) =>
             {
                 self.binary(RotateLeft, input, up)
