@@ -6,6 +6,7 @@ mod cc;
 mod commands;
 mod cpus;
 mod generated;
+mod instructions;
 mod manual;
 mod programs;
 #[path = "../../bench/suite/runner.rs"]

@@ -65,7 +65,10 @@ pub fn add(reader: &mut Reader, item: &Item) -> Outcome {
             let operands = arguments.iter().map(|argument| operand(&mut unit.symbols, argument, *span)).collect();
             unit.mark_line(*span);
             let step = Step { rule: rule.clone(), operands };
-            if unit.has_variants || rule.prefix != Prefix::None {
+            // A number where a label is usual may read as a distance.
+            let is_absolute =
+                step.operands().any(|(id, operand)| step.is_relative(id) && operand.value.number().is_some());
+            if (unit.has_variants || rule.prefix != Prefix::None) && !is_absolute {
                 unit.respell(&step, *span)
             } else {
                 unit.step(step, *span)

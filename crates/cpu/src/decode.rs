@@ -4,6 +4,8 @@
 //! Each candidate is then matched as a grammar: its words are compared until one needs a form,
 //! whose alternatives are tried in turn. The work is the sum of the forms' sizes, not their product.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::{EntityRef, PrimaryMap};
 use isacc_bits::{WIDEST, Width, mask, signed, wrap};
 use smallvec::{SmallVec, smallvec};
@@ -118,9 +120,11 @@ struct Search<'a> {
     instruction: RuleId,
     drops_prefix: bool,
     choices: SmallVec<[Choice; 8]>,
-    /// The match that fixes the most bits; of equals, the first in the description.
-    best: Option<(Width, RuleId, Instruction)>,
+    best: Option<(Rank, Instruction)>,
 }
+
+/// The match that fixes the most bits wins. Of equals, it is the first instruction, with the fewest variants among its forms.
+type Rank = (Reverse<Width>, RuleId, usize);
 
 impl<'a> Decoder<'a> {
     pub fn new(cpu: &'a Cpu) -> Decoder<'a> {
@@ -158,7 +162,7 @@ impl<'a> Decoder<'a> {
             (search.instruction, search.drops_prefix) = (candidate.rule, candidate.drops_prefix);
             search.explore();
         });
-        search.best.map(|(_, _, instruction)| instruction)
+        search.best.map(|(_, instruction)| instruction)
     }
 }
 
@@ -301,11 +305,12 @@ impl Search<'_> {
         let Some(rule) = rule else { return };
         let fixed = rule.encoding.words.iter().flatten().filter(|piece| matches!(piece, Piece::Fixed { .. }));
         let fixed: Width = fixed.map(|piece| piece.width()).sum();
-        let beaten = |best: &(Width, RuleId, _)| fixed > best.0 || fixed == best.0 && self.instruction < best.1;
-        if self.best.as_ref().is_none_or(beaten)
+        let variants = choices.iter().filter(|&&choice| self.decoder.cpu.rules[choice].is_variant).count();
+        let rank = (Reverse(fixed), self.instruction, variants);
+        if self.best.as_ref().is_none_or(|(best, _)| rank < *best)
             && let Some(arguments) = self.decoder.cpu.arguments(&rule, self.units, self.address.into())
         {
-            self.best = Some((fixed, self.instruction, Instruction { rule, arguments }));
+            self.best = Some((rank, Instruction { rule, arguments }));
         }
     }
 }
@@ -329,7 +334,7 @@ impl Gathered {
 
 impl Cpu {
     /// Reads the operands of a flat rule whose fixed bits match.
-    pub(crate) fn arguments(&self, rule: &Rule, mut units: &[u64], pc: i128) -> Option<SmallVec<[i128; 4]>> {
+    pub fn arguments(&self, rule: &Rule, mut units: &[u64], pc: i128) -> Option<SmallVec<[i128; 4]>> {
         let mut registers: SmallVec<[Gathered; 4]> = smallvec![Gathered::default(); rule.operands.len()];
         let mut fields: SmallVec<[Gathered; 4]> = smallvec![Gathered::default(); rule.encoding.fields.len()];
         for word in &rule.encoding.words {
