@@ -16,7 +16,6 @@ const ATTEMPTS: usize = 50;
 /// An instruction at [`START`].
 pub struct Instance {
     pub id: RuleId,
-    pub instruction: Instruction,
     pub bytes: Vec<u8>,
     pub text: String,
 }
@@ -45,12 +44,7 @@ fn instance(cpu: &Cpu, id: RuleId, random: &mut Rng) -> Option<Instance> {
         let instruction = with_operands(cpu, &rule, random)?;
         cpu.encode(&instruction, START).ok().map(|units| (instruction, units))
     })?;
-    Some(Instance {
-        id,
-        bytes: units.iter().map(|&unit| unit as u8).collect(),
-        text: text(cpu, &instruction, START),
-        instruction,
-    })
+    Some(Instance { id, bytes: units.iter().map(|&unit| unit as u8).collect(), text: text(cpu, &instruction, START) })
 }
 
 fn with_operands(cpu: &Cpu, rule: &Arc<Rule>, random: &mut Rng) -> Option<Instruction> {
