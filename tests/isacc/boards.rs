@@ -28,6 +28,16 @@ fn two_tasks_share_the_lamune_computer() {
 }
 
 #[test]
+fn a_handler_in_c_and_atomic_operations_lose_no_count() {
+    let board = "include amo\nboard ticking { ram 0 size 64K; host at 0x10000; timer { period 1009; interrupt 0 } }\n";
+    let folder = Folder::with(&[("count.c", include_str!("interrupts.c")), ("ticking.cpu", board)]);
+    for level in ["-O0", "-O2"] {
+        let line = format!("run --target ticking.cpu --board ticking --max-steps 10000000 {level} count.c");
+        assert_eq!(folder.succeed(&line), "60000 1\n");
+    }
+}
+
+#[test]
 fn the_snake_eats_turns_and_hits_the_wall() {
     let folder = with_examples(&["snake.c"]);
     let play = |screen: &str| {

@@ -9,6 +9,8 @@ mod numbers;
 mod rig;
 mod text;
 
+use std::fs;
+
 use crate::Folder;
 
 const DEVICES: &str = "const SCREEN = 0x3000
@@ -58,4 +60,20 @@ fn a_player_can_add_multiply_and_divide() {
     let description = include_str!("../../../examples/cpus/symphony-muldiv.cpu");
     let folder = Folder::with(&[("sums.asm", program), ("player.cpu", description)]);
     assert_eq!(folder.succeed("run --target player.cpu sums.asm"), "42\n8\n42\n");
+    fs::write(folder.path("sums.c"), "unsigned f(unsigned a, unsigned b) { return a * b / (a + b); }").unwrap();
+    let assembly = folder.succeed("cc --target player.cpu -O2 -S sums.c -o -");
+    assert!(assembly.contains("mul ") && assembly.contains("div ") && !assembly.contains("__"), "{assembly}");
+}
+
+#[test]
+fn a_program_for_the_game_may_be_larger_than_its_jumps_reach() {
+    let steps = "if (sum & 4) sum += seed; else sum = (sum ^ seed) + 3;\n".repeat(1500);
+    let program =
+        format!("volatile unsigned seed = 1;\nint main(void) {{ unsigned sum = 0;\n{steps} return sum % 251; }}");
+    let expected = (0..1500).fold(0, |sum, _| if sum & 4 != 0 { sum + 1 } else { (sum ^ 1) + 3 }) % 251;
+    let folder = Folder::with(&[("large.c", &program)]);
+    folder.succeed("build --target symphony large.c --format turing-complete -o game.asm");
+    folder.succeed("build --target symphony game.asm --format bin -o game.bin");
+    assert!(fs::metadata(folder.path("game.bin")).unwrap().len() > 1 << 16);
+    assert_eq!(folder.run("run --target symphony game.bin").status, expected);
 }
