@@ -87,7 +87,7 @@ impl Toolchain<'_> {
         match language {
             Language::Assembly => Some(None),
             Language::AssemblyWithMacros => Some(self.back_end(&mut Diagnostics::default())),
-            Language::C | Language::Ir => self.back_end(diagnostics).map(Some),
+            Language::C | Language::Scheme | Language::Ir => self.back_end(diagnostics).map(Some),
         }
     }
 
@@ -195,6 +195,18 @@ impl Toolchain<'_> {
                 self.record_headers(file, headers);
                 module
             }
+            Language::Scheme => {
+                let (layout, heap_statistics) = (target.layout.clone(), options.heap_statistics);
+                let mut said = Diagnostics::default();
+                let module = isacc_lang_scheme::compile(
+                    file,
+                    &isacc_lang_scheme::Options { layout, heap_statistics },
+                    &mut said,
+                );
+                said.0.retain(|said| said.severity == Severity::Error || !options.compile.warnings.is_silent());
+                diagnostics.append(said);
+                module?
+            }
             Language::Ir => {
                 reported(isacc_ir::parse(file).and_then(|module| check_layout(module, target, file)), diagnostics)?
             }
@@ -207,6 +219,12 @@ impl Toolchain<'_> {
             reported(isacc_ir::verify(&module), diagnostics)?;
         }
         Some(module)
+    }
+
+    /// A program in the closure language as it is after closure conversion.
+    pub fn print_closures(&self, file: &File, diagnostics: &mut Diagnostics) -> Option<String> {
+        let layout = &self.back_end(diagnostics)?.layout;
+        self.stage("front end", || isacc_lang_scheme::print_closures(file, layout, diagnostics))
     }
 
     /// Compiles one file to optimized IR.
@@ -258,7 +276,7 @@ impl Toolchain<'_> {
         let object = match language {
             Language::Assembly => self.assemble(std::slice::from_ref(file), options, diagnostics),
             Language::AssemblyWithMacros => self.assemble_with_macros(file, options, diagnostics),
-            Language::C | Language::Ir => {
+            Language::C | Language::Scheme | Language::Ir => {
                 self.assemble_items(&self.compile_to_items(file, language, options, diagnostics)?, diagnostics)
             }
         };

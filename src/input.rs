@@ -15,6 +15,8 @@ use crate::toolchain::{error, reported};
 pub enum Language {
     /// `.c`, `.h` and `.i`
     C,
+    /// `.scm`: the closure language.
+    Scheme,
     /// `.s` and `.asm`
     Assembly,
     /// `.S` and `.sx`: assembly that goes through the C preprocessor first.
@@ -28,6 +30,7 @@ impl Language {
     pub fn of(path: &Path) -> Option<Language> {
         Some(match path.extension()?.to_str()? {
             "c" | "h" | "i" => Language::C,
+            "scm" => Language::Scheme,
             "s" | "asm" => Language::Assembly,
             "S" | "sx" => Language::AssemblyWithMacros,
             "ir" => Language::Ir,
@@ -69,7 +72,7 @@ impl Toolchain<'_> {
                     elf::read_object(&self.cpu, &name, &bytes).map(Input::Object)
                 } else {
                     Err(error(format!("`{name}` is not an object or an archive"))
-                        .note("source files end in .c, .s, .S, .asm or .ir"))
+                        .note("source files end in .c, .scm, .s, .S, .asm or .ir"))
                 }
             }),
         };

@@ -16,6 +16,8 @@ pub struct Options {
     pub board: String,
     /// Checks the IR after the front end and after each pass, to find a fault in isacc itself.
     pub verify: bool,
+    /// Makes a program in the closure language report on its heap as it exits.
+    pub heap_statistics: bool,
     /// For C, and for assembly that is preprocessed.
     pub compile: CompileOptions,
     /// For assembly.
@@ -30,6 +32,7 @@ impl Default for Options {
             level: Level::default(),
             board: "sim".into(),
             verify: false,
+            heap_statistics: false,
             compile: CompileOptions::default(),
             assemble: isacc_asm::Options::default(),
             link: LinkOptions::default(),

@@ -9,7 +9,7 @@ use isacc::cpu::Cpu;
 use isacc::link::{Format, ImageOptions};
 use isacc::object::{Program, elf};
 use isacc::source::Sources;
-use isacc::{Input, Level, Linked, Options, Standard, Toolchain, asm};
+use isacc::{Input, Language, Level, Linked, Options, Standard, Toolchain, asm};
 
 use super::TargetChoice;
 use super::files::{self, Outputs};
@@ -17,7 +17,7 @@ use super::session::{Failure, Outcome, Session, tell_times};
 
 #[derive(Args)]
 pub struct Shared {
-    /// C (.c), assembly (.s .S .asm), IR (.ir), objects and archives
+    /// C (.c), closures (.scm), assembly (.s .S .asm), IR (.ir), objects and archives
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -52,6 +52,9 @@ pub struct Shared {
     /// A linker script, to use instead of the board's layout
     #[arg(short = 'T', long, value_name = "FILE")]
     script: Option<PathBuf>,
+    /// Makes a program in the closure language report on its heap as it exits
+    #[arg(long)]
+    heap_stats: bool,
     /// Checks the compiler's own work after every pass
     #[arg(long)]
     verify: bool,
@@ -85,6 +88,7 @@ impl Shared {
     pub fn options(&self, session: &mut Session) -> Outcome<Options> {
         let mut options = Options::default();
         (options.level, options.board, options.verify) = (self.level, self.board.clone(), self.verify);
+        options.heap_statistics = self.heap_stats;
         let compile = &mut options.compile;
         (compile.standard, compile.user_folders, compile.now) = (self.standard, self.folders.clone(), now());
         self.defines.iter().for_each(|definition| compile.define(definition));
@@ -114,6 +118,8 @@ enum Emit {
     Ir,
     /// The compiled code as assembly
     Asm,
+    /// A program in the closure language, after closure conversion
+    Closures,
 }
 
 #[derive(Args)]
@@ -192,6 +198,14 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
         }
         Some(Emit::Asm) => {
             files::write(output, session.attempt(|said| toolchain.build_assembly(&inputs, &options, said))?)?
+        }
+        Some(Emit::Closures) => {
+            let source = inputs.iter().find_map(|input| match input {
+                Input::Source(file, Language::Scheme) => Some(file),
+                _ => None,
+            });
+            let file = source.ok_or_else(|| Failure::usage("--emit closures needs a .scm file"))?;
+            files::write(output, session.attempt(|said| toolchain.print_closures(file, said))?)?
         }
         None => {
             let linked = session.attempt(|said| toolchain.build(&inputs, &options, said))?;

@@ -24,7 +24,8 @@ pub(super) fn is_defined(symbol: &Symbol) -> bool {
 
 /// Whether generated code may call a function by this name, and as the ABI says, where the IR does not.
 fn is_helper(symbol: &Symbol) -> bool {
-    let is_library_detail = |file: &str| file.starts_with("runtime/libc/") || file.starts_with("runtime/start/");
+    let is_library_detail =
+        |file: &str| !file.starts_with("runtime/arithmetic/") && !file.starts_with("runtime/float/");
     let is_private =
         symbol.name.starts_with("__") && embedded::runtime_file(&symbol.name).is_some_and(is_library_detail);
     symbol.is_code && (symbol.name == START || isacc_codegen::is_helper(&symbol.name) && !is_private)

@@ -1,0 +1,6 @@
+(data (List a) nil (cons a (List a)))
+(data Shape (circle Int) (rect Int Int))
+(lambda (shape) (case shape [(circle r) r]))
+(lambda (xs) (case xs [nil 0] [(cons #t _) 1] [(cons #f nil) 2]))
+(lambda (pair) (case pair [(mkpair 0 _) 0] [(mkpair _ "") 1]))
+(lambda (n) (case n [_ 0] [1 1]))

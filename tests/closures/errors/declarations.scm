@@ -1,0 +1,5 @@
+(data (List a) nil (cons a List))
+(data Shape (circle Itn))
+(data Shape square)
+(extern each (-> (-> CInt Unit) Unit))
+(define (nil) 1)

@@ -1,0 +1,4 @@
+(define (double n)
+  (* n 2)
+
+(print (int->string (double 4)))

@@ -1,0 +1,21 @@
+(define (show n) (print (int->string n)) (print "\n"))
+(define (each f) (show (f 7 2)) (show (f -7 2)) (show (f 7 -2)) (show (f -7 -1)))
+(each +) (each -) (each *) (each /) (each %)
+(define (truth b) (print (if b "t" "f")))
+(define (compare f) (truth (f -1 1)) (truth (f 1 1)) (truth (f 1 -1)) (print "\n"))
+(compare =) (compare <) (compare <=) (compare >) (compare >=)
+
+; The least number of whatever width an Int has.
+(define (least n) (if (< n 0) n (least (* n 2))))
+(define (divide a b) (if (= a 0) (divide 1 b) (/ a b)))
+(truth (= (divide (least 1) -1) (least 1)))
+(truth (= (% (least 1) (- 0 (string-length "x"))) 0))
+(truth (> (- (least 1) 1) 0))
+(truth (string=? (substring (int->string (least 1)) 0 1) "-"))
+(print "\n")
+
+(define (noisy text b) (print text) b)
+(truth (and (noisy "a" #t) (noisy "b" #f) (noisy "c" #t)))
+(truth (or (noisy "d" #f) (noisy "e" #t) (noisy "f" #t)))
+(truth (and)) (truth (or)) (truth (not (or #f (and #t #f))))
+(show ((noisy "g" +) (noisy "h" 1) (noisy "i" 2)))

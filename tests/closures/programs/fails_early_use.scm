@@ -1,0 +1,3 @@
+(define (greet) (print greeting))
+(greet)
+(define greeting "hello")

@@ -1,0 +1,12 @@
+; Blocks of many sizes come and go out of order, many times over the smallest heap.
+(data (List a) nil (cons a (List a)))
+(define (text n) (if (< n 8) (substring "01234567" 0 n) (let ([half (text (/ n 2))]) (string-append half half))))
+(define (thin xs keep) (case xs [nil nil] [(cons x rest) (if keep (cons x (thin rest #f)) (thin rest #t))]))
+(define (weigh xs total)
+  (case xs [nil total] [(cons s rest) (weigh rest (% (+ (* total 3) (string-ref s (- (string-length s) 1))) 1009))]))
+(define (churn n seed xs)
+  (if (= n 0)
+      (weigh xs 0)
+      (churn (- n 1) (% (+ (* seed 37) 11) 401) (cons (text (+ 1 seed)) (if (= (% n 16) 0) (thin xs #t) xs)))))
+(print (int->string (churn 400 1 nil)))
+(print "\n")

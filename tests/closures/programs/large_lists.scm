@@ -1,0 +1,12 @@
+; Nothing here takes stack in proportion to the data: not building, mapping or freeing it.
+(data (List a) nil (cons a (List a)))
+(data Tree leaf (node Tree Tree))
+(define (range from to) (if (= from to) nil (cons from (range (+ from 1) to))))
+(define (map f xs) (case xs [nil nil] [(cons x rest) (cons (f x) (map f rest))]))
+(define (last xs) (case xs [nil -1] [(cons x nil) x] [(cons _ rest) (last rest)]))
+(define (comb n tree) (if (= n 0) tree (comb (- n 1) (if (= (% n 2) 0) (node tree (node leaf leaf)) (node leaf tree)))))
+(define (chain n f) (if (= n 0) f (chain (- n 1) (lambda (x) (f (+ x 1))))))
+(print (int->string (last (map (lambda (x) (* x 2)) (range 0 30000)))))
+(comb 10000 leaf)
+(print (int->string ((chain 10000 (lambda (x) x)) 0)))
+(print "\n")

@@ -1,0 +1,26 @@
+(define (map f xs) (case xs [nil nil] [(cons x rest) (cons (f x) (map f rest))]))
+(define (fold f total xs) (case xs [nil total] [(cons x rest) (fold f (f total x) rest)]))
+(define (join xs) (fold string-append "" xs))
+(define (compose f g) (lambda (x) (f (g x))))
+(define empty nil)
+(define apply-all map)
+(data (List a) nil (cons a (List a)))
+(data (Maybe a) none (some a))
+(data (Nest a) (leaf a) (deeper (Nest (Pair a a))))
+
+(define numbers (cons 1 (cons 22 (cons 333 empty))))
+(print (join (apply-all (compose reverse int->string) numbers)))
+(print (join (cons "\n" empty)))
+(print (join (map snd (map (lambda (n) (mkpair (= n 1) (int->string n))) numbers))))
+(print (join (map (lambda (m) (case m [none "-"] [(some s) s])) (cons none (map some (cons "x" nil))))))
+(let ([id (lambda (x) x)]
+      [twice (lambda (f x) (f (f (id x))))]
+      [both (lambda (s) (mkpair (id s) (id 1)))]
+      [nothing none])
+  (print (twice reverse (fst (both "\nab"))))
+  (print (int->string (twice (lambda (n) (* n n)) 3)))
+  (case nothing [(some s) (print s)] [none unit])
+  (case nothing [(some n) (print (int->string n))] [none unit])
+  (twice id unit))
+(case (deeper (leaf (mkpair "a" (int->string 5)))) [(deeper (leaf (mkpair _ s))) (print s)] [_ unit])
+(print "\n")
