@@ -225,6 +225,8 @@ impl<'a, 'b> Writer<'a, 'b> {
             };
             if let Some(argument) = known {
                 step.check(self.unit.cpu, id, argument, pc.into(), operand.span).map_err(Problem::diagnostic)?;
+            } else if step.rule.operands[id].table.is_some() {
+                return Err(blocked(operand.span)(Obstacle::NotLinear));
             }
             // A field that a relocation will fill is left zero.
             let blank = || step.fields(id).next()?.formula.solve(0, pc.into());

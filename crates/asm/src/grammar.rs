@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
+use isacc_bits::Width;
 use isacc_cpu::{Cpu, List, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece};
 use isacc_source::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -15,7 +16,7 @@ use smallvec::SmallVec;
 use crate::cursor::{Cursor, is_name_start, is_word};
 use crate::expression::Expression;
 use crate::game::Names;
-use crate::parse::{Parser, Splice};
+use crate::parse::{Parser, Splice, float};
 use crate::step::Operand;
 use crate::symbols::Symbols;
 
@@ -233,12 +234,12 @@ impl<'a> Matcher<'a, '_> {
             };
         };
         let rest = Remainder { pattern: Pattern { syntax, ..remainder.pattern }, ..remainder };
-        let kind = match piece {
+        let &isacc_cpu::Operand { kind, is_float, .. } = match piece {
             _ if self.steps > MOST_STEPS => return,
             SyntaxPiece::Text(text) => {
                 return self.literal(text, position, rest.pattern).into_iter().for_each(|end| self.walk(rest, end));
             }
-            SyntaxPiece::Operand(id) => remainder.pattern.operands[*id].kind,
+            SyntaxPiece::Operand(id) => &remainder.pattern.operands[*id],
         };
         let expressions = self.reading.expressions.len();
         let read = match kind {
@@ -253,6 +254,7 @@ impl<'a> Matcher<'a, '_> {
             }
             OperandKind::Register(file) => self.register(file, position, rest.pattern),
             OperandKind::List(list) => self.list(list, position, rest.pattern),
+            OperandKind::Sized(size) if is_float => self.float(size.width, position),
             _ => self.value(kind, position),
         };
         let Some((operand, end)) = read else { return self.fail(position, Wanted::Operand(kind)) };
@@ -288,6 +290,10 @@ impl<'a> Matcher<'a, '_> {
                 return Some(cursor.position);
             }
             if !cursor.ahead(0).eq_ignore_ascii_case(&wanted) {
+                if self.cpu.syntax.optional == Some(wanted) {
+                    after_word = false;
+                    continue;
+                }
                 let length = text[token.0..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
                 self.fail(token.1, Wanted::Text(&text[token.0..token.0 + length]));
                 return None;
@@ -351,6 +357,22 @@ impl<'a> Matcher<'a, '_> {
             true => number(name).or_else(|| number(&name.to_lowercase())).or_else(|| number(&name.to_uppercase())),
             false => number(name),
         }
+    }
+
+    fn float(&mut self, width: Width, position: usize) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let start = cursor.start();
+        let operand = match Splice::find(self.line.splices, start) {
+            Some(operand) => {
+                cursor.position += 1;
+                operand.clone()
+            }
+            None => {
+                Operand { value: Expression::Number(float(&mut cursor, width)?.into()), span: cursor.span_from(start) }
+            }
+        };
+        self.reading.expressions.push(start);
+        Some((operand, cursor.position))
     }
 
     fn value(&mut self, kind: OperandKind, position: usize) -> Option<(Operand, usize)> {

@@ -1,5 +1,6 @@
 //! Reads expressions, with the GNU assembler's precedence and 64-bit arithmetic.
 
+use isacc_bits::Width;
 use isacc_cpu::{Arithmetic, Cpu};
 use isacc_source::Diagnostic;
 
@@ -127,6 +128,12 @@ pub fn number(word: &str, leading_zero_is_octal: bool) -> Option<u128> {
     digits.try_fold(0u128, |value, digit| value.checked_mul(radix.into())?.checked_add(digit.to_digit(radix)?.into()))
 }
 
+/// The bits of a decimal float of 32 or 64 bits.
+pub fn float(cursor: &mut Cursor, width: Width) -> Option<u64> {
+    let text = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'+' | b'-'));
+    if width == 32 { Some(text.parse::<f32>().ok()?.to_bits().into()) } else { text.parse().ok().map(f64::to_bits) }
+}
+
 pub struct Parser<'a> {
     pub cpu: &'a Cpu,
     pub symbols: &'a mut Symbols,
@@ -228,7 +235,7 @@ impl Parser<'_> {
         cursor.position += operator.name.len();
         // Nothing but a symbol can be meant here, even by a register's name.
         let registers = self.registers.take();
-        let argument = self.unary(cursor, depth + 1);
+        let argument = if operator.greedy { self.binary(cursor, 0, depth + 1) } else { self.unary(cursor, depth + 1) };
         self.registers = registers;
         let result = match operator.paired {
             true => Expression::compound(Operation::Paired(index, argument?)),

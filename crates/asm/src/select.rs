@@ -281,6 +281,8 @@ enum Written<'a> {
     Text(&'a str),
     List(String),
     Value(&'a Operand),
+    /// The bits of a float, which digits would not spell.
+    Float(&'a Operand),
 }
 
 /// The operands of a pseudo-instruction, ready to be put into its lines.
@@ -299,7 +301,7 @@ impl<'a> Operands<'a> {
             operands
                 .values
                 .push(value.unwrap_or(&const { Operand { value: Expression::Number(0), span: Span::NONE } }));
-            speller.spell(operand.kind, &mut written);
+            speller.spell(operand, &mut written);
             operands.written.push(written);
         }
         operands
@@ -322,12 +324,13 @@ impl<'a> Speller<'a> {
         for piece in pattern.syntax {
             match piece {
                 SyntaxPiece::Text(text) => written.push(Written::Text(text)),
-                SyntaxPiece::Operand(id) => self.spell(pattern.operands[*id].kind, written),
+                SyntaxPiece::Operand(id) => self.spell(&pattern.operands[*id], written),
             }
         }
     }
 
-    fn spell(&mut self, kind: OperandKind, written: &mut SmallVec<[Written<'a>; 1]>) {
+    fn spell(&mut self, declared: &isacc_cpu::Operand, written: &mut SmallVec<[Written<'a>; 1]>) {
+        let kind = declared.kind;
         if let OperandKind::Form(_) = kind {
             let Some(&alternative) = self.choices.split_off_first() else { return };
             self.spell_all(Pattern::of(self.cpu, Spelling::Instruction(alternative)), written);
@@ -340,6 +343,7 @@ impl<'a> Speller<'a> {
                 {
                     Written::List(text)
                 }
+                _ if declared.is_float => Written::Float(operand),
                 _ => Written::Value(operand),
             });
         }
@@ -363,7 +367,7 @@ impl Expansion {
             Written::Value(Operand { value: Expression::Number(digits @ 0..256), .. }) => {
                 let _ = write!(self.text, "{digits}");
             }
-            Written::Value(Operand { value, span }) => {
+            Written::Value(Operand { value, span }) | Written::Float(Operand { value, span }) => {
                 let operand = Operand { value: value.moved(&self.first_line), span: *span };
                 Splice::append(operand, &mut self.text, &mut self.splices);
             }

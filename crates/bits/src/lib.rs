@@ -6,7 +6,10 @@
 mod float;
 mod integer;
 
-pub use float::{FloatBinary, FloatComparison, FloatConversion, FloatUnary};
+pub use float::{
+    Exceptions, FloatBinary, FloatComparison, FloatConversion, FloatFunction, FloatOperation, FloatRules, FloatUnary,
+    NanChoice, Rounding,
+};
 pub use integer::{Binary, Comparison, Resize, Unary};
 
 /// A number of bits, from 1 to [`WIDEST`].

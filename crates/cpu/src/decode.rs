@@ -353,7 +353,10 @@ impl Cpu {
         for (field, Gathered { value, .. }) in rule.encoding.fields.iter().zip(fields) {
             let is_signed = field.size.signedness == Signedness::Signed;
             let result = if is_signed { signed(value, field.size.width) } else { value as i128 };
-            let value = field.formula.solve(result, pc)?;
+            let value = match &rule.operands[field.operand].table {
+                Some(table) => table.value(value)?,
+                None => field.formula.solve(result, pc)?,
+            };
             let is_address = rule.operands[field.operand].kind == OperandKind::Address;
             arguments[field.operand.index()] =
                 if is_address { wrap(value, self.code_memory().address) as i128 } else { value };

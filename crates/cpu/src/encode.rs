@@ -20,7 +20,7 @@ pub struct Misfit {
     pub value: i128,
     pub lowest: i128,
     pub highest: i128,
-    /// The distance between neighbouring values that fit.
+    /// The distance between neighbouring values that fit; 0 where they are scattered.
     pub step: i128,
     /// The range moves with the instruction's address.
     pub relative: bool,
@@ -44,6 +44,8 @@ impl fmt::Display for Misfit {
         if self.is_out_of_range() {
             let what = if self.relative { "reach" } else { "range" };
             write!(f, "{value} is out of {what}: it must be from {lowest} to {highest}")
+        } else if step == 0 {
+            write!(f, "this value has no encoding here")
         } else if self.value.wrapping_sub(self.lowest) % step == 0 {
             write!(f, "{value} has no encoding here")
         } else if self.lowest % step == 0 {
@@ -94,6 +96,7 @@ impl Formula {
             (Arithmetic::ShiftLeft, true) => {
                 Arithmetic::DivideExactly.apply(result, Arithmetic::ShiftLeft.apply(1, known)?)
             }
+            (Arithmetic::And, true) => (result & !known == 0).then_some(result),
             (Arithmetic::Xor, _) => Some(result ^ known),
             (Arithmetic::Magnitude, true) => {
                 let sign = Arithmetic::ShiftLeft.apply(1, known)?;
@@ -236,6 +239,11 @@ impl Cpu {
             }
             OperandKind::List(list) if list.members(self, value).is_none() => {
                 return Err(Misfit { operand, value, lowest: value, highest: value, step: 1, relative: false });
+            }
+            _ if let Some(table) = &rule.operands[operand].table => {
+                let code = table.code(value).or_else(|| wrapped(value, self.word).find_map(|other| table.code(other)));
+                let misfit = Misfit { operand, value, lowest: value, highest: value, step: 0, relative: false };
+                return code.map(|code| code as i128).ok_or(misfit);
             }
             OperandKind::Sized(size) => size.range(),
             _ => i128::MIN..=i128::MAX,

@@ -2,7 +2,7 @@
 //! the compiler's derived patterns are checked.
 
 use cranelift_entity::EntityRef;
-use isacc_bits::{Width, mask, wrap};
+use isacc_bits::{FloatFunction, Rounding, Width, mask, wrap};
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
@@ -25,6 +25,12 @@ pub trait State {
 
     fn store_units(&mut self, memory: MemoryId, addresses: &[u64], units: &[u64]) -> Result<(), Trap> {
         addresses.iter().zip(units).try_for_each(|(&address, &unit)| self.store(memory, address, unit))
+    }
+
+    /// Whether float operations heed the rounding mode and gather their exceptions. If not, they
+    /// round to nearest and change nothing, as compiled code assumes.
+    fn has_float_environment(&self) -> bool {
+        false
     }
 
     /// The bits that stand for `undefined`.
@@ -186,7 +192,14 @@ impl<'a, S: State> Run<'a, S> {
         match self.locate(place)? {
             Location::Local(local) => self.locals[local] = value,
             Location::Register(register) => match self.cpu.registers[register].role {
-                Role::Plain => self.state.set_register(register, value),
+                Role::Plain => {
+                    self.state.set_register(register, value);
+                    if let Some(other) = self.cpu.registers[register].clears
+                        && self.state.register(other) != 0
+                    {
+                        self.state.set_register(other, 0);
+                    }
+                }
                 Role::Constant(_) => {}
                 Role::Counter { .. } => self.outcome.jump = target,
                 Role::InMemory(address) => self.store(self.cpu.data, address.into(), value, width)?,
@@ -195,6 +208,31 @@ impl<'a, S: State> Run<'a, S> {
             Location::Pc => self.outcome.jump = target,
         }
         Ok(())
+    }
+
+    fn float(&mut self, expression: &Expression) -> Result<u128, Trap> {
+        let (operation, operands, mode) = expression.as_float().ok_or(Trap::Illegal)?;
+        let (floats, mut values) = (&self.cpu.floats, [0; 3]);
+        for (value, operand) in values.iter_mut().zip(operands) {
+            *value = self.value(operand)?;
+        }
+        let mut mode = mode.map_or(Ok(operation.usual_mode().unwrap_or(0)), |mode| self.value(mode))?;
+        if let Some(current) = &floats.rounding
+            && Rounding::numbered(mode).is_none()
+            && self.state.has_float_environment()
+        {
+            mode = self.value(current)?;
+        }
+        let (from, to) = (operands[0].width, expression.width);
+        let rounding = Rounding::numbered(mode).unwrap_or(Rounding::Nearest);
+        let (result, raised) = FloatFunction { operation, from, to, rounding, rules: floats.rules }.apply(values);
+        if let Some((register, bits @ 1..)) = floats.raised(raised)
+            && self.state.has_float_environment()
+        {
+            let gathered = self.state.register(register) | u128::from(bits);
+            self.state.set_register(register, gathered);
+        }
+        Ok(result)
     }
 
     fn value(&mut self, expression: &Expression) -> Result<u128, Trap> {
@@ -218,14 +256,11 @@ impl<'a, S: State> Run<'a, S> {
                 let chosen = if self.value(&parts[0])? != 0 { &parts[1] } else { &parts[2] };
                 self.value(chosen)?
             }
-            ExpressionKind::FloatUnary(operation, value) => operation.apply(self.value(value)?, width),
-            ExpressionKind::FloatBinary(operation, sides) => {
-                operation.apply(self.value(&sides[0])?, self.value(&sides[1])?, width)
-            }
-            ExpressionKind::FloatCompare(comparison, sides) => {
-                comparison.apply(self.value(&sides[0])?, self.value(&sides[1])?, sides[0].width).into()
-            }
-            ExpressionKind::FloatConvert(conversion, value) => conversion.apply(self.value(value)?, value.width, width),
+            ExpressionKind::FloatUnary(..)
+            | ExpressionKind::FloatBinary(..)
+            | ExpressionKind::FloatCompare(..)
+            | ExpressionKind::FloatConvert(..)
+            | ExpressionKind::Float(..) => self.float(expression)?,
             ExpressionKind::Undefined => self.state.undefined() & mask(width),
             ExpressionKind::Counter(counter) => u128::from(self.state.counter(*counter)) & mask(width),
         })

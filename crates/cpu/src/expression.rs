@@ -1,7 +1,7 @@
 //! Building and walking effects. The constructors fold constants, so that choosing an
 //! alternative such as "always" leaves no trace of the choice.
 
-use isacc_bits::{Binary, Comparison, Resize, Unary, Width, mask};
+use isacc_bits::{Binary, Comparison, FloatOperation, Resize, Unary, Width, mask};
 
 use crate::{Effect, Expression, ExpressionKind as Kind, Place, Statement};
 
@@ -63,6 +63,35 @@ impl Expression {
         }
     }
 
+    /// `parts` are the operands, then the rounding mode.
+    pub fn float(operation: FloatOperation, mut parts: Vec<Expression>, width: Width) -> Expression {
+        let mode = parts.last().and_then(Expression::as_constant);
+        let is_usual = operation.usual_mode().is_none_or(|usual| mode == Some(usual));
+        let mut next = || parts.remove(0);
+        let kind = match operation {
+            FloatOperation::Unary(unary) if is_usual => Kind::FloatUnary(unary, Box::new(next())),
+            FloatOperation::Binary(binary) if is_usual => Kind::FloatBinary(binary, Box::new([next(), next()])),
+            FloatOperation::Compare(comparison) => Kind::FloatCompare(comparison, Box::new([next(), next()])),
+            FloatOperation::Convert(conversion) if is_usual => Kind::FloatConvert(conversion, Box::new(next())),
+            _ => Kind::Float(operation, parts.into()),
+        };
+        Expression { kind, width }
+    }
+
+    /// A float operation of any kind, its operands, and its rounding mode if it names one.
+    pub fn as_float(&self) -> Option<(FloatOperation, &[Expression], Option<&Expression>)> {
+        let operation = match self.kind {
+            Kind::FloatUnary(unary, _) => FloatOperation::Unary(unary),
+            Kind::FloatBinary(binary, _) => FloatOperation::Binary(binary),
+            Kind::FloatCompare(comparison, _) => FloatOperation::Compare(comparison),
+            Kind::FloatConvert(conversion, _) => FloatOperation::Convert(conversion),
+            Kind::Float(operation, _) => operation,
+            _ => return None,
+        };
+        let (operands, mode) = self.children().split_at(operation.operand_count());
+        Some((operation, operands, mode.first()))
+    }
+
     /// This value cut to `width`, or widened by `extension`.
     pub fn resize(self, extension: Resize, width: Width) -> Expression {
         let resize = if width < self.width { Resize::Truncate } else { extension };
@@ -111,6 +140,7 @@ impl Expression {
             Kind::Binary(_, sides) | Kind::Compare(_, sides) => &sides[..],
             Kind::FloatBinary(_, sides) | Kind::FloatCompare(_, sides) => &sides[..],
             Kind::Select(parts) => &parts[..],
+            Kind::Float(_, parts) => parts,
             Kind::Constant(_) | Kind::Argument(_) | Kind::Next | Kind::Undefined | Kind::Counter(_) => &[],
         }
     }
@@ -132,6 +162,9 @@ impl Expression {
             Kind::Compare(test, sides) => return Expression::compare(*test, new(&sides[0]), new(&sides[1])),
             Kind::Resize(resize, value) => return new(value).resize(*resize, self.width),
             Kind::Select(parts) => return Expression::select(new(&parts[0]), new(&parts[1]), new(&parts[2])),
+            Kind::Float(operation, parts) => {
+                return Expression::float(*operation, parts.iter().map(new).collect(), self.width);
+            }
             Kind::Read(place) => Kind::Read(place.with_index(new)),
             Kind::FloatUnary(operation, value) => Kind::FloatUnary(*operation, Box::new(new(value))),
             Kind::FloatBinary(operation, sides) => Kind::FloatBinary(*operation, Box::new(sides.each_ref().map(new))),

@@ -36,7 +36,13 @@ impl Cpu {
     ) -> String {
         spell(&instruction.rule.syntax, |id| {
             let value = instruction.arguments[id.index()];
-            operand_text(id, value).unwrap_or_else(|| match instruction.rule.operands[id].kind {
+            let operand = &instruction.rule.operands[id];
+            operand_text(id, value).unwrap_or_else(|| match operand.kind {
+                OperandKind::Sized(Size { width: 32, .. }) if operand.is_float => {
+                    format!("{:?}", f32::from_bits(value as u32))
+                }
+                _ if operand.is_float => format!("{:?}", f64::from_bits(value as u64)),
+                _ if operand.table.is_some() && value > 255 => format!("{value:#x}"),
                 OperandKind::Register(file) if let Some(member) = self.files[file].numbered(value as u32) => {
                     member.names[0].clone()
                 }
@@ -49,7 +55,13 @@ impl Cpu {
 
     /// A syntax as the description spells it, such as `add {d: gpr}, {i: s12}`.
     pub fn print_syntax(&self, syntax: &[SyntaxPiece], operands: &PrimaryMap<OperandId, Operand>) -> String {
-        spell(syntax, |id| format!("{{{}: {}}}", operands[id].name, self.print_kind(operands[id].kind)))
+        spell(syntax, |id| match &operands[id] {
+            Operand { name, table: Some(table), .. } => format!("{{{name}: {}}}", table.name),
+            Operand { name, kind: OperandKind::Sized(size), is_float: true, .. } => {
+                format!("{{{name}: f{}}}", size.width)
+            }
+            Operand { name, kind, .. } => format!("{{{name}: {}}}", self.print_kind(*kind)),
+        })
     }
 
     pub fn print_kind(&self, kind: OperandKind) -> String {

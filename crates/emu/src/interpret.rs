@@ -4,7 +4,7 @@ use std::hint::cold_path;
 
 use crate::Counts;
 use crate::memory::{Bank, Memories};
-use crate::micro::{Call, Code, Edge, Kind, Micro, Site, Slots};
+use crate::micro::{Call, Code, Edge, Kind, Micro, Site, Slot, Slots};
 use crate::translate::{NARROW, order};
 
 /// How translated code was left.
@@ -117,6 +117,10 @@ pub fn interpret(code: &Code, slots: &mut Slots, memories: &mut Memories, start:
             Kind::ByOrder => slot!(result) = entry(order(slot!(left), slot!(right), *small)),
             Kind::ByLowBits => slot!(result) = entry(slot!(left) as usize),
             Kind::Call => call(&code.calls[detail.0 as usize], values, &micros[next - 1]),
+            Kind::Float => {
+                let operands = [slot!(left), slot!(right), slot!(&(detail.0 as Slot))];
+                slot!(result) = code.floats[(detail.0 >> Slot::BITS) as usize].run(operands, values);
+            }
             Kind::Charge => cycles -= slot!(left) as i64,
             Kind::ChargeByLowBits => cycles -= entry(slot!(left).wrapping_add(slot!(right)) as usize) as i64,
             Kind::SkipUnless => next += usize::from(slot!(left) == 0),

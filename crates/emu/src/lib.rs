@@ -6,6 +6,7 @@
 
 mod devices;
 mod fetch;
+mod float;
 mod host;
 mod interpret;
 mod keys;

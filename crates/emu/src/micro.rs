@@ -9,6 +9,7 @@ use isacc_cpu::RegisterId;
 use rustc_hash::FxHashMap;
 
 use crate::Counts;
+use crate::float::FloatCall;
 use crate::translate::{Access, Function};
 
 pub type Slot = u16;
@@ -101,6 +102,8 @@ pub enum Kind {
     ByLowBits,
     /// Any other function; the detail indexes [`Code::calls`].
     Call,
+    /// The detail is the slot of the third operand, and above it an index of [`Code::floats`].
+    Float,
     Charge,
     /// Charges by the low bits of a sum.
     ChargeByLowBits,
@@ -186,6 +189,7 @@ pub struct Code {
     /// One for each micro-operation.
     pub sites: Vec<Site>,
     pub calls: Vec<Call>,
+    pub floats: Vec<FloatCall>,
     /// Addresses and the starts of their traces, by a hash of the address, for indirect jumps.
     recent: Vec<(u64, u32)>,
 }

@@ -120,6 +120,10 @@ impl State for Bus<'_> {
         }
     }
 
+    fn has_float_environment(&self) -> bool {
+        true
+    }
+
     fn counter(&mut self, counter: Counter) -> u64 {
         self.journal.reached_out = true;
         match counter {

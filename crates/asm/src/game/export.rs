@@ -284,6 +284,9 @@ impl Definition<'_> {
     /// The name of the value that fills a field, or the number that does.
     fn field(&mut self, step: &Step, index: usize, offset: u64) -> Result<String, Refusal> {
         let Field { operand, formula, size } = &step.rule.encoding.fields[index];
+        if step.rule.operands[*operand].table.is_some() || step.rule.operands[*operand].is_float {
+            return Err("an operand is a float, or comes from a table");
+        }
         let value = step.operands[operand.as_u32() as usize].value.under(formula);
         if let Some(number) = value.number() {
             return Ok(number.to_string());

@@ -4,7 +4,10 @@
 //! readers of effects meet only the operations of `isacc_bits`.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Resize, Unary, Width};
+use isacc_bits::{
+    Binary, Comparison, Exceptions, FloatBinary, FloatComparison, FloatConversion, FloatOperation, FloatRules,
+    FloatUnary, Resize, Unary, Width,
+};
 
 use crate::{MemoryId, OperandId, RegisterFileId, RegisterId};
 
@@ -92,6 +95,9 @@ pub enum ExpressionKind {
     FloatBinary(FloatBinary, Box<[Expression; 2]>),
     FloatCompare(FloatComparison, Box<[Expression; 2]>),
     FloatConvert(FloatConversion, Box<Expression>),
+    /// A float operation that the four kinds above lack, or one in another than its usual rounding
+    /// mode: the operands, then the mode's number.
+    Float(FloatOperation, Box<[Expression]>),
     Undefined,
     Counter(Counter),
 }
@@ -100,6 +106,25 @@ pub enum ExpressionKind {
 pub enum Counter {
     Cycles,
     Instructions,
+}
+
+/// How float operations behave, beyond what an effect says. Compiled code takes no notice of it.
+#[derive(Clone, Debug, Default)]
+pub struct Floats {
+    pub rules: FloatRules,
+    /// The number of the current rounding mode. It reads only registers.
+    pub rounding: Option<Expression>,
+    /// The register that gathers exceptions, and the bit that each sets in it.
+    pub exceptions: Option<(RegisterId, [u64; Exceptions::NAMES.len()])>,
+}
+
+impl Floats {
+    /// The register in which these exceptions set bits, and those bits.
+    pub fn raised(&self, raised: Exceptions) -> Option<(RegisterId, u64)> {
+        let (register, masks) = self.exceptions.as_ref()?;
+        let set = masks.iter().enumerate().filter(|(index, _)| raised.0 >> index & 1 == 1);
+        Some((*register, set.fold(0, |bits, (_, mask)| bits | mask)))
+    }
 }
 
 #[derive(Clone, Debug)]

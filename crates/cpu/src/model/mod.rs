@@ -8,6 +8,7 @@ mod effect;
 mod formula;
 mod rule;
 mod state;
+mod table;
 mod toolchain;
 
 pub use abi::*;
@@ -17,6 +18,7 @@ pub use effect::*;
 pub use formula::*;
 pub use rule::*;
 pub use state::*;
+pub use table::*;
 pub use toolchain::*;
 
 use cranelift_entity::PrimaryMap;
@@ -44,6 +46,7 @@ pub struct Cpu {
     pub pseudos: PrimaryMap<PseudoId, Pseudo>,
     /// What a line of assembly can be, in the order in which the assembler tries them.
     pub spellings: Vec<Spelling>,
+    pub floats: Floats,
     pub syntax: Syntax,
     pub elf: Elf,
     pub abi: Option<Abi>,

@@ -11,7 +11,7 @@ use isacc_bits::Width;
 use isacc_source::Span;
 use smallvec::SmallVec;
 
-use crate::{Effect, Formula, List, RegisterFileId};
+use crate::{Effect, Formula, List, RegisterFileId, Table};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RuleId(u32);
@@ -78,6 +78,16 @@ pub enum SyntaxPiece {
 pub struct Operand {
     pub name: String,
     pub kind: OperandKind,
+    /// It is written as a float, and its value is that float's bits.
+    pub is_float: bool,
+    /// It takes only the values of this table, and its field holds their codes.
+    pub table: Option<Arc<Table>>,
+}
+
+impl Operand {
+    pub fn plain(name: String, kind: OperandKind) -> Operand {
+        Operand { name, kind, is_float: false, table: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

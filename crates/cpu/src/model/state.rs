@@ -41,6 +41,8 @@ pub struct Register {
     pub width: Width,
     pub role: Role,
     pub reset: u128,
+    /// A plain register that becomes zero whenever this one is written. Compiled code takes no notice of it.
+    pub clears: Option<RegisterId>,
     pub span: Span,
 }
 

@@ -32,6 +32,8 @@ pub enum LinePiece {
 pub struct Syntax {
     pub comments: Vec<String>,
     pub separator: Option<String>,
+    /// A mark that may be left out wherever a syntax has it.
+    pub optional: Option<u8>,
     pub align_is_exponent: bool,
     /// The width of `.word`.
     pub word: Width,
@@ -51,6 +53,8 @@ pub struct Operator {
     pub formula: Formula,
     /// The argument labels an instruction; the variable and `pc` are that instruction's.
     pub paired: bool,
+    /// The argument is all the rest of the expression.
+    pub greedy: bool,
 }
 
 #[derive(Clone, Debug)]

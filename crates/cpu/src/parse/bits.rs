@@ -61,6 +61,7 @@ fn is_reversible(formula: &Formula) -> bool {
     let Formula::Binary(operation, sides) = formula else { return matches!(formula, Formula::Operand(_)) };
     match (operation, sides.each_ref().map(Formula::has_operand)) {
         (Arithmetic::Multiply, _) if sides.contains(&Formula::Constant(0)) => false,
+        (Arithmetic::And, [true, false]) => matches!(sides[1], Formula::Constant(_)) && is_reversible(&sides[0]),
         (Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Xor, [left, right]) => {
             left != right && is_reversible(&sides[usize::from(right)])
         }
@@ -211,6 +212,9 @@ impl Parser<'_> {
         let (Some(operand), None) = (used.next(), used.next()) else {
             return error(term.span, "a formula among the bits must use exactly one operand");
         };
+        if let Operand { name, table: Some(_), .. } = &layout.operands[operand] {
+            return error(term.span, format!("the bits of `{name}` are its code in a table, so no formula applies"));
+        }
         let plain = match layout.operands[operand].kind {
             OperandKind::Sized(size) if formula == Formula::Operand(operand) => size.signedness,
             OperandKind::Address if formula.uses_pc() => Signedness::Signed,
@@ -295,6 +299,9 @@ impl Parser<'_> {
             }
             Meaning::Operand(operand, kind @ (OperandKind::Sized(_) | OperandKind::Address | OperandKind::Number)) => {
                 let size = match kind {
+                    _ if let Some(table) = &layout.operands[operand].table => {
+                        Size { signedness: Signedness::Unsigned, width: table.width() }
+                    }
                     OperandKind::Sized(size) => size,
                     OperandKind::Address => {
                         Size { signedness: Signedness::Unsigned, width: self.cpu.code_memory().address }
@@ -439,9 +446,8 @@ impl Parser<'_> {
                     Some((_, field)) if !is_reversible(&field.formula) => {
                         let problem =
                             Diagnostic::error(span, format!("the formula for `{name}` cannot be undone to decode it"));
-                        return Err(
-                            problem.note("the operand must appear once, under `+ - * / << ^ ~` only; use `/` for `>>`")
-                        );
+                        return Err(problem
+                            .note("the operand must appear once, under `+ - * / << & ^ ~` only; use `/` for `>>`"));
                     }
                     Some((index, _)) if operand.kind == OperandKind::Number && layout.open.contains(&index) => continue,
                     Some((index, field)) => {

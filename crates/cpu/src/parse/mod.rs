@@ -9,6 +9,7 @@ mod bits;
 mod board;
 mod debugger;
 mod effect;
+mod float;
 mod float_abi;
 mod formula;
 mod lexer;
@@ -17,6 +18,7 @@ mod names;
 mod rule;
 mod state;
 mod stream;
+mod table;
 mod toolchain;
 mod tree;
 mod value;
@@ -55,6 +57,8 @@ mod limit {
     pub const RULE_WORK: usize = 50_000;
     /// Tokens and terms in the whole description, once expanded.
     pub const WORK: usize = 5_000_000;
+    /// How many steps of listing a table count as one token.
+    pub const STEPS_IN_A_TOKEN: usize = 16;
     pub const ERRORS: usize = 20;
 }
 
@@ -93,6 +97,8 @@ const ITEMS: &[&str] = &[
     "format",
     "function",
     "form",
+    "table",
+    "float",
     "include",
     "remove",
     "syntax",
@@ -141,6 +147,7 @@ fn blank_cpu() -> Cpu {
     let syntax = Syntax {
         comments: vec![";".into(), "//".into()],
         separator: None,
+        optional: None,
         align_is_exponent: false,
         word: 0,
         leading_zero_is_octal: true,
@@ -164,6 +171,7 @@ fn blank_cpu() -> Cpu {
         forms: PrimaryMap::new(),
         pseudos: PrimaryMap::new(),
         spellings: Vec::new(),
+        floats: Default::default(),
         syntax,
         elf: Elf { machine: 0, flags: 0, name: String::new(), relocations: Vec::new() },
         abi: None,
@@ -250,6 +258,8 @@ impl<'a> Parser<'a> {
             "format" => self.definition(true),
             "function" => self.definition(false),
             "form" => self.form(),
+            "table" => self.table(),
+            "float" => self.block(Self::float_behaviour),
             "include" => self.include(),
             "remove" => self.list(Self::remove).map(drop),
             "syntax" => self.block(Self::syntax_setting),

@@ -4,6 +4,7 @@
 //! the caller's scope. The same definition then works in bits, formulas and effects.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use isacc_bits::Width;
 use isacc_source::{Diagnostic, Span};
@@ -13,7 +14,7 @@ use super::lexer::Token;
 use super::tree::{Shape, Step, Term};
 use super::width::Value;
 use super::{Parser, Result, error, limit};
-use crate::{FormId, LocalId, MemoryId, OperandId, OperandKind, RegisterFileId, RegisterId};
+use crate::{FormId, LocalId, MemoryId, OperandId, OperandKind, RegisterFileId, RegisterId, Table};
 
 #[derive(Clone)]
 pub enum Meaning {
@@ -22,6 +23,8 @@ pub enum Meaning {
     File(RegisterFileId),
     Register(RegisterId, Option<View>),
     Form(FormId),
+    /// With whether its values are floats.
+    Table(Arc<Table>, bool),
     Definition(Rc<Definition>),
     Operand(OperandId, OperandKind),
     Local(LocalId, Width),
@@ -85,6 +88,7 @@ impl Meaning {
             Meaning::File(_) => "a register file",
             Meaning::Register(..) => "a register",
             Meaning::Form(_) => "a form",
+            Meaning::Table(..) => "a table",
             Meaning::Definition(definition) if matches!(definition.body, Body::Format(_)) => "a format",
             Meaning::Definition(_) => "a function",
             Meaning::Operand(_, OperandKind::Register(_)) => "a register operand",

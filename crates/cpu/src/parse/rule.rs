@@ -12,7 +12,7 @@ use super::width::{Value, bits};
 use super::{Parser, Result, error, limit};
 use crate::{
     Effect, Encoding, Form, FormId, Formula, LinePiece, Operand, OperandId, OperandKind, Prefix, Pseudo, Rule, RuleId,
-    Signedness, Spelling, SyntaxPiece,
+    Spelling, SyntaxPiece,
 };
 
 /// What the users of a form need to know about it.
@@ -81,7 +81,8 @@ impl Parser<'_> {
             if operands.values().any(|operand| *operand.name == *name.text) {
                 return error(name.span, format!("there is already an operand `{}`", name.text));
             }
-            let kind = parser.operand_kind(is_pseudo)?;
+            let operand = parser.operand(name.text.to_string(), is_pseudo)?;
+            let kind = operand.kind;
             size += 1 + if let OperandKind::Form(form) = kind { parser.shapes[form].operands } else { 0 };
             if size > limit::OPERANDS {
                 return error(
@@ -89,7 +90,7 @@ impl Parser<'_> {
                     format!("there may be at most {} operands, counting those of forms", limit::OPERANDS),
                 );
             }
-            let id = operands.push(Operand { name: name.text.to_string(), kind });
+            let id = operands.push(operand);
             scope = scope.with(&name.text, Meaning::Operand(id, kind));
             spans.push(name.span);
             Ok(id)
@@ -103,28 +104,31 @@ impl Parser<'_> {
         Ok(Head { syntax, operands, spans, scope, size, is_variant: false, documentation, span: self.since(start) })
     }
 
-    fn operand_kind(&mut self, is_pseudo: bool) -> Result<OperandKind> {
+    fn operand(&mut self, name: String, is_pseudo: bool) -> Result<Operand> {
         let span = self.peek().span;
         if let Some(list) = self.list_type()? {
-            return Ok(OperandKind::List(list));
+            return Ok(Operand::plain(name, OperandKind::List(list)));
         }
-        let declared = match self.find(&self.peek().text, &Scope::default()) {
-            Some(Meaning::File(file)) => self.check_uniform(file, span).map(|()| Some(OperandKind::Register(file)))?,
-            Some(Meaning::Form(form)) => Some(OperandKind::Form(form)),
-            _ => None,
+        let operand = match self.find(&self.peek().text, &Scope::default()) {
+            Some(Meaning::File(file)) => {
+                self.check_uniform(file, span)?;
+                Operand::plain(name, OperandKind::Register(file))
+            }
+            Some(Meaning::Form(form)) => Operand::plain(name, OperandKind::Form(form)),
+            Some(Meaning::Table(table, is_float)) => {
+                Operand { name, kind: OperandKind::Sized(table.size), is_float, table: Some(table) }
+            }
+            _ if let Some((size, is_float)) = self.number_type()? => {
+                return Ok(Operand { is_float, ..Operand::plain(name, OperandKind::Sized(size)) });
+            }
+            _ => return Ok(Operand::plain(name, self.operand_kind(is_pseudo)?)),
         };
-        if let Some(kind) = declared {
-            self.advance();
-            return Ok(kind);
-        }
-        if let Some(size) = self.size()? {
-            let size = self.size_of(&size, &Scope::default(), Signedness::Either, 64)?;
-            return if size.width == 0 {
-                error(span, "a number operand has from 1 to 64 bits")
-            } else {
-                Ok(OperandKind::Sized(size))
-            };
-        }
+        self.advance();
+        Ok(operand)
+    }
+
+    fn operand_kind(&mut self, is_pseudo: bool) -> Result<OperandKind> {
+        let span = self.peek().span;
         let name = self.name("the type of the operand")?.text;
         match KINDS.iter().find(|(word, _)| **word == *name) {
             Some((_, OperandKind::Constant | OperandKind::Symbol)) if !is_pseudo => {

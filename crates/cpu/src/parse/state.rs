@@ -104,7 +104,7 @@ impl Parser<'_> {
 
     fn add_register(&mut self, name: &Token, width: Width, role: Role) -> Result<RegisterId> {
         let register =
-            self.cpu.registers.push(Register { name: name.text.to_string(), width, role, reset: 0, span: name.span });
+            self.cpu.registers.push(Register { name: name.text.to_string(), width, role, reset: 0, clears: None, span: name.span });
         self.declare(name, Meaning::Register(register, None)).map(|()| register)
     }
 
@@ -365,6 +365,7 @@ impl Parser<'_> {
             "bits" => {
                 self.cpu.files[file].bits = self.number("the width of a number", self.cpu.files[file].bits..=32)?
             }
+            "clears" => self.clears(file)?,
             "write" => {
                 let Some(view) = view else {
                     return error(span, "`write` is for a file that is declared `of` another");
@@ -372,6 +373,24 @@ impl Parser<'_> {
                 view.rest = self.choice(&[("zero", Rest::Zero), ("sign", Rest::Sign), ("keep", Rest::Keep)])?;
             }
             setting => drop(self.list(|parser| parser.role(file, setting))?),
+        }
+        Ok(())
+    }
+
+    fn clears(&mut self, file: RegisterFileId) -> Result<()> {
+        let name = self.name("the name of a register file")?;
+        let cleared = match self.look_up(&name.text, name.span, &Scope::default())? {
+            Meaning::File(cleared) => cleared,
+            other => return other.is_not(&name.text, name.span, "a register file"),
+        };
+        let (files, registers) = (&self.cpu.files, &mut self.cpu.registers);
+        for member in &files[file].members {
+            let partner = files[cleared].numbered(member.number).map(|partner| partner.register);
+            let is_apart = |&other: &RegisterId| registers[other].role == Role::Plain && files[file].number_of(other).is_none();
+            let Some(partner) = partner.filter(is_apart) else {
+                return error(name.span, format!("`{}` has no plain register {} of its own", name.text, member.number));
+            };
+            registers[member.register].clears = Some(partner);
         }
         Ok(())
     }

@@ -25,6 +25,14 @@ impl Parser<'_> {
         }
     }
 
+    fn punctuation(&mut self) -> Result<u8> {
+        let start = self.peek().span;
+        match self.string()?.as_bytes() {
+            &[mark] if mark.is_ascii_punctuation() => Ok(mark),
+            _ => error(self.since(start), "this must be one punctuation mark"),
+        }
+    }
+
     pub fn library_setting(&mut self) -> Result<()> {
         let (is_headers, paths) = (self.choice(&[("headers", true), ("assembly", false)])?, self.list(Self::path)?);
         if is_headers { &mut self.cpu.library.headers } else { &mut self.cpu.library.assembly }.extend(paths);
@@ -35,6 +43,7 @@ impl Parser<'_> {
         match self.keyword(&[
             "comment",
             "separator",
+            "optional",
             "align",
             "word",
             "leading_zero",
@@ -44,6 +53,7 @@ impl Parser<'_> {
         ])? {
             "comment" => self.cpu.syntax.comments = self.list(Self::marker)?,
             "separator" => self.cpu.syntax.separator = Some(self.marker()?),
+            "optional" => self.cpu.syntax.optional = Some(self.punctuation()?),
             "align" => self.cpu.syntax.align_is_exponent = self.choice(&[("units", false), ("exponent", true)])?,
             "word" => self.cpu.syntax.word = self.number("the width of `.word`", 1..=64)?,
             "leading_zero" => {
@@ -65,11 +75,11 @@ impl Parser<'_> {
         self.expect("(")?;
         let scope = variable(&self.name("the name of a parameter")?.text);
         self.expect(")")?;
-        let paired = self.eat("paired");
+        let (paired, greedy) = (self.eat("paired"), self.eat("greedy"));
         self.expect("=")?;
         let term = self.term()?;
         let formula = self.formula(&term, &scope, Use::Operator)?;
-        self.cpu.syntax.operators.push(Operator { name, formula, paired });
+        self.cpu.syntax.operators.push(Operator { name, formula, paired, greedy });
         Ok(())
     }
 
@@ -117,7 +127,7 @@ impl Parser<'_> {
 
     fn patch(&mut self) -> Result<Patch> {
         let start = self.peek().span;
-        let operands = PrimaryMap::from_iter([Operand { name: "value".into(), kind: OperandKind::Number }]);
+        let operands = PrimaryMap::from_iter([Operand::plain("value".into(), OperandKind::Number)]);
         let written = self.bits()?;
         let (layout, span) = (self.lay_out(&written, &operands, &variable("value"))?, self.since(start));
         self.check_units(&layout, &[self.cpu.code_memory().unit, self.cpu.data_memory().unit], span)?;

@@ -1,8 +1,6 @@
 //! Terms as the values of effects: names, operators and the built-in functions.
 
-use isacc_bits::{
-    Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Resize, Unary, WIDEST, Width,
-};
+use isacc_bits::{Binary, Comparison, FloatOperation, Resize, Unary, WIDEST};
 use isacc_source::Span;
 
 use super::formula::{self, Use};
@@ -12,7 +10,7 @@ use super::width::{Body, Value, bits, pair};
 use super::{Parser, Result, error, limit};
 use crate::{Counter, Expression, ExpressionKind as Kind, Formula, OperandKind, Place, Signedness, Size};
 
-const FUNCTIONS: [&str; 16] = [
+const FUNCTIONS: [&str; 17] = [
     "signed",
     "zext",
     "sext",
@@ -27,6 +25,7 @@ const FUNCTIONS: [&str; 16] = [
     "ctz",
     "popcount",
     "bswap",
+    "reverse",
     "number",
     "counter",
 ];
@@ -207,7 +206,9 @@ impl Parser<'_> {
                 };
                 Body::Fixed(Expression { kind: Kind::Counter(counter), width: 64 })
             }
-            _ => Body::Fixed(self.float(name, call, scope)?),
+            "reverse" => Body::Fixed(self.reversal(call, scope)?),
+            _ if let Some(operation) = FloatOperation::named(name) => Body::Fixed(self.float(operation, call, scope)?),
+            _ => return Err(self.unknown("function", name, span, scope, &FUNCTIONS)),
         };
         Ok(Value::new(body, span))
     }
@@ -286,38 +287,23 @@ impl Parser<'_> {
         Ok(Expression::binary(Binary::RotateLeft, value, count))
     }
 
-    fn float(&mut self, name: &str, call: &Term, scope: &Scope) -> Result<Expression> {
-        let word = self.cpu.word;
-        let float_width = |width: Width| match width {
-            32 | 64 => Ok(width),
-            _ => error(call.span, format!("a float has 32 or 64 bits, not {width}")),
-        };
-        if let Some(operation) = FloatUnary::named(name) {
-            let [value] = self.arguments_of(call, scope)?;
-            let value = value.settle(word)?;
-            Ok(Expression { width: float_width(value.width)?, kind: Kind::FloatUnary(operation, Box::new(value)) })
-        } else if let Some(operation) = FloatBinary::named(name) {
-            let sides = pair(self.arguments_of(call, scope)?, word)?;
-            Ok(Expression { width: float_width(sides[0].width)?, kind: Kind::FloatBinary(operation, Box::new(sides)) })
-        } else if let Some(comparison) = FloatComparison::named(name) {
-            let sides = pair(self.arguments_of(call, scope)?, word)?;
-            float_width(sides[0].width)?;
-            Ok(Expression { width: 1, kind: Kind::FloatCompare(comparison, Box::new(sides)) })
-        } else if let Some(conversion) =
-            FloatConversion::named(name).filter(|&named| named != FloatConversion::Reinterpret)
-        {
-            check_count(call, 2..=2)?;
-            let value = self.value(&call.children[0], scope)?.settle(word)?;
-            let width = self.number_of(&call.children[1], scope, "a width", 2..=WIDEST)?;
-            match conversion {
-                FloatConversion::FromSigned | FloatConversion::FromUnsigned => float_width(width)?,
-                FloatConversion::Resize => float_width(width).and(float_width(value.width))?,
-                _ => float_width(value.width)?,
-            };
-            Ok(Expression { width, kind: Kind::FloatConvert(conversion, Box::new(value)) })
-        } else {
-            Err(self.unknown("function", name, call.span, scope, &FUNCTIONS))
+    /// Reverses the bytes, then the halves, quarters and bits of each.
+    fn reversal(&mut self, call: &Term, scope: &Scope) -> Result<Expression> {
+        let [value] = self.arguments_of(call, scope)?;
+        let value = value.settle(self.cpu.word)?;
+        if !value.is_pure() {
+            return error(call.span, "`reverse` would repeat this access or division; name it with `let` first");
         }
+        let (width, padded) = (value.width, value.width.next_multiple_of(8));
+        let mut value = Expression::unary(Unary::SwapBytes, value.resize(Resize::ZeroExtend, padded));
+        for (distance, lower) in [(4, 0x0F), (2, 0x33), (1, 0x55)] {
+            self.spend_on_copy(&value, call.span)?;
+            let lower = u128::from_le_bytes([lower; 16]);
+            let raised = value.clone().with(Binary::And, lower).with(Binary::ShiftLeft, distance);
+            let lowered = value.with(Binary::ShiftRightUnsigned, distance).with(Binary::And, lower);
+            value = Expression::binary(Binary::Or, raised, lowered);
+        }
+        Ok(value.slice(padded - width, width))
     }
 }
 

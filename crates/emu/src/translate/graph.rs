@@ -8,7 +8,7 @@
 //! a table is another table. A word of packed flags is then one operation, and so is a branch on it.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Resize, Unary, Width};
+use isacc_bits::{Binary, Comparison, Resize, Unary, Width};
 use isacc_cpu::RegisterId;
 use rustc_hash::FxHashMap;
 
@@ -28,7 +28,7 @@ pub enum Node {
     Constant(u64),
     /// What the register held when the trace began.
     Entry(RegisterId),
-    /// The result of a load.
+    /// The result of a load or a float operation.
     Loaded,
     Select([Value; 3]),
     Table(Selector, Table),
@@ -64,10 +64,6 @@ pub enum Operation {
     Binary(Binary),
     Compare(Comparison),
     Resize(Resize),
-    FloatUnary(FloatUnary),
-    FloatBinary(FloatBinary),
-    FloatCompare(FloatComparison),
-    FloatConvert(FloatConversion),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,10 +86,6 @@ impl Function {
             Operation::Binary(binary) => binary.apply(left, right, from).unwrap_or(0),
             Operation::Compare(comparison) => comparison.apply(left, right, from).into(),
             Operation::Resize(resize) => resize.apply(left, from, to),
-            Operation::FloatUnary(unary) => unary.apply(left, from),
-            Operation::FloatBinary(binary) => binary.apply(left, right, from),
-            Operation::FloatCompare(comparison) => comparison.apply(left, right, from).into(),
-            Operation::FloatConvert(conversion) => conversion.apply(left, from, to),
         }
     }
 }

@@ -6,7 +6,7 @@
 //! and retreats from one that traps, halts or changes whether interrupts are taken.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Binary, Comparison, Width};
+use isacc_bits::{Binary, Comparison, FloatFunction, FloatUnary, Rounding, Width};
 use isacc_cpu::{
     Cpu, Expression, ExpressionKind, Instruction, LocalId, OperandKind, Place, RegisterId, Role, Statement,
 };
@@ -58,6 +58,8 @@ pub fn lower(context: Context, fetch: &mut Fetch, start: u64, length: usize) -> 
         skip: None,
         taken: Counts::default(),
         charged: 0,
+        nearest: None,
+        reads_mode: false,
     };
     let (mut groups, mut longest) = (Vec::<Group>::new(), Counts::default());
     let mut target = lowering.graph.constant(start);
@@ -92,6 +94,9 @@ struct Lowering<'a> {
     taken: Counts,
     /// A bound on the sum of all charges.
     charged: u64,
+    /// A rounding mode that is known to be "nearest".
+    nearest: Option<Value>,
+    reads_mode: bool,
 }
 
 impl Lowering<'_> {
@@ -244,6 +249,10 @@ impl Lowering<'_> {
                     Role::Counter { .. } => self.jump_to(value)?,
                     Role::Plain | Role::InMemory(_) => self.write(register, value)?,
                 }
+                if let Some(other) = self.context.cpu.registers[register].clears {
+                    let zero = self.graph.constant(0);
+                    self.write(other, zero)?;
+                }
             }
         }
         Some(())
@@ -288,7 +297,13 @@ impl Lowering<'_> {
         self.registers[register].unwrap_or_else(|| self.graph.entry(register, width))
     }
 
+    /// Float operations set their exceptions behind the trace's back, so no other use of that register is lowered.
     fn register(&mut self, place: &Place) -> Option<RegisterId> {
+        let exceptions = self.context.cpu.floats.exceptions.filter(|_| !self.reads_mode);
+        self.any_register(place).filter(|&register| exceptions.is_none_or(|(gatherer, _)| gatherer != register))
+    }
+
+    fn any_register(&mut self, place: &Place) -> Option<RegisterId> {
         let (file, number) = match place {
             Place::Register(register) => return Some(*register),
             Place::Operand(operand) => {
@@ -347,20 +362,62 @@ impl Lowering<'_> {
             ExpressionKind::Select(parts) => return self.select(parts),
             ExpressionKind::Unary(kind, value) => return self.unary(Operation::Unary(*kind), value, width),
             ExpressionKind::Resize(kind, value) => return self.unary(Operation::Resize(*kind), value, width),
-            ExpressionKind::FloatUnary(kind, value) => return self.unary(Operation::FloatUnary(*kind), value, width),
-            ExpressionKind::FloatConvert(kind, value) => {
-                return self.unary(Operation::FloatConvert(*kind), value, width);
-            }
             ExpressionKind::Binary(kind, sides) => return self.binary(Operation::Binary(*kind), sides, width),
             ExpressionKind::Compare(kind, sides) => return self.binary(Operation::Compare(*kind), sides, width),
-            ExpressionKind::FloatBinary(kind, sides) => {
-                return self.binary(Operation::FloatBinary(*kind), sides, width);
+            ExpressionKind::FloatUnary(FloatUnary::Negate, value) => {
+                return self.masked(Binary::Xor, value, 1 << (width - 1));
             }
-            ExpressionKind::FloatCompare(kind, sides) => {
-                return self.binary(Operation::FloatCompare(*kind), sides, width);
+            ExpressionKind::FloatUnary(FloatUnary::Absolute, value) => {
+                return self.masked(Binary::And, value, mask(width - 1));
             }
+            ExpressionKind::FloatUnary(..)
+            | ExpressionKind::FloatBinary(..)
+            | ExpressionKind::FloatCompare(..)
+            | ExpressionKind::FloatConvert(..)
+            | ExpressionKind::Float(..) => return self.float(expression),
         };
         Some(self.graph.constant(number.try_into().ok()?))
+    }
+
+    fn masked(&mut self, operation: Binary, operand: &Expression, bits: u64) -> Option<Value> {
+        let (value, bits) = (self.expression(operand)?, self.graph.constant(bits));
+        Some(self.graph.binary(operation, value, bits, operand.width))
+    }
+
+    fn float(&mut self, expression: &Expression) -> Option<Value> {
+        let (operation, parts, mode) = expression.as_float()?;
+        let (from, to, floats) = (parts[0].width, expression.width, &self.context.cpu.floats);
+        let mut operands = [self.always; 3];
+        for (operand, part) in operands.iter_mut().zip(parts) {
+            *operand = self.expression(part)?;
+        }
+        let mode = match mode {
+            Some(mode) => self.expression(mode).and_then(|mode| self.graph.as_constant(mode))?.into(),
+            None => operation.usual_mode().unwrap_or(0),
+        };
+        let named = Rounding::numbered(mode);
+        if let (None, Some(current)) = (named, &floats.rounding) {
+            self.expect_nearest(current)?;
+        }
+        let rounding = named.unwrap_or(Rounding::Nearest);
+        let (function, result) =
+            (FloatFunction { operation, from, to, rounding, rules: floats.rules }, self.graph.loaded(to));
+        self.attempt(Action::Float { function, operands, result });
+        (from.max(to) <= NARROW).then_some(result)
+    }
+
+    /// Leaves the other rounding modes, which are rare, to the evaluator.
+    fn expect_nearest(&mut self, current: &Expression) -> Option<()> {
+        self.reads_mode = true;
+        let mode = self.expression(current);
+        self.reads_mode = false;
+        let (mode, nearest) = (mode?, self.graph.constant(Rounding::Nearest as u64));
+        if self.nearest != Some(mode) {
+            let differs = self.graph.compare(Comparison::NotEqual, mode, nearest, Rounding::WIDTH);
+            self.retreat_if(differs);
+            self.nearest = self.nearest.or((self.condition == self.always).then_some(mode));
+        }
+        Some(())
     }
 
     fn select(&mut self, [condition, then, otherwise]: &[Expression; 3]) -> Option<Value> {

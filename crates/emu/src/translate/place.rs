@@ -70,7 +70,11 @@ impl Placement<'_> {
         if micro.guard.is_some() {
             self.push_simple(Kind::SkipUnless, 0, guard);
         }
-        let detail = if micro.kind == Kind::Select { Detail(third.into()) } else { micro.detail };
+        let detail = if matches!(micro.kind, Kind::Select | Kind::Float) {
+            Detail(micro.detail.0 | u64::from(third))
+        } else {
+            micro.detail
+        };
         let placed = Micro { kind: micro.kind, small: micro.small, result, left, right, detail };
         self.code.push(placed, micro.site.unwrap_or_default());
         Some(())

@@ -9,7 +9,8 @@ use isacc_cpu::{Cpu, RegisterId};
 use super::graph::{Function, Graph, NARROW, Node, Operation, Selector, Table, Value, comparison_table, mask};
 use super::trace::{Access, Action, Attempt, Exit, Trace};
 use crate::Counts;
-use crate::micro::{Call, Code, Detail, Edge, Kind, Site};
+use crate::float::FloatCall;
+use crate::micro::{Call, Code, Detail, Edge, Kind, Site, Slot};
 
 pub enum Selected {
     Micro(Unplaced),
@@ -151,8 +152,15 @@ impl Selection<'_> {
     }
 
     fn attempt(&mut self, attempt: &Attempt, site: Site) {
+        let guard = self.graph.as_constant(attempt.condition).is_none().then_some(attempt.condition);
         let (access, address, result, stored) = match attempt.action {
             Action::Retreat => return self.branch(attempt.condition, Edge::RETREAT, site),
+            Action::Float { function, operands, result } => {
+                self.code.floats.push(FloatCall::new(function, &self.cpu.floats));
+                let index = self.code.floats.len() as u64 - 1;
+                let micro = Unplaced::new(Kind::Float, &operands, index << Slot::BITS);
+                return self.push(Unplaced { result: Some(result), guard, ..micro });
+            }
             Action::Load { access, address, result } => (access, address, Some(result), None),
             Action::Store { access, address, value } => (access, address, None, Some(value)),
         };
@@ -168,7 +176,7 @@ impl Selection<'_> {
             result,
             operands: [Some(base), Some(offset), stored],
             site: Some(Site { access: Some(access), ..site }),
-            guard: self.graph.as_constant(attempt.condition).is_none().then_some(attempt.condition),
+            guard,
         });
     }
 

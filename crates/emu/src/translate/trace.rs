@@ -1,5 +1,6 @@
 //! A trace: one path through the program as straight-line code with exits. It is what a back end consumes.
 
+use isacc_bits::FloatFunction;
 use isacc_cpu::{MemoryId, RegisterId};
 
 use super::flags::FlagSet;
@@ -45,6 +46,12 @@ pub enum Action {
         access: Access,
         address: Value,
         value: Value,
+    },
+    /// Also gathers its exceptions, which doing it again leaves as they are.
+    Float {
+        function: FloatFunction,
+        operands: [Value; 3],
+        result: Value,
     },
     /// Always needs the evaluator.
     Retreat,

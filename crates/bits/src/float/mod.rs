@@ -3,6 +3,11 @@
 //! A 32-bit operation is done in 64 bits and rounded again. That is exact for the four
 //! arithmetic operations and the square root, because 53 bits is more than twice 24, plus 2.
 
+mod exact;
+mod hardware;
+
+pub use hardware::{Exceptions, FloatFunction, FloatOperation, FloatRules, NanChoice, Rounding};
+
 use crate::{Width, mask, operations, sign_bit, signed, wrap};
 
 fn decode(bits: u128, width: Width) -> f64 {
