@@ -103,8 +103,14 @@ impl Parser<'_> {
     }
 
     fn add_register(&mut self, name: &Token, width: Width, role: Role) -> Result<RegisterId> {
-        let register =
-            self.cpu.registers.push(Register { name: name.text.to_string(), width, role, reset: 0, clears: None, span: name.span });
+        let register = self.cpu.registers.push(Register {
+            name: name.text.to_string(),
+            width,
+            role,
+            reset: 0,
+            clears: None,
+            span: name.span,
+        });
         self.declare(name, Meaning::Register(register, None)).map(|()| register)
     }
 
@@ -352,6 +358,7 @@ impl Parser<'_> {
             "reset",
             "bits",
             "write",
+            "clears",
             "prefixed",
             "unprefixed",
         ])? {
@@ -386,7 +393,8 @@ impl Parser<'_> {
         let (files, registers) = (&self.cpu.files, &mut self.cpu.registers);
         for member in &files[file].members {
             let partner = files[cleared].numbered(member.number).map(|partner| partner.register);
-            let is_apart = |&other: &RegisterId| registers[other].role == Role::Plain && files[file].number_of(other).is_none();
+            let is_apart =
+                |&other: &RegisterId| registers[other].role == Role::Plain && files[file].number_of(other).is_none();
             let Some(partner) = partner.filter(is_apart) else {
                 return error(name.span, format!("`{}` has no plain register {} of its own", name.text, member.number));
             };
