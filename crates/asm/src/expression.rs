@@ -75,7 +75,7 @@ impl Expression {
         }
     }
 
-    /// A description's formula with `operand` for its operands. `other` gives `pc`, `next` and
+    /// A description's formula with `operand` for its operands. `other` gives `pc`, `next`, options and
     /// the address of a literal, whose value it is handed.
     pub fn instantiate(
         formula: &Formula,
@@ -95,7 +95,7 @@ impl Expression {
                 let value = inner(value);
                 other(formula, Some(value))
             }
-            Formula::Pc | Formula::Next => other(formula, None),
+            Formula::Pc | Formula::Next | Formula::Option(_) => other(formula, None),
         }
     }
 

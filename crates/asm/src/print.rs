@@ -200,7 +200,7 @@ fn write_formula(formula: &Formula, variable: &str, text: &mut String) {
         Formula::Constant(value) => write!(text, "{value:#x}"),
         Formula::Operand(_) => write!(text, "{variable}"),
         // Only the formulas of pseudo-instructions and of rules with forms hold the last two.
-        Formula::Pc | Formula::Next | Formula::Literal(_) => write!(text, "."),
+        Formula::Pc | Formula::Next | Formula::Literal(_) | Formula::Option(_) => write!(text, "."),
         Formula::SignExtend(value, width) => {
             write!(text, "(({} & {:#x}) ^ {sign:#x}) - {sign:#x}", part(value), mask(*width), sign = sign_bit(*width))
         }

@@ -7,7 +7,9 @@
 use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{Cpu, LinePiece, OperandId, OperandKind, Pseudo, PseudoId, Rule, RuleId, Spelling, SyntaxPiece};
+use isacc_cpu::{
+    Cpu, Formula, LinePiece, OperandId, OperandKind, Pseudo, PseudoId, Rule, RuleId, Spelling, SyntaxPiece,
+};
 use isacc_source::{Diagnostic, Span};
 use smallvec::{SmallVec, smallvec};
 
@@ -55,6 +57,14 @@ impl Unit<'_> {
             Refusal::Mistake(mistake) => mistake,
             Refusal::Circle(_) => Problem::Condition(span).diagnostic(),
         })
+    }
+
+    /// An option or `pc`, in the formula of a pseudo-instruction.
+    fn surrounding(&self, part: &Formula) -> Expression {
+        match *part {
+            Formula::Option(index) => Expression::Number(self.options[index].into()),
+            _ => Expression::Here,
+        }
     }
 
     /// Adds an instruction in the way that its text would be, which may be shorter.
@@ -206,8 +216,8 @@ impl<'a> Search<'a, '_> {
         let constants = pseudo.operands.iter().filter(|(_, operand)| operand.kind == OperandKind::Constant);
         let constants = constants.map(|(id, _)| (operands.value(id).clone(), false));
         let condition = pseudo.condition.iter().map(|formula| {
-            let value =
-                Expression::instantiate(formula, &|id| operands.value(id).value.clone(), &mut |_, _| Expression::Here);
+            let operand = |id| operands.value(id).value.clone();
+            let value = Expression::instantiate(formula, &operand, &mut |part, _| self.unit.surrounding(part));
             (Operand { value, span: self.span }, true)
         });
         let mut open = Vec::new();
@@ -237,8 +247,8 @@ impl<'a> Search<'a, '_> {
                 LinePiece::Operand(id) => operands.written[id.index()].iter().for_each(|part| text.push(part)),
                 LinePiece::Value(formula) => {
                     let operand = |id| operands.value(id).value.clone();
-                    let value = Expression::instantiate(formula, &operand, &mut |_, literal| {
-                        let Some(value) = literal else { return Expression::Here };
+                    let value = Expression::instantiate(formula, &operand, &mut |part, literal| {
+                        let Some(value) = literal else { return self.unit.surrounding(part) };
                         let label = self.unit.symbols.unlisted("a literal", true);
                         let value = self.unit.pinned(value, start);
                         so_far.literals.push((label, Operand { value, span: self.span }));

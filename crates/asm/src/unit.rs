@@ -34,6 +34,9 @@ pub struct Unit<'a> {
     pub current: SectionId,
     pub diagnostics: Diagnostics,
     pub has_variants: bool,
+    /// Whether each of the description's options is on, and what `.option push` has kept.
+    pub options: Vec<bool>,
+    pub kept_options: Vec<Vec<bool>>,
     errors: usize,
     section_names: FxHashMap<Name, SectionId>,
     /// The literals that wait for the next pool.
@@ -52,6 +55,8 @@ impl<'a> Unit<'a> {
             sections: PrimaryMap::new(),
             current: SectionId::from_u32(0),
             diagnostics: Diagnostics::default(),
+            options: cpu.syntax.options.iter().map(|&(_, is_on)| is_on).collect(),
+            kept_options: Vec::new(),
             has_variants: cpu.rules.values().any(|rule| rule.is_variant),
             errors: 0,
             section_names: FxHashMap::default(),

@@ -243,7 +243,7 @@ impl Cpu {
             _ if let Some(table) = &rule.operands[operand].table => {
                 let code = table.code(value).or_else(|| wrapped(value, self.word).find_map(|other| table.code(other)));
                 let misfit = Misfit { operand, value, lowest: value, highest: value, step: 0, relative: false };
-                return code.map(|code| code as i128).ok_or(misfit);
+                return code.map(|code| code as i128).filter(|&code| encoding.holds(operand, code, pc)).ok_or(misfit);
             }
             OperandKind::Sized(size) => size.range(),
             _ => i128::MIN..=i128::MAX,

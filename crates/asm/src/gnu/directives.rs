@@ -66,6 +66,7 @@ pub enum Directive {
         is_error: bool,
     },
     /// For debuggers, dynamic linkers and listings, or for choices that a description makes.
+    Switch,
     Ignored,
 }
 
@@ -119,10 +120,11 @@ const TABLE: &[(&str, Directive)] = {
         (".endm .endr", Closer),
         (".exitm", ExitMacro),
         (".end", End),
+        (".option", Switch),
         (".include", Include),
         (".error .err", Message { is_error: true }),
         (".warning .print", Message { is_error: false }),
-        (".file .ident .loc .option .attribute .gnu_attribute .extern .hidden .protected .internal", Ignored),
+        (".file .ident .loc .attribute .gnu_attribute .extern .hidden .protected .internal", Ignored),
         (".addrsig .addrsig_sym .func .endfunc .list .nolist .title .sbttl .psize .eject", Ignored),
     ]
 };
@@ -213,6 +215,7 @@ impl Reader<'_> {
                 });
                 Ok(())
             }
+            Directive::Switch => self.option(cursor, span),
             Directive::Ignored => {
                 cursor.take_rest();
                 Ok(())
@@ -254,6 +257,24 @@ impl Reader<'_> {
         cursor.expect(",")?;
         let size = self.operand(cursor)?;
         self.unit.symbols[name].size = Some((self.pinned(size.value), size.span));
+        Ok(())
+    }
+
+    /// Options that the description lacks are another assembler's, and are passed over.
+    fn option(&mut self, cursor: &mut Cursor, span: Span) -> Outcome {
+        let unit = &mut self.unit;
+        match cursor.take_rest() {
+            "push" => unit.kept_options.push(unit.options.clone()),
+            "pop" => {
+                let unmatched = || Diagnostic::error(span, "no `.option push` comes before this");
+                unit.options = unit.kept_options.pop().ok_or_else(unmatched)?;
+            }
+            word => {
+                for ((name, _), is_on) in unit.cpu.syntax.options.iter().zip(&mut unit.options) {
+                    *is_on = word == name || *is_on && word.strip_prefix("no") != Some(name);
+                }
+            }
+        }
         Ok(())
     }
 

@@ -18,6 +18,8 @@ pub enum Formula {
     SignExtend(Box<Formula>, Width),
     /// The address of a literal-pool word with this value. Only in pseudo-instructions.
     Literal(Box<Formula>),
+    /// 1 while the assembler's option with this index is on. Only in pseudo-instructions.
+    Option(usize),
 }
 
 /// Comparisons give 0 or 1. Negation, `~`, `!` and the other comparisons are written with these.
@@ -86,13 +88,13 @@ impl Formula {
         Formula::binary(operation, self, Formula::Constant(constant))
     }
 
-    /// `None` when a division fails, or the formula holds `Next` or `Literal`.
+    /// `None` when a division fails, or the formula holds `Next`, `Literal` or `Option`.
     pub fn evaluate(&self, operand: &impl Fn(OperandId) -> i128, pc: i128) -> Option<i128> {
         match self {
             Formula::Constant(value) => Some(*value),
             Formula::Operand(id) => Some(operand(*id)),
             Formula::Pc => Some(pc),
-            Formula::Next | Formula::Literal(_) => None,
+            Formula::Next | Formula::Literal(_) | Formula::Option(_) => None,
             Formula::Binary(operation, sides) => {
                 operation.apply(sides[0].evaluate(operand, pc)?, sides[1].evaluate(operand, pc)?)
             }

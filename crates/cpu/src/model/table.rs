@@ -39,7 +39,7 @@ fn list(formula: &Formula, nodes: &mut Vec<Node>, known: &mut FxHashMap<Node, us
             Node::Binary(*operation, list(&sides[0], nodes, known)?, list(&sides[1], nodes, known)?)
         }
         Formula::SignExtend(value, width) => Node::SignExtend(list(value, nodes, known)?, *width),
-        Formula::Pc | Formula::Next | Formula::Literal(_) => return None,
+        Formula::Pc | Formula::Next | Formula::Literal(_) | Formula::Option(_) => return None,
     };
     Some(*known.entry(node).or_insert_with(|| {
         nodes.push(node);

@@ -43,6 +43,8 @@ pub struct Syntax {
     pub fill: Option<String>,
     pub dialect: String,
     pub operators: Vec<Operator>,
+    /// What `.option` turns on and off, and whether each starts on.
+    pub options: Vec<(String, bool)>,
 }
 
 /// A function for assembly expressions, such as `%hi`.

@@ -145,6 +145,7 @@ impl Parser<'_> {
                 ),
             ),
             Meaning::Operand(operand, kind) if !matches!(kind, OperandKind::Form(_)) => Ok(Formula::Operand(operand)),
+            Meaning::Option(index) if purpose == Use::Pseudo => Ok(Formula::Option(index)),
             Meaning::Pc => Ok(Formula::Pc),
             Meaning::Next if purpose == Use::Field => Ok(Formula::Next),
             Meaning::Next => error(term.span, "`next` is known only in an instruction; use `pc` and a length"),

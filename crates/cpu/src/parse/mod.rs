@@ -103,6 +103,7 @@ const ITEMS: &[&str] = &[
     "remove",
     "syntax",
     "operator",
+    "option",
     "elf",
     "relocation",
     "abi",
@@ -155,6 +156,7 @@ fn blank_cpu() -> Cpu {
         fill: None,
         dialect: "gnu".into(),
         operators: Vec::new(),
+        options: Vec::new(),
     };
     Cpu {
         name: String::new(),
@@ -266,6 +268,7 @@ impl<'a> Parser<'a> {
             "library" => self.block(Self::library_setting),
             "debugger" => self.block(Self::debugger_setting),
             "operator" => self.operator(),
+            "option" => self.list(Self::option).map(drop),
             "elf" => self.block(Self::elf_setting),
             "relocation" => self.relocation(),
             "abi" => self.abi_block(first.span),

@@ -25,6 +25,7 @@ pub enum Meaning {
     Form(FormId),
     /// With whether its values are floats.
     Table(Arc<Table>, bool),
+    Option(usize),
     Definition(Rc<Definition>),
     Operand(OperandId, OperandKind),
     Local(LocalId, Width),
@@ -89,6 +90,7 @@ impl Meaning {
             Meaning::Register(..) => "a register",
             Meaning::Form(_) => "a form",
             Meaning::Table(..) => "a table",
+            Meaning::Option(_) => "an option for pseudo-instructions",
             Meaning::Definition(definition) if matches!(definition.body, Body::Format(_)) => "a format",
             Meaning::Definition(_) => "a function",
             Meaning::Operand(_, OperandKind::Register(_)) => "a register operand",

@@ -83,6 +83,14 @@ impl Parser<'_> {
         Ok(())
     }
 
+    pub fn option(&mut self) -> Result<()> {
+        let name = self.name("the name of an option")?;
+        self.expect("=")?;
+        let is_on = self.number("an option", 0..=1)? == 1;
+        self.cpu.syntax.options.push((name.text.to_string(), is_on));
+        self.declare(&name, Meaning::Option(self.cpu.syntax.options.len() - 1))
+    }
+
     pub fn elf_setting(&mut self) -> Result<()> {
         match self.keyword(&["machine", "flags", "name"])? {
             "machine" => self.cpu.elf.machine = self.number("the machine's number", 0..=u16::MAX)?,

@@ -91,7 +91,7 @@ fn write_formula(formula: &Formula, text: &mut String) {
             format!("sext{width}")
         }
         // These have no value in a patch, and a reader refuses the term.
-        Formula::Next | Formula::Literal(_) => "?".into(),
+        Formula::Next | Formula::Literal(_) | Formula::Option(_) => "?".into(),
     };
     text.push(' ');
     text.push_str(&term);
