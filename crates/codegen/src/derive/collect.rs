@@ -71,7 +71,23 @@ fn is_redundant(tree: &Found) -> bool {
         part.operator().is_some_and(|operator| operator.is_commutative() || operator.opposite().is_some())
             && matches!(part.children()[0], Tree::Immediate(_) | Tree::Constant(_))
     };
-    repeats && !has_tied_place || parts.iter().any(is_backward)
+    let is_odd_choice = tree.operator() == Some(Operator::Select) && !is_plain_choice(tree.children());
+    repeats && !has_tied_place || is_odd_choice || parts.iter().any(is_backward)
+}
+
+/// Whether a choice is on a plain comparison, and between two registers or in the first operand's place.
+fn is_plain_choice(parts: &[Found]) -> bool {
+    let is_register = |tree: &Found| matches!(tree, Tree::Register(_));
+    let [test, then, otherwise] = parts else { return false };
+    let updates = |changed: &Found, kept: &Found| {
+        is_register(kept) && (matches!(changed, Tree::Immediate(_)) || changed.children().first() == Some(kept))
+    };
+    let is_flag = [then, otherwise].iter().all(|arm| matches!(arm, Tree::Constant(_)));
+    test.children().iter().all(|side| side.children().is_empty())
+        && (is_register(then) && is_register(otherwise)
+            || is_flag
+            || updates(then, otherwise)
+            || updates(otherwise, then))
 }
 
 impl Collection {

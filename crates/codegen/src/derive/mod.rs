@@ -249,7 +249,10 @@ impl<'a> Deriver<'a> {
             }
             let aim = Aim::Write(location);
             let mut closed = self.close(run, aim, RegisterSet::EMPTY);
-            if let Some(condition) = self.deciding(value).filter(|_| !self.is_large || !self.is_carrier(location)) {
+            if let Some(condition) = self
+                .deciding(value)
+                .filter(|_| !self.is_large || !self.is_carrier(location) && self.is_worth_pairing(run, value))
+            {
                 closed.extend(self.with_setters(run, aim, condition, setters));
             }
             for closed in closed {

@@ -1,6 +1,6 @@
 //! Test values for the atoms of a term: edges, near-equal pairs, small numbers and random ones.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 
 use isacc_bits::{Width, mask, sign_bit, signed, wrap};
 use isacc_cpu::{Signedness, Size};
@@ -31,7 +31,8 @@ pub struct Trial<'a> {
     /// Registers have garbage above `word`.
     is_noisy: bool,
     thresholds: Vec<u128>,
-    results: Vec<OnceCell<(Sample, Option<u128>)>>,
+    count: usize,
+    results: RefCell<Vec<(Sample, Option<u128>)>>,
 }
 
 impl<'a> Trial<'a> {
@@ -41,7 +42,7 @@ impl<'a> Trial<'a> {
         let thresholds = terms.thresholds(term);
         let grid = EDGES.pow(atoms.len().min(2) as u32);
         let mixed = if atoms.len() > 2 { 4 * MIXED } else { MIXED * thresholds.len().min(1) };
-        let results = vec![OnceCell::new(); RANDOM + SMALL + NEAR + grid + mixed];
+        let (count, results) = (RANDOM + SMALL + NEAR + grid + mixed, RefCell::default());
         Trial {
             terms,
             term,
@@ -50,13 +51,14 @@ impl<'a> Trial<'a> {
             word,
             is_noisy: false,
             thresholds,
+            count,
             results,
         }
     }
 
-    /// Each sample is then tried twice: with garbage above the word, and with zeros there.
+    /// Each sample is then tried three times: with garbage above the word, with zeros there, and as it is for the whole register.
     pub fn noisy(mut self, is_noisy: bool) -> Trial<'a> {
-        self.results.extend_from_within(..if is_noisy { self.results.len() } else { 0 });
+        self.count *= if is_noisy { 3 } else { 1 };
         Trial { is_noisy, ..self }
     }
 
@@ -72,12 +74,14 @@ impl<'a> Trial<'a> {
     /// Whether the low `width` bits of the term equal the guess wherever that has a value.
     pub fn confirms(&self, width: Width, guess: impl Fn(&[u128]) -> Option<u128>) -> bool {
         let mut tested = 0;
-        let agrees = self.results.iter().enumerate().all(|(index, result)| {
-            let (sample, actual) = result.get_or_init(|| {
-                let sample = if self.is_noisy { self.with_noise(index) } else { self.sample(index) };
+        let mut results = self.results.borrow_mut();
+        let agrees = (0..self.count).all(|index| {
+            if index == results.len() {
+                let sample = if self.is_noisy { self.with_noise(index) } else { self.sample(index, self.word) };
                 let actual = self.at(&sample);
-                (sample, actual)
-            });
+                results.push((sample, actual));
+            }
+            let (sample, actual) = &results[index];
             let Some(expected) = guess(sample) else { return true };
             tested += 1;
             actual.is_some_and(|actual| (actual ^ expected) & mask(width) == 0)
@@ -86,15 +90,18 @@ impl<'a> Trial<'a> {
     }
 
     fn with_noise(&self, index: usize) -> Sample {
-        let (mut sample, mut random) = (self.sample(index / 2), fastrand::Rng::with_seed(index as u64));
+        if index % 3 == 2 {
+            return self.sample(index / 3, 2 * self.word);
+        }
+        let (mut sample, mut random) = (self.sample(index / 3, self.word), fastrand::Rng::with_seed(index as u64));
         for atom in (0..sample.len()).filter(|&atom| matches!(self.terms.kind(self.atoms[atom]), Kind::Input(_))) {
-            let above = if index.is_multiple_of(2) { random.u128(..) << self.word } else { 0 };
+            let above = if index.is_multiple_of(3) { random.u128(..) << self.word } else { 0 };
             sample[atom] = self.confine(atom, sample[atom] & mask(self.word) | above);
         }
         sample
     }
 
-    fn sample(&self, index: usize) -> Sample {
+    fn sample(&self, index: usize, word: Width) -> Sample {
         let mut random = fastrand::Rng::with_seed(index as u64);
         let count = self.atoms.len();
         let mut sample: Sample = (0..count).map(|atom| self.confine(atom, random.u128(..))).collect();
@@ -103,7 +110,7 @@ impl<'a> Trial<'a> {
             sample.iter_mut().filter(|_| index % 3 == 2).for_each(|value| *value &= !15);
         } else if index < RANDOM + SMALL {
             let atom = index % count;
-            sample[atom] = self.confine(atom, random.u32(..self.word).into());
+            sample[atom] = self.confine(atom, random.u32(..word).into());
         } else if index < RANDOM + SMALL + NEAR {
             // The follower is a register where there is one, since an immediate cannot reach every value.
             let follower = self.sizes.iter().position(Option::is_none).unwrap_or(0);
@@ -115,25 +122,24 @@ impl<'a> Trial<'a> {
             let in_grid = position < EDGES.pow(count.min(2) as u32);
             for atom in 0..count {
                 if in_grid && atom < 2 {
-                    sample[atom] = self.edge(atom, position % EDGES);
+                    sample[atom] = self.edge(atom, position % EDGES, word);
                     position /= EDGES;
                 } else if let (0, Some(&threshold)) = (random.u8(..3), random.choice(&self.thresholds)) {
                     sample[atom] = self.confine(atom, threshold.wrapping_add(random.u128(..3)).wrapping_sub(1));
                 } else if random.u8(..4) > 0 {
-                    sample[atom] = self.edge(atom, random.usize(..EDGES));
+                    sample[atom] = self.edge(atom, random.usize(..EDGES), word);
                 }
             }
         }
         sample
     }
 
-    fn edge(&self, atom: usize, which: usize) -> u128 {
-        let width = self.sizes[atom].map_or(self.word.min(self.terms.width(self.atoms[atom])), |size| size.width);
+    fn edge(&self, atom: usize, which: usize, word: Width) -> u128 {
+        let width = self.sizes[atom].map_or(word.min(self.terms.width(self.atoms[atom])), |size| size.width);
         let top = sign_bit(width);
         self.confine(
             atom,
-            [0, 1, u128::MAX, top, top - 1, top + 1, u128::MAX - 15, (self.word - 1).into(), (self.word / 2).into()]
-                [which],
+            [0, 1, u128::MAX, top, top - 1, top + 1, u128::MAX - 15, (word - 1).into(), (word / 2).into()][which],
         )
     }
 

@@ -212,6 +212,17 @@ impl Deriver<'_> {
                 || registers + immediates <= 2 && !is_indexed && outcome.stores.is_empty())
     }
 
+    /// Whether a value that flags decide is plain enough to pair with every comparison.
+    pub fn is_worth_pairing(&self, run: &Run, value: Term) -> bool {
+        let Kind::Select(_, then, otherwise) = self.terms.kind(value) else { return true };
+        let is_register = |arm: Term| matches!(self.terms.kind(arm), Kind::Input(_));
+        let sides = [then, otherwise].map(|arm| self.terms.atoms(arm));
+        let updates = sides[0].iter().any(|atom| sides[1].contains(atom))
+            || sides.iter().any(|side| self.operands(side.clone()) == (0, 1));
+        sides.iter().all(|side| side.is_empty())
+            || run.outcome.loads.is_empty() && (is_register(then) && is_register(otherwise) || updates)
+    }
+
     /// Whether a run is a direct jump, a move or a simple sum, which are the ones that gain from a condition.
     fn is_worth_guarding(&self, run: &Run) -> bool {
         let outcome = &run.outcome;
@@ -221,9 +232,15 @@ impl Deriver<'_> {
         };
         let is_simple = |term: Term| match self.terms.kind(term) {
             Kind::Binary(Binary::Add | Binary::Subtract, left, right) => {
-                is_leaf(left) && is_leaf(right) && !self.is_odd(run)
+                let updates =
+                    run.outcome.writes.iter().any(|&(location, _)| self.terms.kind(left) == Kind::Input(location));
+                updates && is_leaf(right) && left != right
             }
-            _ => is_leaf(term) || self.operands([term]) == (0, 1),
+            _ => {
+                (is_leaf(term) || self.operands([term]) == (0, 1))
+                    && !self.is_odd(run)
+                    && run.sequence.steps[0].sources.len() <= 2
+            }
         };
         outcome.loads.is_empty()
             && outcome.stores.is_empty()
