@@ -38,6 +38,17 @@ pub fn sources(loader: impl Loader + 'static) -> Sources {
     })
 }
 
+/// The names in a built-in folder, each with whether it is a folder itself.
+pub(crate) fn list(folder: &Path) -> Vec<(String, bool)> {
+    let inside = FILES.iter().filter_map(|(name, _)| {
+        let mut rest = Path::new(name).strip_prefix(folder.strip_prefix(FOLDER).ok()?).ok()?.iter();
+        Some((rest.next()?.to_string_lossy().into_owned(), rest.next().is_some()))
+    });
+    let mut entries = Vec::from_iter(inside);
+    entries.dedup();
+    entries
+}
+
 /// The names of the built-in CPUs, in order.
 pub fn built_in_targets() -> impl Iterator<Item = &'static str> {
     let names = FILES.iter().filter_map(|(path, _)| path.strip_prefix("targets/")?.strip_suffix(".cpu"));

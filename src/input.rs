@@ -56,6 +56,8 @@ pub enum Input {
     Archive(Archive),
     /// Gives all its members.
     WholeArchive(Archive),
+    /// All the Hare of the program.
+    Hare(Box<crate::hare::Modules>),
 }
 
 impl Toolchain<'_> {

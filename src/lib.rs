@@ -29,6 +29,7 @@
 mod cache;
 mod compile;
 mod embedded;
+pub mod hare;
 mod input;
 mod options;
 mod program;

@@ -20,6 +20,8 @@ pub struct Options {
     pub heap_statistics: bool,
     /// For C, and for assembly that is preprocessed.
     pub compile: CompileOptions,
+    /// For Hare.
+    pub hare: crate::hare::Options,
     /// For assembly.
     pub assemble: isacc_asm::Options,
     /// For whole programs.
@@ -34,6 +36,7 @@ impl Default for Options {
             verify: false,
             heap_statistics: false,
             compile: CompileOptions::default(),
+            hare: crate::hare::Options::default(),
             assemble: isacc_asm::Options::default(),
             link: LinkOptions::default(),
         }

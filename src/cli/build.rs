@@ -11,13 +11,13 @@ use isacc::object::{Program, elf};
 use isacc::source::Sources;
 use isacc::{Input, Language, Level, Linked, Options, Standard, Toolchain, asm};
 
-use super::TargetChoice;
 use super::files::{self, Outputs};
 use super::session::{Failure, Outcome, Session, tell_times};
+use super::{TargetChoice, hare};
 
 #[derive(Args)]
 pub struct Shared {
-    /// C (.c), closures (.scm), assembly (.s .S .asm), IR (.ir), objects and archives
+    /// C (.c), Hare (.ha, or a module's folder), closures (.scm), assembly (.s .S .asm), IR (.ir), objects and archives
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -31,7 +31,7 @@ pub struct Shared {
     /// Accepted; symbols are always kept, and there is no other debugging information
     #[arg(short = 'g')]
     debug: bool,
-    /// Defines a macro
+    /// Defines a macro of C, or overrides a `def` of Hare
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
     /// Adds a folder to look in for included files
@@ -46,6 +46,15 @@ pub struct Shared {
     /// The edition of C
     #[arg(long = "std", default_value = "gnu17", value_parser = standard, value_name = "NAME")]
     standard: Standard,
+    /// Sets and clears Hare's build tags, as in +debug-linux
+    #[arg(long, value_name = "TAGS", allow_hyphen_values = true)]
+    tags: Vec<String>,
+    /// Makes the program that runs Hare's @test functions
+    #[arg(long)]
+    pub test: bool,
+    /// Assumes nothing about `main` or the names of the C library
+    #[arg(long)]
+    freestanding: bool,
     /// The syntax of assembly [default: gnu, or the description's for .asm]
     #[arg(long, value_name = "NAME")]
     dialect: Option<String>,
@@ -91,7 +100,11 @@ impl Shared {
         options.heap_statistics = self.heap_stats;
         let compile = &mut options.compile;
         (compile.standard, compile.user_folders, compile.now) = (self.standard, self.folders.clone(), now());
-        self.defines.iter().for_each(|definition| compile.define(definition));
+        compile.freestanding = self.freestanding;
+        let is_macro = |definition: &&String| !definition.split('=').next().is_some_and(|name| name.contains(':'));
+        self.defines.iter().filter(is_macro).for_each(|definition| compile.define(definition));
+        (options.hare.path, options.hare.tests) = (hare::search_path(), self.test);
+        (options.hare.tags, options.hare.defines) = (self.tags.clone(), self.defines.clone());
         for flag in self.warnings.iter().map(|name| format!("-W{name}")).chain(self.silent.then(|| "-w".into())) {
             if !compile.warnings.apply(&flag) {
                 session.warn(format!("isacc has no warning `{flag}`"));
@@ -105,9 +118,17 @@ impl Shared {
     }
 
     /// Reads every input, so that all that are missing are reported at once.
-    pub fn read(&self, session: &mut Session, toolchain: &Toolchain) -> Outcome<Vec<Input>> {
+    pub fn read(&self, session: &mut Session, toolchain: &Toolchain, options: &Options) -> Outcome<Vec<Input>> {
+        let (roots, others): (Vec<_>, Vec<_>) =
+            self.inputs.iter().cloned().partition(|path| hare::is_root(path, self.test));
         session.attempt(|diagnostics| {
-            Vec::from_iter(self.inputs.iter().map(|path| toolchain.read(path, None, diagnostics))).into_iter().collect()
+            let mut inputs = Vec::from_iter(others.iter().map(|path| toolchain.read(path, None, diagnostics)));
+            if !roots.is_empty() || self.test {
+                let is_assembly = |path: &PathBuf| Language::of(path).is_some_and(Language::is_assembly);
+                let has_c = !others.iter().all(is_assembly);
+                inputs.push(toolchain.read_hare(&roots, has_c, &hare::list, options, diagnostics));
+            }
+            inputs.into_iter().collect()
         })
     }
 }
@@ -188,7 +209,8 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     }
     files::check_distinct(output, shared.inputs.iter().map(PathBuf::as_path))?;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
-    let (mut options, inputs) = (shared.options(session)?, shared.read(session, &toolchain)?);
+    let mut options = shared.options(session)?;
+    let inputs = shared.read(session, &toolchain, &options)?;
     options.link.makes_map = arguments.map.is_some();
     let is_assembly = |input: &Input| matches!(input, Input::Source(_, language) if language.is_assembly());
     options.link.no_start_up = *format != Product::Elf && inputs.iter().all(is_assembly);
@@ -206,6 +228,12 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
             });
             let file = source.ok_or_else(|| Failure::usage("--emit closures needs a .scm file"))?;
             files::write(output, session.attempt(|said| toolchain.print_closures(file, said))?)?
+        }
+        None if *format == Product::Elf && arguments.map.is_none() && arguments.listing.is_none() => {
+            let mut outputs = Outputs::default();
+            outputs
+                .add_executable(output, session.attempt(|said| toolchain.build_executable(&inputs, &options, said))?)?;
+            outputs.commit()?
         }
         None => {
             let linked = session.attempt(|said| toolchain.build(&inputs, &options, said))?;

@@ -10,6 +10,7 @@ mod cc;
 mod describe;
 mod emulate;
 mod files;
+mod hare;
 mod run;
 mod session;
 mod spec;
@@ -30,6 +31,9 @@ enum Command {
     Run(run::Arguments),
     /// Builds a whole program
     Build(build::Arguments),
+    /// Runs the @test functions of Hare modules; by default, of all below the working folder
+    #[command(mut_arg("inputs", |inputs| inputs.required(false)), mut_arg("test", |test| test.hide(true)))]
+    Test(run::Arguments),
     /// Lists the built-in targets, or prints the description of one
     Targets { name: Option<String> },
     /// Writes NAME.cpu, a small commented CPU that already runs C
@@ -106,6 +110,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
     let session = &mut Session::new(&sources);
     let outcome = match command {
         Command::Run(arguments) => return run::run(session, &arguments),
+        Command::Test(arguments) => return run::test(session, arguments),
         Command::Build(arguments) => build::run(session, &arguments),
         Command::Targets { name } => describe::targets(session, name.as_deref()),
         Command::New { name } => describe::new(&name),

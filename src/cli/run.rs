@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
-use isacc::Toolchain;
 use isacc::emu::Machine;
 use isacc::object::elf;
+use isacc::{Input, Toolchain};
 
 use super::build::{Shared, with_suffix};
 use super::session::{Outcome, Session, tell_times};
@@ -37,6 +37,16 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> u8 {
     })
 }
 
+/// `isacc test`. The status is 1 unless all went well.
+pub fn test(session: &mut Session, mut arguments: Arguments) -> u8 {
+    arguments.shared.test = true;
+    if arguments.shared.inputs.is_empty() {
+        // The runner looks for the patterns of names after a name of its own.
+        arguments.arguments.insert(0, "test".into());
+    }
+    build_and_run(session, &arguments).map_or_else(|failure| session.finish(Err(failure)), |status| status.min(1))
+}
+
 fn build_and_run(session: &mut Session, arguments: &Arguments) -> Outcome<u8> {
     let shared = &arguments.shared;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
@@ -61,6 +71,7 @@ fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, arg
     let shared = &arguments.shared;
     if let [path] = &shared.inputs[..]
         && isacc::Language::of(path).is_none()
+        && !super::hare::is_root(path, shared.test)
     {
         if path.extension().is_some_and(|extension| extension == "bin") {
             let load = if arguments.emulation.rom.is_some() { load_into_ram } else { load_image };
@@ -73,8 +84,16 @@ fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, arg
             return Ok(machine.load(&program)?);
         }
     }
-    let (options, inputs) = (shared.options(session)?, shared.read(session, toolchain)?);
-    Ok(machine.load(&session.attempt(|diagnostics| toolchain.build(&inputs, &options, diagnostics))?.program)?)
+    let options = shared.options(session)?;
+    let inputs = shared.read(session, toolchain, &options)?;
+    let program = if let [Input::Hare(_)] = inputs[..] {
+        // It may be in the cache.
+        let executable = session.attempt(|diagnostics| toolchain.build_executable(&inputs, &options, diagnostics))?;
+        elf::read_program(toolchain.cpu(), "the program", &executable)?
+    } else {
+        session.attempt(|diagnostics| toolchain.build(&inputs, &options, diagnostics))?.program
+    };
+    Ok(machine.load(&program)?)
 }
 
 /// Loads an image that a ROM will start.

@@ -105,8 +105,13 @@ impl Toolchain<'_> {
     ) -> Option<Plan<'a>> {
         let modules = self.translate_all(inputs, options, diagnostics);
         let outside = Outside::new(self, inputs, options, diagnostics);
-        let (modules, mut outside) = (modules?, outside?);
+        let (mut modules, mut outside) = (modules?, outside?);
         modules.iter().for_each(|module| outside.read_assembly(module));
+        for input in inputs {
+            if let Input::Hare(hare) = input {
+                modules.push(outside.add_hare(self, hare, &modules, options, diagnostics)?);
+            }
+        }
         let mut plan = Plan { toolchain: self, options, outside, compiled: None };
         if !modules.is_empty() || plan.outside.needs_runtime() {
             let target = self.back_end(diagnostics)?;
@@ -162,6 +167,7 @@ impl<'a> Plan<'a> {
         let Compiled { module, level, runtime } = compiled;
         let mut settings = generation(self.options, extents.clone());
         settings.level = *level;
+        settings.frame_chain |= self.outside.walks_the_stack;
         // A script need not know the names of such sections.
         settings.function_sections |= self.options.link.script.is_none();
         settings.data_sections |= self.options.link.script.is_none();

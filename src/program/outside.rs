@@ -4,12 +4,13 @@
 use std::borrow::Cow;
 
 use isacc_cpu::Cpu;
-use isacc_ir::{Module, Operation, TemplatePiece};
+use isacc_ir::{Linkage, Module, Operation, TemplatePiece};
 use isacc_object::{Archive, Binding, Location, Object, Symbol, SymbolKind};
 use isacc_source::Diagnostics;
 use rustc_hash::FxHashSet;
 
 use super::gather::is_defined;
+use crate::hare::{Modules, Rest};
 use crate::{Input, Language, Options, Toolchain, embedded};
 
 enum Part<'a> {
@@ -31,6 +32,8 @@ pub(super) struct Outside<'a> {
     /// The words of inline and top-level assembly, which may be the names of internal symbols too.
     pub words: FxHashSet<String>,
     pub has_constructors: bool,
+    /// Something follows the frame pointers of compiled code.
+    pub walks_the_stack: bool,
 }
 
 pub(super) fn is_constructor_section(name: &str) -> bool {
@@ -58,6 +61,7 @@ impl<'a> Outside<'a> {
                     parts.extend(object.map(|object| Part::Object(Cow::Owned(object))));
                 }
                 Input::Source(file, _) => drop(first_compiled.get_or_insert((parts.len(), &file.path))),
+                Input::Hare(modules) => drop(first_compiled.get_or_insert((parts.len(), modules.root()))),
                 Input::Object(object) => parts.push(Part::Object(Cow::Borrowed(object))),
                 Input::Archive(archive) => parts.push(Part::Archive(archive, false)),
                 Input::WholeArchive(archive) => parts.push(Part::Archive(archive, true)),
@@ -76,6 +80,7 @@ impl<'a> Outside<'a> {
             defined: FxHashSet::default(),
             words: FxHashSet::default(),
             has_constructors: false,
+            walks_the_stack: false,
         };
         outside.read_parts();
         Some(outside)
@@ -98,6 +103,32 @@ impl<'a> Outside<'a> {
         }
         self.mentioned.extend(self.link.script.into_iter().flat_map(|script| script.symbols()).map(String::from));
         self.mentioned.extend(self.link.required.iter().cloned().chain([self.entry().to_owned()]));
+    }
+
+    /// Compiles Hare, which comes last because it gives only what the rest of the program may use.
+    pub fn add_hare(
+        &mut self,
+        toolchain: &Toolchain,
+        hare: &'a Modules,
+        others: &[Module],
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Module> {
+        self.link.script = self.link.script.or(hare.script());
+        self.walks_the_stack = hare.walks_the_stack();
+        self.read_parts();
+        let mut rest = Rest { wanted: &self.mentioned | &self.words, defined: self.defined.clone() };
+        for symbol in others
+            .iter()
+            .flat_map(|module| module.symbols.values())
+            .filter(|symbol| symbol.linkage != Linkage::Internal)
+        {
+            if is_defined(symbol) { &mut rest.defined } else { &mut rest.wanted }.insert(symbol.name.clone());
+        }
+        let (module, objects) = hare.translate(toolchain, rest, options, diagnostics)?;
+        self.parts.extend(objects.into_iter().map(|object| Part::Object(Cow::Owned(object))));
+        self.read_parts();
+        Some(module)
     }
 
     pub fn read_assembly(&mut self, module: &Module) {

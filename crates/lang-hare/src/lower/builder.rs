@@ -1,0 +1,256 @@
+//! One function in the making: its entry and end, and the primitives that add instructions.
+//!
+//! Every variable and every result of a branch is a slot, for the optimizer to promote. There is
+//! always a current block; after a jump it is one that nothing reaches, so dead code needs no care.
+
+use isacc_bits::{Binary, Comparison};
+use isacc_ir::analysis::Graph;
+use isacc_ir::{
+    self as ir, Access, Block, Function, Inlining, Likelihood, Operation, Parameter, Slot, SymbolId, Terminator, Value,
+};
+use isacc_source::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+use super::control::Scope;
+use super::{Output, call};
+use crate::operation::conversion;
+use crate::tree::{Global, LocalId, Node, Tree};
+use crate::types::{Type, Types, Variadic};
+
+/// A `defer` is copied for each way out of its block, so nested ones multiply.
+const MOST_INSTRUCTIONS: usize = 1 << 22;
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub address: Value,
+    pub alignment: u64,
+}
+
+pub struct Builder<'o, 'a> {
+    pub output: &'o mut Output<'a>,
+    pub tree: &'o Tree,
+    pub types: &'o Types,
+    pub function: Function,
+    pub block: Block,
+    /// The place that new instructions are given.
+    pub span: Span,
+    pub locals: FxHashMap<LocalId, Place>,
+    pub scopes: Vec<Scope>,
+}
+
+pub fn function(output: &mut Output, tree: &Tree, global: &Global, parameters: &[LocalId], body: &Node) -> Function {
+    let types = &tree.types;
+    let Some(prototype) = types.prototype(global.of) else { unreachable!("only a function has a body") };
+    let named = (prototype.variadic == Variadic::C).then_some(parameters.len());
+    let mut builder =
+        Builder::new(output, tree, call::signature(types, prototype.result, &prototype.parameters, named), global.span);
+    let has_result_address = matches!(builder.function.signature.parameters.first(), Some(Parameter::ResultAddress(_)));
+    let result = if has_result_address { builder.parameter(0, body.of) } else { builder.temporary(body.of) };
+    let mut index = u32::from(has_result_address);
+    for (&local, &of) in parameters.iter().zip(&prototype.parameters) {
+        let place = if types.units(of) == 0 { builder.temporary(of) } else { builder.parameter(index, of) };
+        index += u32::from(types.units(of) > 0);
+        builder.locals.insert(local, place);
+    }
+    builder.put(body, Some(result));
+    builder.span = Span { start: body.span.end - 1, ..body.span };
+    let value = types.is_scalar(body.of).then(|| builder.load(result, types.lowered(body.of)));
+    builder.leave(if body.of == Type::NEVER {
+        Terminator::Unreachable
+    } else {
+        Terminator::Return(value.into_iter().collect())
+    });
+    if builder.is_too_large() {
+        builder.output.errors.push(Diagnostic::error(
+            global.span,
+            format!("this function has more than {MOST_INSTRUCTIONS} operations"),
+        ));
+    }
+    let mut function = builder.finish();
+    // What never returns runs once, and walks of the stack expect to find its frame.
+    if body.of == Type::NEVER {
+        function.attributes.inlining = Inlining::Never;
+    }
+    function
+}
+
+impl<'o, 'a> Builder<'o, 'a> {
+    pub fn new(output: &'o mut Output<'a>, tree: &'o Tree, signature: ir::Signature, span: Span) -> Builder<'o, 'a> {
+        let function = Function::new(signature);
+        Builder {
+            output,
+            tree,
+            types: &tree.types,
+            function,
+            block: Function::ENTRY,
+            span,
+            locals: FxHashMap::default(),
+            scopes: Vec::new(),
+        }
+    }
+
+    pub fn finish(mut self) -> Function {
+        let graph = Graph::of(&self.function);
+        self.function
+            .blocks
+            .iter_mut()
+            .filter(|(block, _)| !graph.reaches(*block))
+            .for_each(|(_, data)| *data = ir::BlockData::default());
+        self.function
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.function.values.len() + self.function.blocks.len() > MOST_INSTRUCTIONS
+    }
+
+    fn parameter(&mut self, index: u32, of: Type) -> Place {
+        if !self.types.is_scalar(of) {
+            let address = self.function.floating(Operation::Parameter(index), self.pointer_type());
+            return Place { address, alignment: self.types.certain_alignment(of) };
+        }
+        let (place, value) =
+            (self.temporary(of), self.function.floating(Operation::Parameter(index), self.types.lowered(of)));
+        self.store(place, value);
+        place
+    }
+
+    pub fn pointer_type(&self) -> ir::Type {
+        self.types.target.pointer_type()
+    }
+
+    pub fn size(&mut self, units: u64) -> Value {
+        self.function.constant(self.pointer_type(), units.into())
+    }
+
+    pub fn address_of(&mut self, symbol: SymbolId, of: ir::Type) -> Value {
+        self.function.floating(Operation::Symbol(symbol), of)
+    }
+
+    pub fn emit(&mut self, operation: Operation, operands: &[Value], result: ir::Type) -> Value {
+        self.function.append(self.block, operation, operands, result, self.span)
+    }
+
+    /// Leaves out what is known to change nothing, and works out what is constant.
+    pub fn compute(&mut self, operation: Binary, left: Value, right: Value) -> Value {
+        let (of, known) = (self.function.type_of(left), self.function.as_constant(right));
+        match self
+            .function
+            .as_constant(left)
+            .zip(known)
+            .and_then(|(left, right)| operation.apply(left, right, of.width()))
+        {
+            Some(bits) => self.function.constant(of, bits),
+            None if known.is_some() && known == operation.identity(of.width()) => left,
+            None => self.emit(Operation::Binary(operation), &[left, right], of),
+        }
+    }
+
+    pub fn apply(&mut self, operation: Binary, value: Value, number: u64) -> Value {
+        let constant = self.function.constant(self.function.type_of(value), number.into());
+        self.compute(operation, value, constant)
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> Value {
+        match self.function.as_constant(left).zip(self.function.as_constant(right)) {
+            Some((one, other)) => self
+                .function
+                .constant(ir::Type::BOOL, comparison.apply(one, other, self.function.type_of(left).width()).into()),
+            None => self.emit(Operation::Compare(comparison), &[left, right], ir::Type::BOOL),
+        }
+    }
+
+    pub fn resize(&mut self, value: Value, to: ir::Type, is_signed: bool) -> Value {
+        conversion(self.function.type_of(value), to, is_signed, is_signed)
+            .map_or(value, |operation| self.emit(operation, &[value], to))
+    }
+
+    pub fn temporary(&mut self, of: Type) -> Place {
+        let (size, alignment) = (self.types.units(of), self.types.alignment(of));
+        if size == 0 {
+            return Place { address: self.size(0), alignment };
+        }
+        let slot = self.function.slots.push(Slot { size, alignment, home_of: None });
+        Place { address: self.function.floating(Operation::Slot(slot), self.pointer_type()), alignment }
+    }
+
+    pub fn offset(&mut self, place: Place, offset: u64) -> Place {
+        let alignment = place.alignment.min(1 << offset.trailing_zeros().min(32));
+        Place { address: self.apply(Binary::Add, place.address, offset), alignment }
+    }
+
+    fn access(&self, place: Place, of: ir::Type) -> Access {
+        Access::aligned(place.alignment.min(self.types.target.alignment_of(of)))
+    }
+
+    pub fn load(&mut self, place: Place, of: ir::Type) -> Value {
+        self.emit(Operation::Load(self.access(place, of)), &[place.address], of)
+    }
+
+    pub fn store(&mut self, place: Place, value: Value) {
+        self.emit(
+            Operation::Store(self.access(place, self.function.type_of(value))),
+            &[place.address, value],
+            ir::Type::Void,
+        );
+    }
+
+    /// The two do not overlap, unless they are the same.
+    pub fn copy(&mut self, to: Place, from: Place, size: Value) {
+        let access = Access::aligned(to.alignment.min(from.alignment));
+        self.emit(Operation::Copy(access), &[to.address, from.address, size], ir::Type::Void);
+    }
+
+    pub fn copy_value(&mut self, to: Place, from: Place, of: Type) {
+        if self.types.is_scalar(of) {
+            let value = self.load(from, self.types.lowered(of));
+            self.store(to, value);
+        } else {
+            let size = self.size(self.types.units(of));
+            self.copy(to, from, size);
+        }
+    }
+
+    pub fn clear(&mut self, place: Place, size: Value) {
+        let zero = self.function.constant(ir::Type::Int(self.types.target.unit), 0);
+        self.emit(Operation::Fill(Access::aligned(place.alignment)), &[place.address, zero, size], ir::Type::Void);
+    }
+
+    /// Ends the current block, and goes on in `next`.
+    pub fn end_block(&mut self, terminator: Terminator, next: Block) {
+        let block = &mut self.function.blocks[std::mem::replace(&mut self.block, next)];
+        (block.terminator, block.span) = (terminator, self.span);
+    }
+
+    pub fn fall_into(&mut self, next: Block) {
+        self.end_block(Terminator::Jump(next), next);
+    }
+
+    /// Ends the current block where nothing follows on.
+    pub fn leave(&mut self, terminator: Terminator) {
+        let dead = self.function.add_block();
+        self.end_block(terminator, dead);
+    }
+
+    /// Goes on in `then`.
+    pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block, likelihood: Likelihood) {
+        let terminator = match self.function.as_constant(condition) {
+            Some(truth) => Terminator::Jump(if truth == 0 { otherwise } else { then }),
+            None => Terminator::Branch { condition, then, otherwise, likelihood },
+        };
+        self.end_block(terminator, then);
+    }
+
+    /// Goes on if the condition holds, which it nearly always does.
+    pub fn expect(&mut self, condition: Value, otherwise: Block) {
+        let next = self.function.add_block();
+        self.branch(condition, next, otherwise, Likelihood::Likely);
+    }
+
+    /// Does `action` only if the condition holds.
+    pub fn when(&mut self, condition: Value, action: impl FnOnce(&mut Self)) {
+        let (then, after) = (self.function.add_block(), self.function.add_block());
+        self.branch(condition, then, after, Likelihood::Unknown);
+        action(self);
+        self.fall_into(after);
+    }
+}
