@@ -189,10 +189,15 @@ impl Toolchain<'_> {
     ) -> Option<Module> {
         let module = match language {
             Language::C => {
-                let options = self.c_options(target, options.level, &options.compile);
-                let (module, headers) =
-                    isacc_lang_c::compile_with_dependencies(self.sources, file, &options, diagnostics)?;
+                let settings = self.c_options(target, options.level, &options.compile);
+                let (mut module, headers) =
+                    isacc_lang_c::compile_with_dependencies(self.sources, file, &settings, diagnostics)?;
                 self.record_headers(file, headers);
+                if let Some(name) = options.assemble.dialect.as_deref().filter(|name| !isacc_asm::is_game_dialect(name))
+                    && reported(isacc_asm::dialect_named(&self.cpu, name, Span::NONE), diagnostics)?.is_some()
+                {
+                    module.surround_assembly(&isacc_asm::dialect_brackets(name));
+                }
                 module
             }
             Language::Scheme => {

@@ -9,6 +9,7 @@ mod build;
 mod cc;
 mod describe;
 mod emulate;
+mod explain;
 mod files;
 mod hare;
 mod run;
@@ -40,6 +41,8 @@ enum Command {
     New { name: PathBuf },
     /// Checks a description, and reports what the compiler derived from it
     Check(TargetChoice),
+    /// Explains a mnemonic, a line of assembly or a hexadecimal word, field by field
+    Explain(explain::Arguments),
     /// The C compiler, with GCC's flags
     #[command(disable_help_flag = true)]
     Cc(AsTyped),
@@ -115,6 +118,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Targets { name } => describe::targets(session, name.as_deref()),
         Command::New { name } => describe::new(&name),
         Command::Check(choice) => describe::check(session, choice.target.as_deref()),
+        Command::Explain(arguments) => explain::run(session, &arguments),
         Command::Cc(typed) => cc::run(session, typed.words),
         Command::Spec(command) => spec::run(session, &command),
         Command::As(typed) => assemble::run(session, typed.words),

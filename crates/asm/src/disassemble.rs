@@ -1,9 +1,11 @@
 //! Code as text: for reading, in the manner of `objdump`, and for assembling again.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::ops::Bound;
 
 use isacc_bits::signed;
-use isacc_cpu::{Cpu, Decoder, Instruction, OperandId, OperandKind};
+use isacc_cpu::{Cpu, Decoder, DialectId, Elf, Instruction, OperandId, OperandKind};
 use isacc_object::{Binding, Location, Object, PlacedSection, Program, SectionKind, SymbolKind};
 use isacc_source::Span;
 use rustc_hash::FxHashSet;
@@ -26,16 +28,28 @@ pub struct Label<'a> {
 }
 
 /// Labels in order of address; at one address, the best name is last.
-pub struct Labels<'a>(Vec<Label<'a>>);
+/// With them, the addresses at which marks say that data (`true`) or instructions start.
+pub struct Labels<'a>(Vec<Label<'a>>, BTreeMap<u64, bool>);
 
 impl<'a> Labels<'a> {
     fn new(labels: impl Iterator<Item = Label<'a>>) -> Labels<'a> {
         let is_shown = |label: &Label| {
             !matches!(label.kind, SymbolKind::Section | SymbolKind::File) && !label.name.starts_with(".L")
         };
-        let mut labels: Vec<Label> = labels.filter(is_shown).collect();
+        let (marks, mut labels): (Vec<Label>, _) = labels.filter(is_shown).partition(|label| Elf::is_mark(label.name));
         labels.sort_by_key(|label| (label.address, label.kind != SymbolKind::Unknown, label.binding != Binding::Local));
-        Labels(labels)
+        Labels(labels, marks.iter().map(|mark| (mark.address, mark.name.starts_with(Elf::DATA_MARK))).collect())
+    }
+
+    fn is_data(&self, address: u64) -> bool {
+        let is_within = |label: &Label| label.kind == SymbolKind::Data && address - label.address < label.size;
+        self.before(address).is_some_and(is_within) || self.1.range(..=address).next_back().is_some_and(|mark| *mark.1)
+    }
+
+    /// The next address at which a label or a mark is.
+    fn next_boundary(&self, address: u64) -> u64 {
+        let mark = self.1.range((Bound::Excluded(address), Bound::Unbounded)).next();
+        self.next_address(address).min(mark.map_or(u64::MAX, |mark| *mark.0))
     }
 
     /// The symbols of those sections of a program that pass the test.
@@ -103,10 +117,8 @@ impl<'a> Splitter<'a> {
         labels: &'b Labels,
     ) -> impl Iterator<Item = Piece<'b>> {
         std::iter::from_fn(move || {
-            let room = &units[..units.len().min((labels.next_address(address) - address).max(1) as usize)];
-            let is_data = |label: &Label| label.kind == SymbolKind::Data && address - label.address < label.size;
-            let instruction =
-                self.decoder.decode(room, address).filter(|_| !labels.before(address).is_some_and(is_data));
+            let room = &units[..units.len().min((labels.next_boundary(address) - address).max(1) as usize)];
+            let instruction = self.decoder.decode(room, address).filter(|_| !labels.is_data(address));
             let length = instruction.as_ref().map_or(self.stride, |found| self.cpu.length(&found.rule) as usize);
             let piece = Piece { address, units: units.split_off(..length.min(room.len()))?, instruction };
             address = address.wrapping_add(piece.units.len() as u64);
@@ -143,6 +155,7 @@ pub fn target(instruction: &Instruction, labels: &Labels) -> Option<String> {
 
 /// A section of code, with a remark for each relocation.
 struct Shown<'a> {
+    dialect: Option<DialectId>,
     name: &'a str,
     address: u64,
     bytes: &'a [u8],
@@ -165,7 +178,7 @@ fn show(cpu: &Cpu, splitter: &Splitter, section: Shown, labels: &Labels, text: &
         let line = match instruction {
             Some(instruction) => {
                 let name = target(&instruction, labels).filter(|_| !remarks.peek().is_some_and(is_within));
-                cpu.print(&instruction, |_, _| None) + &name.map(|name| format!(" <{name}>")).unwrap_or_default()
+                cpu.print_in(section.dialect, &instruction) + &name.map(|name| format!(" <{name}>")).unwrap_or_default()
             }
             None => data_directive(cpu, units),
         };
@@ -177,7 +190,7 @@ fn show(cpu: &Cpu, splitter: &Splitter, section: Shown, labels: &Labels, text: &
 }
 
 /// The code of an object with its relocations, as `objdump -dr` shows it.
-pub fn disassemble_object(cpu: &Cpu, object: &Object) -> String {
+pub fn disassemble_object(cpu: &Cpu, object: &Object, dialect: Option<DialectId>) -> String {
     let mut labels = vec![Vec::new(); object.sections.len()];
     for symbol in object.symbols.values() {
         if let Location::In(section, address) = symbol.location {
@@ -197,7 +210,7 @@ pub fn disassemble_object(cpu: &Cpu, object: &Object) -> String {
                 })
                 .collect();
             remarks.sort_by_key(|remark| remark.0);
-            let shown = Shown { name: &section.name, address: 0, bytes: &section.bytes, remarks };
+            let shown = Shown { dialect, name: &section.name, address: 0, bytes: &section.bytes, remarks };
             show(cpu, &splitter, shown, &Labels::new(labels.into_iter()), &mut text);
         }
     }
@@ -205,11 +218,17 @@ pub fn disassemble_object(cpu: &Cpu, object: &Object) -> String {
 }
 
 /// The code of a program, as `objdump -d` shows it.
-pub fn disassemble_program(cpu: &Cpu, program: &Program) -> String {
+pub fn disassemble_program(cpu: &Cpu, program: &Program, dialect: Option<DialectId>) -> String {
     let labels = Labels::of_program(program, |section| program.sections[section].memory == cpu.code);
     let (splitter, mut text) = (Splitter::new(cpu), String::new());
     for section in program.loaded().filter(|section| section.kind == SectionKind::Code) {
-        let shown = Shown { name: &section.name, address: section.address, bytes: &section.bytes, remarks: Vec::new() };
+        let shown = Shown {
+            dialect,
+            name: &section.name,
+            address: section.address,
+            bytes: &section.bytes,
+            remarks: Vec::new(),
+        };
         show(cpu, &splitter, shown, &labels, &mut text);
     }
     text
@@ -263,7 +282,7 @@ pub fn program_as_source(cpu: &Cpu, program: &Program) -> String {
         speller: Speller::new(cpu),
         verifier: Verifier(Unit::new(cpu)),
         written: FxHashSet::default(),
-        text: String::new(),
+        text: crate::spell::preamble(cpu),
     };
     let splitter = Splitter::new(cpu);
     for (index, section) in program.sections.iter().enumerate().filter(|(_, section)| section.size > 0) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_bits::Width;
-use isacc_cpu::{Instruction, OperandId, Patch, Rule, Statement, Units};
+use isacc_cpu::{Elf, Instruction, OperandId, Patch, Rule, Statement, Units};
 use isacc_object::{Binding, Location, Object, Relocation, Section, SectionId, Symbol, SymbolId, SymbolKind};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -35,6 +35,7 @@ impl Unit<'_> {
         }
         let mut writer = Writer::new(self);
         writer.list_symbols();
+        writer.list_marks();
         let sections = writer.unit.sections.keys().zip(&all_fixups).collect::<Vec<_>>();
         let sections = sections.into_iter().map(|(id, fixups)| writer.section(id, fixups)).collect();
         let object = Object { name, sections, symbols: writer.symbols };
@@ -95,6 +96,21 @@ impl<'a, 'b> Writer<'a, 'b> {
                 && let Err(error) = self.list(name)
             {
                 self.unit.report(error);
+            }
+        }
+    }
+
+    /// Says where instructions and data start, in each section that has instructions.
+    fn list_marks(&mut self) {
+        let Some(code_mark) = &self.unit.cpu.elf.code_mark else { return };
+        for (id, section) in self.unit.sections.iter().filter(|(_, section)| !section.code.is_empty()) {
+            let ends = section.code.iter().flat_map(|&(start, end)| [start, end]).map(|place| section.offset(place));
+            let edges = Vec::from_iter([0].into_iter().chain(ends).chain([section.size]));
+            for (edge, name) in edges.windows(2).zip([Elf::DATA_MARK, code_mark].into_iter().cycle()) {
+                if edge[0] < edge[1] {
+                    let (binding, kind, location) = (Binding::Local, SymbolKind::Unknown, Location::In(id, edge[0]));
+                    self.symbols.push(Symbol { name: name.to_owned(), binding, kind, location, size: 0 });
+                }
             }
         }
     }

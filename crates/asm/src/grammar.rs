@@ -9,6 +9,7 @@ use std::rc::Rc;
 use cranelift_entity::PrimaryMap;
 use isacc_bits::Width;
 use isacc_cpu::{Cpu, List, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece};
+use isacc_cpu::{DialectId, Vocabulary};
 use isacc_source::Diagnostic;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -72,13 +73,17 @@ impl<'a> Pattern<'a> {
 
 pub struct Grammar<'a> {
     cpu: &'a Cpu,
+    pub dialect: Option<DialectId>,
+    /// It holds further spellings, which [`original`](crate::dialect::original) undoes.
+    pub vocabulary: Vocabulary,
     pub registers: RegisterNames<'a>,
     by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
 }
 
 impl<'a> Grammar<'a> {
-    pub fn new(cpu: &'a Cpu) -> Grammar<'a> {
-        Grammar { cpu, registers: RegisterNames::new(cpu), by_mnemonic: FxHashMap::default() }
+    pub fn new(cpu: &'a Cpu, dialect: Option<DialectId>) -> Grammar<'a> {
+        let vocabulary = cpu.dialects.vocabulary(dialect);
+        Grammar { cpu, dialect, vocabulary, registers: RegisterNames::new(cpu), by_mnemonic: FxHashMap::default() }
     }
 
     /// The spellings that a line with this first word may have, in the description's order.
@@ -91,7 +96,7 @@ impl<'a> Grammar<'a> {
             let compared = if continues { mnemonic.get(..stem.len()) } else { Some(mnemonic) };
             compared.is_some_and(|word| word.eq_ignore_ascii_case(stem))
         };
-        let found: Rc<[Spelling]> = self.cpu.spellings.iter().copied().filter(could_be).collect();
+        let found: Rc<[Spelling]> = self.vocabulary.spellings.iter().copied().filter(could_be).collect();
         self.by_mnemonic.insert(mnemonic.into(), found.clone());
         found
     }
@@ -99,7 +104,7 @@ impl<'a> Grammar<'a> {
     /// Every first word, with the forms that are glued into it spelt out.
     pub fn mnemonics(&self) -> BTreeSet<String> {
         let mut words = BTreeSet::new();
-        for &spelling in &self.cpu.spellings {
+        for &spelling in &self.vocabulary.spellings {
             let (complete, open) = self.words(Pattern::of(self.cpu, spelling));
             words.extend(complete.into_iter().chain(open));
         }
@@ -117,7 +122,7 @@ impl<'a> Grammar<'a> {
                     if word == text { &mut middles } else { &mut ends }.push(word.to_owned());
                 }
                 SyntaxPiece::Operand(id) if let OperandKind::Form(form) = pattern.operands[*id].kind => {
-                    for &alternative in &self.cpu.forms[form].alternatives {
+                    for &alternative in &self.vocabulary.alternatives[form] {
                         let words = self.words(Pattern::of(self.cpu, Spelling::Instruction(alternative)));
                         ends.extend(words.0);
                         middles.extend(words.1);
@@ -190,6 +195,7 @@ struct Remainder<'a, 'b> {
 
 pub struct Matcher<'a, 'b> {
     pub cpu: &'a Cpu,
+    pub vocabulary: &'b Vocabulary,
     pub registers: &'b RegisterNames<'a>,
     pub symbols: &'b mut Symbols,
     pub line: Line<'b>,
@@ -215,6 +221,12 @@ impl<'a> Matcher<'a, '_> {
         if position == self.furthest.position && !self.furthest.wanted.contains(&wanted) {
             self.furthest.wanted.push(wanted);
         }
+    }
+
+    fn ends_mnemonic(&self, position: usize) -> bool {
+        let mut cursor = self.line.cursor;
+        cursor.word();
+        cursor.position == position
     }
 
     fn is_inside_word(&self, position: usize) -> bool {
@@ -244,7 +256,7 @@ impl<'a> Matcher<'a, '_> {
         let expressions = self.reading.expressions.len();
         let read = match kind {
             OperandKind::Form(form) => {
-                for &alternative in &self.cpu.forms[form].alternatives {
+                for &alternative in &self.vocabulary.alternatives[form] {
                     self.reading.choices.push(alternative);
                     let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
                     self.walk(Remainder { pattern, outer: Some(&rest) }, position);
@@ -293,6 +305,14 @@ impl<'a> Matcher<'a, '_> {
                 if self.cpu.syntax.optional == Some(wanted) {
                     after_word = false;
                     continue;
+                }
+                // A suffix that the mnemonic lacks is not what its operands lack.
+                if after_word
+                    && is_word(wanted)
+                    && cursor.ahead(0).is_ascii_whitespace()
+                    && self.ends_mnemonic(position)
+                {
+                    return None;
                 }
                 let length = text[token.0..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
                 self.fail(token.1, Wanted::Text(&text[token.0..token.0 + length]));
@@ -347,7 +367,17 @@ impl<'a> Matcher<'a, '_> {
             numbers.extend(first..=last);
             more = cursor.eat(",");
         }
-        let argument = list.argument(self.cpu, numbers).filter(|_| cursor.eat("}"))?;
+        if numbers.is_empty() {
+            return None;
+        } else if !cursor.eat("}") {
+            self.fail(cursor.position, Wanted::Text("}"));
+            return None;
+        }
+        let Some(argument) = list.argument(self.cpu, numbers) else {
+            self.fail(cursor.position, Wanted::Operand(OperandKind::List(list)));
+            self.furthest.mistake = Some(Box::new(cursor.error(start, "these must be neighbouring registers")));
+            return None;
+        };
         Some((Operand { value: Expression::Number(argument), span: cursor.span_from(start) }, cursor.position))
     }
 

@@ -6,7 +6,9 @@
 
 mod compiled;
 mod cursor;
+mod dialect;
 mod disassemble;
+mod explain;
 mod expression;
 mod finish;
 mod game;
@@ -33,9 +35,11 @@ use std::sync::Arc;
 
 use isacc_cpu::Cpu;
 use isacc_object::Object;
-use isacc_source::{Diagnostic, Diagnostics, File, Sources, Span};
+use isacc_source::{Diagnostics, File, Sources, Span};
 
+pub use dialect::{dialect_brackets, dialect_named, is_game_dialect};
 pub use disassemble::{disassemble_object, disassemble_program, program_as_source};
+pub use explain::explain;
 use expression::Expression;
 pub use game::{export_spec, import_spec, program_for_game};
 use gnu::Reader;
@@ -70,14 +74,11 @@ pub fn assemble(
     for file in files {
         let is_native = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asm"));
         match options.dialect.as_deref().unwrap_or(if is_native { &cpu.syntax.dialect } else { "gnu" }) {
-            "gnu" => reader.file(file),
-            "turing_complete" | "turing-complete" => {
-                game::read(&mut reader.unit, sources, &options.include_paths, file)
-            }
-            other => {
-                let message = format!("there is no dialect `{other}`; there are `gnu` and `turing-complete`");
-                reader.unit.report(Diagnostic::error(Span::NONE, message));
-            }
+            name if is_game_dialect(name) => game::read(&mut reader.unit, sources, &options.include_paths, file),
+            name => match reader.choose_dialect(name, Span::NONE) {
+                Ok(()) => reader.file(file),
+                Err(error) => reader.unit.report(error.note("a source may also be in `turing-complete`")),
+            },
         }
     }
     let name = files.first().map(|file| file.path.display().to_string());

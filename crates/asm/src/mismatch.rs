@@ -3,7 +3,7 @@
 use isacc_cpu::{Cpu, OperandKind};
 use isacc_source::Diagnostic;
 
-use crate::grammar::{Furthest, Line, Pattern, Wanted};
+use crate::grammar::{Furthest, Line, Wanted};
 use crate::unit::Unit;
 
 const MOST_SHOWN: usize = 12;
@@ -25,8 +25,9 @@ pub fn explain(unit: &mut Unit, line: Line, furthest: Furthest) -> Diagnostic {
     let mut error = cursor.at(furthest.position).expected(&either(cpu, &furthest.wanted));
     let spellings = unit.grammar.spellings(mnemonic);
     let mut forms: Vec<String> = Vec::new();
-    for pattern in spellings.iter().map(|&spelling| Pattern::of(cpu, spelling)) {
-        let form = cpu.print_syntax(pattern.syntax, pattern.operands);
+    for &spelling in spellings.iter() {
+        let spelling = cpu.dialects.respelling(spelling).map_or(spelling, |respelling| respelling.of);
+        let form = cpu.print_syntax(&cpu.syntax_in(unit.grammar.dialect, spelling), cpu.syntax_of(spelling).1);
         if !forms.contains(&form) {
             forms.push(form);
         }

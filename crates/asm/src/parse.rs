@@ -15,6 +15,9 @@ const DEEPEST: u32 = 200;
 /// Stands in a line for a [`Splice`].
 const SPLICE: u8 = 1;
 
+/// Stands in a line for the mark that starts a hexadecimal number in its dialect.
+pub const HEXADECIMAL: u8 = 2;
+
 /// An operand that was read elsewhere, and takes the place of the [`SPLICE`] at a position.
 pub struct Splice {
     pub position: usize,
@@ -151,7 +154,7 @@ impl Parser<'_> {
     /// A quick test, which spares the building of a diagnostic for each spelling that does not match.
     pub fn could_start(&self, mut cursor: Cursor) -> bool {
         match cursor.peek() {
-            b'0'..=b'9' | b'+' | b'-' | b'~' | b'!' | b'(' | b'\'' | b'"' => true,
+            b'0'..=b'9' | b'+' | b'-' | b'~' | b'!' | b'(' | b'\'' | b'"' | HEXADECIMAL => true,
             SPLICE => Splice::find(self.splices, cursor.position).is_some(),
             _ if self.operator(cursor).is_some() => true,
             first if is_name_start(first) => {
@@ -199,6 +202,12 @@ impl Parser<'_> {
         match cursor.peek() {
             b'0'..=b'9' => self.number_or_label(cursor),
             b'\'' => character(cursor),
+            HEXADECIMAL => {
+                cursor.position += 1;
+                let digits = cursor.take_while(is_name).replace('_', "");
+                let value = u64::from_str_radix(&digits, 16).map(|value| Expression::Number((value as i64).into()));
+                value.map_err(|_| cursor.error(start, "in this dialect, this mark starts up to 16 hexadecimal digits"))
+            }
             b'(' => {
                 cursor.position += 1;
                 let inner = self.binary(cursor, 0, depth + 1)?;

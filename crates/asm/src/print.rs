@@ -3,9 +3,11 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use isacc_bits::{mask, sign_bit};
-use isacc_cpu::{Arithmetic, Cpu, Formula, Instruction, LinePiece, MemoryId, OperandId, Operator, Patch, Rule};
+use isacc_cpu::{
+    Arithmetic, Cpu, Formula, Instruction, LinePiece, MemoryId, Operand, OperandId, Operator, Patch, Rule,
+};
 use isacc_object::{Binding, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +19,7 @@ pub fn print_items(cpu: &Cpu, items: &[Item]) -> String {
     let mut printer = Printer {
         cpu,
         speller: Speller::new(cpu),
-        text: String::new(),
+        text: crate::spell::preamble(cpu),
         memory: cpu.code,
         locals: FxHashSet::default(),
         operators: FxHashMap::default(),
@@ -159,7 +161,8 @@ impl<'a> Printer<'a> {
         let address = self.address(reference);
         let Some(formula) = &reference.formula else { return address };
         let mut text = String::new();
-        write_formula(formula, &if reference.addend == 0 { address } else { format!("({address})") }, &mut text);
+        let variable = if reference.addend == 0 { address } else { format!("({address})") };
+        write_formula(formula, &|_| &variable, &mut text);
         text
     }
 }
@@ -189,7 +192,14 @@ fn equivalent_operator<'a>(
     })
 }
 
-fn write_formula(formula: &Formula, variable: &str, text: &mut String) {
+/// A formula of a pseudo-instruction, with the names of its operands.
+pub fn formula_text(formula: &Formula, operands: &PrimaryMap<OperandId, Operand>) -> String {
+    let mut text = String::new();
+    write_formula(formula, &|id| &operands[id].name, &mut text);
+    text
+}
+
+fn write_formula<'a>(formula: &Formula, variable: &dyn Fn(OperandId) -> &'a str, text: &mut String) {
     let part = |formula: &Formula| {
         let mut text = String::new();
         write_formula(formula, variable, &mut text);
@@ -198,9 +208,10 @@ fn write_formula(formula: &Formula, variable: &str, text: &mut String) {
     let _ = match formula {
         Formula::Constant(value @ ..4096) => write!(text, "{value}"),
         Formula::Constant(value) => write!(text, "{value:#x}"),
-        Formula::Operand(_) => write!(text, "{variable}"),
-        // Only the formulas of pseudo-instructions and of rules with forms hold the last two.
-        Formula::Pc | Formula::Next | Formula::Literal(_) | Formula::Option(_) => write!(text, "."),
+        Formula::Operand(id) => write!(text, "{}", variable(*id)),
+        // Only rules with forms hold `Next`, and only conditions an option.
+        Formula::Pc | Formula::Next | Formula::Option(_) => write!(text, "."),
+        Formula::Literal(value) => write!(text, "literal({})", part(value)),
         Formula::SignExtend(value, width) => {
             write!(text, "(({} & {:#x}) ^ {sign:#x}) - {sign:#x}", part(value), mask(*width), sign = sign_bit(*width))
         }

@@ -42,6 +42,8 @@ pub struct Draft {
     pub fixups: Vec<(Place, Fixup)>,
     /// Where the content of each statement starts.
     pub lines: Vec<(Place, Span)>,
+    /// Where each stretch of instructions starts and ends, if the description has marks for them.
+    pub code: Vec<(Place, Place)>,
 }
 
 impl Draft {

@@ -100,12 +100,23 @@ impl<'a> Search<'a, '_> {
     ) -> Option<Result<Candidates, Refusal>> {
         let spellings = self.unit.grammar.spellings({ line.cursor }.word());
         let (mut kept, mut refusal, mut found) = (Candidates::new(), None, Vec::new());
-        let mut first_reading = None;
+        let (mut first_reading, mut tried) = (None, SmallVec::<[_; 2]>::new());
         for &spelling in spellings.iter() {
             let Unit { cpu, grammar, symbols, .. } = &mut *self.unit;
-            let (registers, reading) = (&grammar.registers, Reading::default());
-            Matcher { cpu, registers, symbols, line, lenient, furthest, found: &mut found, reading, steps: 0 }
-                .search(spelling);
+            let (vocabulary, registers, reading) = (&grammar.vocabulary, &grammar.registers, Reading::default());
+            Matcher {
+                cpu,
+                vocabulary,
+                registers,
+                symbols,
+                line,
+                lenient,
+                furthest,
+                found: &mut found,
+                reading,
+                steps: 0,
+            }
+            .search(spelling);
             for reading in found.drain(..) {
                 let expressions = reading.expressions.clone();
                 if expressions.is_empty() {
@@ -115,6 +126,13 @@ impl<'a> Search<'a, '_> {
                     // `load (x)` is not a short form of `load x`, although the second could read its text.
                     continue;
                 }
+                let (spelling, reading) = crate::dialect::original(self.unit.cpu, spelling, reading);
+                // Two spellings of one thing may read the same text.
+                let meaning = (spelling, reading.choices.clone());
+                if tried.contains(&meaning) {
+                    continue;
+                }
+                tried.push(meaning);
                 match self.candidates(spelling, reading, place, &mut kept) {
                     Ok(true) => return Some(Ok(kept)),
                     Ok(false) if !kept.is_empty() => first_reading = Some(expressions),

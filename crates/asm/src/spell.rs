@@ -56,6 +56,11 @@ impl Speller {
     }
 }
 
+/// The lines that start a file of assembly.
+pub fn preamble(cpu: &Cpu) -> String {
+    cpu.syntax.preamble.iter().map(|line| format!("\t{line}\n")).collect()
+}
+
 /// The directive for integers of this many units.
 pub fn integer_directive(length: u64) -> String {
     if length == 1 { ".byte".to_owned() } else { format!(".{length}byte") }

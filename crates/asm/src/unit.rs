@@ -50,7 +50,7 @@ impl<'a> Unit<'a> {
     pub fn new(cpu: &'a Cpu) -> Unit<'a> {
         let mut unit = Unit {
             cpu,
-            grammar: Grammar::new(cpu),
+            grammar: Grammar::new(cpu, None),
             symbols: Symbols::default(),
             sections: PrimaryMap::new(),
             current: SectionId::from_u32(0),
@@ -118,6 +118,7 @@ impl<'a> Unit<'a> {
             shifts: Vec::new(),
             fixups: Vec::new(),
             lines: Vec::new(),
+            code: Vec::new(),
         });
         self.section_names.insert(self.sections[id].name.clone(), id);
         id
@@ -247,8 +248,30 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
+    /// Adds something that is instructions and not data.
+    fn as_code(&mut self, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let start = self.here();
+        add(self)?;
+        if self.cpu.elf.code_mark.is_some() {
+            let (end, code) = (self.here(), &mut self.draft().code);
+            let joined = code.pop_if(|last| last.1 == start);
+            code.push((joined.map_or(start, |last| last.0), end));
+        }
+        Ok(())
+    }
+
     /// `alignment` is a power of two.
     pub fn align(&mut self, alignment: u64, fill: Option<u64>, most: u64, span: Span) -> Outcome {
+        let here = self.here();
+        match self.draft().code.last() {
+            Some(last) if last.1 == here && fill.is_none() => {
+                self.as_code(|unit| unit.pad(alignment, fill, most, span))
+            }
+            _ => self.pad(alignment, fill, most, span),
+        }
+    }
+
+    fn pad(&mut self, alignment: u64, fill: Option<u64>, most: u64, span: Span) -> Outcome {
         let section = self.draft();
         section.alignment = section.alignment.max(alignment);
         if !section.gaps.is_empty() && alignment > 1 {
@@ -309,7 +332,7 @@ impl<'a> Unit<'a> {
                     .iter()
                     .flat_map(|candidate| &candidate.steps)
                     .try_for_each(|step| self.admit(&step.rule, span))?;
-                self.gap(GapKind::Choice { candidates: candidates.into_vec(), chosen: 0 }, span)
+                self.as_code(|unit| unit.gap(GapKind::Choice { candidates: candidates.into_vec(), chosen: 0 }, span))
             }
         }
     }
@@ -327,6 +350,10 @@ impl<'a> Unit<'a> {
     }
 
     pub fn step(&mut self, step: Step, span: Span) -> Outcome {
+        self.as_code(|unit| unit.encode(step, span))
+    }
+
+    fn encode(&mut self, step: Step, span: Span) -> Outcome {
         self.admit(&step.rule, span)?;
         let Some(arguments) = step.constant_arguments() else {
             let length = self.cpu.length(&step.rule);
@@ -341,7 +368,8 @@ impl<'a> Unit<'a> {
         let length = u64::from(self.cpu.word.div_ceil(self.unit_width()));
         let alignment = 1 << length.trailing_zeros();
         for (label, operand) in std::mem::take(&mut self.literals) {
-            let most = if self.cpu.memories[self.sections[self.current].memory].aligned { alignment } else { 0 };
+            let memory = &self.cpu.memories[self.sections[self.current].memory];
+            let most = if memory.aligned || self.cpu.syntax.aligns_literals { alignment } else { 0 };
             self.align(alignment, Some(0), most, operand.span)?;
             self.label(label, operand.span)?;
             self.value(length, operand)?;

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    Arithmetic, Cpu, Effect, Encoding, Expression, ExpressionKind, Field, FormId, Formula, LocalId, OperandId,
-    OperandKind, Piece, Place, Prefix, Rule, RuleId, Statement, SyntaxPiece,
+    Arithmetic, Cpu, Effect, Expression, ExpressionKind, Field, FormId, Formula, LocalId, OperandId, OperandKind,
+    Piece, Place, Prefix, Rule, RuleId, Statement, SyntaxPiece,
 };
 
 /// The flat rules made so far, by a rule followed by its choices: with their optional words, and without.
@@ -128,18 +128,13 @@ impl Cpu {
     }
 
     fn splice(&self, rule: RuleId, choices: &[RuleId], drops_prefix: bool) -> Rule {
-        let rule = &self.rules[rule];
+        let (origin, rule) = (std::iter::once(rule).chain(choices.iter().copied()).collect(), &self.rules[rule]);
         let mut flat = Rule {
-            syntax: Vec::new(),
-            operands: PrimaryMap::new(),
-            encoding: Encoding::default(),
             effect: rule.effect.as_ref().map(|_| Effect::default()),
-            cycles: 0,
             delay: rule.delay,
-            is_variant: false,
-            prefix: Prefix::None,
             documentation: rule.documentation.clone(),
-            span: rule.span,
+            origin,
+            ..Rule::empty(rule.span)
         };
         let root = Node::new(self, rule, &mut choices.iter(), &mut flat);
         for word in 0..rule.encoding.words.len() {

@@ -11,6 +11,7 @@ mod model;
 mod parse;
 mod patch;
 mod print;
+mod tree;
 mod units;
 
 pub use decode::Decoder;
@@ -21,4 +22,5 @@ pub use lint::lint;
 pub use list::List;
 pub use model::*;
 pub use parse::parse;
+pub use tree::{BitField, Branch, Content, Tree};
 pub use units::Units;

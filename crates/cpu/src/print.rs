@@ -2,7 +2,9 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use crate::{Cpu, Instruction, Operand, OperandId, OperandKind, Signedness, Size, SyntaxPiece};
+use crate::{
+    Branch, Cpu, DialectId, Instruction, Operand, OperandId, OperandKind, Signedness, Size, SyntaxPiece, Tree,
+};
 
 impl std::fmt::Display for Size {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -35,33 +37,62 @@ impl Cpu {
         mut operand_text: impl FnMut(OperandId, i128) -> Option<String>,
     ) -> String {
         spell(&instruction.rule.syntax, |id| {
-            let value = instruction.arguments[id.index()];
-            let operand = &instruction.rule.operands[id];
-            operand_text(id, value).unwrap_or_else(|| match operand.kind {
-                OperandKind::Sized(Size { width: 32, .. }) if operand.is_float => {
-                    format!("{:?}", f32::from_bits(value as u32))
-                }
-                _ if operand.is_float => format!("{:?}", f64::from_bits(value as u64)),
-                _ if operand.table.is_some() && value > 255 => format!("{value:#x}"),
-                OperandKind::Register(file) if let Some(member) = self.files[file].numbered(value as u32) => {
-                    member.names[0].clone()
-                }
-                OperandKind::List(list) if let Some(text) = list.print(self, value) => text,
-                OperandKind::Address if value >= 0 => format!("{value:#x}"),
-                _ => value.to_string(),
-            })
+            operand_text(id, instruction.arguments[id.index()]).unwrap_or_else(|| self.print_operand(instruction, id))
         })
+    }
+
+    /// An instruction as a dialect spells it.
+    pub fn print_in(&self, dialect: Option<DialectId>, instruction: &Instruction) -> String {
+        let Some(tree) = dialect.and_then(|_| Tree::of_flat(self, &instruction.rule)) else {
+            return self.print(instruction, |_, _| None);
+        };
+        let mut operand = |tree: &Tree, id| match tree.operands[id] {
+            Branch::Leaf(leaf) => self.print_operand_in(dialect, instruction, leaf),
+            _ => String::new(),
+        };
+        tree.spell(self, dialect, &mut operand).trim().to_owned()
+    }
+
+    /// One operand, with a dialect's own mark for a hexadecimal number.
+    pub fn print_operand_in(&self, dialect: Option<DialectId>, instruction: &Instruction, id: OperandId) -> String {
+        let text = self.print_operand(instruction, id);
+        match (dialect.and_then(|dialect| self.dialects.all[dialect].hexadecimal), text.strip_prefix("0x")) {
+            (Some(mark), Some(digits)) => format!("{}{}", char::from(mark), digits.to_uppercase()),
+            _ => text,
+        }
+    }
+
+    fn print_operand(&self, instruction: &Instruction, id: OperandId) -> String {
+        let (operand, value) = (&instruction.rule.operands[id], instruction.arguments[id.index()]);
+        match operand.kind {
+            OperandKind::Sized(Size { width: 32, .. }) if operand.is_float => {
+                format!("{:?}", f32::from_bits(value as u32))
+            }
+            _ if operand.is_float => format!("{:?}", f64::from_bits(value as u64)),
+            _ if operand.table.is_some() && value > 255 => format!("{value:#x}"),
+            OperandKind::Register(file) if let Some(member) = self.files[file].numbered(value as u32) => {
+                member.names[0].clone()
+            }
+            OperandKind::List(list) if let Some(text) = list.print(self, value) => text,
+            OperandKind::Address if value >= 0 => format!("{value:#x}"),
+            _ => value.to_string(),
+        }
     }
 
     /// A syntax as the description spells it, such as `add {d: gpr}, {i: s12}`.
     pub fn print_syntax(&self, syntax: &[SyntaxPiece], operands: &PrimaryMap<OperandId, Operand>) -> String {
-        spell(syntax, |id| match &operands[id] {
+        spell(syntax, |id| self.print_declaration(&operands[id]))
+    }
+
+    /// An operand as a syntax declares it.
+    pub fn print_declaration(&self, operand: &Operand) -> String {
+        match operand {
             Operand { name, table: Some(table), .. } => format!("{{{name}: {}}}", table.name),
             Operand { name, kind: OperandKind::Sized(size), is_float: true, .. } => {
                 format!("{{{name}: f{}}}", size.width)
             }
             Operand { name, kind, .. } => format!("{{{name}: {}}}", self.print_kind(*kind)),
-        })
+        }
     }
 
     pub fn print_kind(&self, kind: OperandKind) -> String {

@@ -27,6 +27,7 @@ impl Symbols {
                 && section.memory == cpu.code
                 && section.kind != SectionKind::Unloaded
                 && !symbol.name.starts_with(".L")
+                && !isacc_cpu::Elf::is_mark(&symbol.name)
             {
                 candidates.push((symbol, section.address.saturating_add(section.size)));
             }

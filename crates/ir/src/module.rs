@@ -117,6 +117,22 @@ impl Module {
         Module { layout, symbols: PrimaryMap::new(), assembly: Vec::new() }
     }
 
+    /// Puts text before and after each piece of assembly that is not empty.
+    pub fn surround_assembly(&mut self, [before, after]: &[String; 2]) {
+        self.assembly.iter_mut().for_each(|outer| outer.text = format!("{before}{}{after}", outer.text));
+        for symbol in self.symbols.values_mut() {
+            let Definition::Function(function) = &mut symbol.definition else { continue };
+            for instruction in function.values.values_mut() {
+                if let crate::Operation::Assembly(inline) = &mut instruction.operation
+                    && !inline.template.is_empty()
+                {
+                    inline.template.insert(0, crate::TemplatePiece::Text(before.clone()));
+                    inline.template.push(crate::TemplatePiece::Text(after.clone()));
+                }
+            }
+        }
+    }
+
     /// Finds a symbol by a walk over all of them.
     pub fn find(&self, name: &str) -> Option<SymbolId> {
         self.symbols.iter().find(|(_, symbol)| symbol.name == name).map(|(id, _)| id)

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use isacc::cpu::Cpu;
+use isacc::cpu::{Cpu, DialectId};
 use isacc::object::elf::{self, File};
 use isacc::object::{Binding, Object, Program, SectionKind, SymbolKind};
+use isacc::source::Span;
 
 use super::flags::{Argument, OPERAND};
 use super::objcopy::raw_program;
@@ -30,7 +31,9 @@ pub const TOOL: Tool = Tool {
         ("b=binary", "The files are raw images"),
         ("adjust-vma=ADDRESS", "The address of a raw image"),
         ("C|demangle|l|line-numbers|w|wide|z|disassemble-zeroes|no-show-raw-insn|show-raw-insn", "Ignored"),
-        ("m|architecture|M|disassembler-options=TEXT", "Ignored"),
+        ("dialect=NAME", "Write instructions in this dialect"),
+        ("M|disassembler-options=TEXT", "The same, if it names a dialect"),
+        ("m|architecture=TEXT", "Ignored"),
     ],
     run,
 };
@@ -41,18 +44,22 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
     if !["d", "D", "f", "h", "t", "r", "x", "s"].iter().any(|name| has(arguments, name)) {
         return Err(Failure::usage("`objdump` needs at least one of -d, -D, -f, -h, -r, -s, -t and -x"));
     }
+    let dialect = match values(arguments, "dialect").next_back() {
+        Some(name) => isacc::asm::dialect_named(cpu, name, Span::NONE)?,
+        None => values(arguments, "M").flat_map(|text| text.split(',')).find_map(|name| cpu.dialects.named(name)),
+    };
     if values(arguments, "b").next_back() != Some("binary") {
-        return run.list_files(cpu, arguments, |listed| dump(cpu, listed, arguments));
+        return run.list_files(cpu, arguments, |listed| dump(cpu, listed, arguments, dialect));
     }
     let address = last_number(arguments, "adjust-vma")?.unwrap_or(0);
     for name in values(arguments, OPERAND) {
         let file = File::Program(raw_program(cpu, name, run.read(name)?, address)?);
-        run.output += &dump(cpu, &Listed { name, archive: None, bytes: &[], file }, arguments);
+        run.output += &dump(cpu, &Listed { name, archive: None, bytes: &[], file }, arguments, dialect);
     }
     Ok(())
 }
 
-fn dump(cpu: &Cpu, listed: &Listed, arguments: &[Argument]) -> String {
+fn dump(cpu: &Cpu, listed: &Listed, arguments: &[Argument], dialect: Option<DialectId>) -> String {
     let flag = |name| has(arguments, name);
     let is_chosen = |section: &str| !flag("j") || values(arguments, "j").any(|name| name == section);
     let view = View::new(cpu, &listed.file);
@@ -87,13 +94,18 @@ fn dump(cpu: &Cpu, listed: &Listed, arguments: &[Argument]) -> String {
             let is_asked = kind == SectionKind::Code || flag("D") || flag("j");
             is_asked && is_chosen(name) && kind != SectionKind::Zeroed && kind.memory(cpu) == cpu.code
         };
-        dump.text += &disassemble(cpu, listed.file.clone(), is_shown);
+        dump.text += &disassemble(cpu, listed.file.clone(), dialect, is_shown);
     }
     dump.text
 }
 
 /// The disassembler shows what is code, so the sections are marked to say which are wanted.
-fn disassemble(cpu: &Cpu, file: File, is_shown: impl Fn(&str, SectionKind) -> bool) -> String {
+fn disassemble(
+    cpu: &Cpu,
+    file: File,
+    dialect: Option<DialectId>,
+    is_shown: impl Fn(&str, SectionKind) -> bool,
+) -> String {
     let mark = |name: &str, kind: &mut SectionKind| match *kind {
         old if is_shown(name, old) => *kind = SectionKind::Code,
         SectionKind::Code => *kind = SectionKind::Unloaded,
@@ -102,11 +114,11 @@ fn disassemble(cpu: &Cpu, file: File, is_shown: impl Fn(&str, SectionKind) -> bo
     match file {
         File::Object(mut object) => {
             object.sections.values_mut().for_each(|section| mark(&section.name, &mut section.kind));
-            isacc::asm::disassemble_object(cpu, &object)
+            isacc::asm::disassemble_object(cpu, &object, dialect)
         }
         File::Program(mut program) => {
             program.sections.iter_mut().for_each(|section| mark(&section.name, &mut section.kind));
-            isacc::asm::disassemble_program(cpu, &program)
+            isacc::asm::disassemble_program(cpu, &program, dialect)
         }
     }
 }

@@ -212,6 +212,8 @@ impl Flags {
             self.output = Some(path.into());
         } else if let Some(name) = words.value(&["--target", "-target"])? {
             self.target = Some(name);
+        } else if let Some(name) = words.value(&["--dialect"])? {
+            self.options.assemble.dialect = Some(name);
         } else if let Some(name) = words.value(&["--board"])? {
             self.options.board = name;
         } else if let Some(name) = words.value(&["-x"])? {

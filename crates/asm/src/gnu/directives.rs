@@ -62,6 +62,7 @@ pub enum Directive {
     ExitMacro,
     End,
     Include,
+    Dialect,
     Message {
         is_error: bool,
     },
@@ -75,7 +76,7 @@ const TABLE: &[(&str, Directive)] = {
     &[
         (".byte .dc.b", Units(1)),
         (".short .hword .half .dc.w", Bits(16)),
-        (".long .int .dc.l", Bits(32)),
+        (".long .int .dc.l .inst", Bits(32)),
         (".quad .dword .xword", Bits(64)),
         (".octa", Bits(128)),
         (".word", Word),
@@ -122,6 +123,7 @@ const TABLE: &[(&str, Directive)] = {
         (".end", End),
         (".option", Switch),
         (".include", Include),
+        (crate::dialect::DIRECTIVE, Dialect),
         (".error .err", Message { is_error: true }),
         (".warning .print", Message { is_error: false }),
         (".file .ident .loc .attribute .gnu_attribute .extern .hidden .protected .internal", Ignored),
@@ -205,6 +207,7 @@ impl Reader<'_> {
                 let file = self.search(cursor, |reader, path| reader.sources.load(path))?;
                 self.nested(&file.text, span, |reader| reader.file(&file))
             }
+            Directive::Dialect => self.choose_dialect(cursor.expect_name()?, span),
             Directive::Message { is_error } => {
                 let message =
                     if cursor.at_end() { "the source stops here".to_owned() } else { cursor.text_string()? };

@@ -20,10 +20,11 @@ use rustc_hash::FxHashMap;
 
 use crate::cursor::{Cursor, Origin, Statements};
 use crate::expression::Expression;
-use crate::grammar::Line;
-use crate::parse::Parser;
+use crate::grammar::{Grammar, Line};
+use crate::parse::{HEXADECIMAL, Parser};
 use crate::step::Operand;
 use crate::unit::{Outcome, Unit};
+pub use comments::blank;
 use conditions::Conditions;
 use macros::Macro;
 pub use markers::Markers;
@@ -87,8 +88,16 @@ impl<'a> Reader<'a> {
         self.folder = outer;
     }
 
+    pub fn choose_dialect(&mut self, name: &str, span: Span) -> Outcome {
+        let dialect = crate::dialect_named(self.unit.cpu, name, span)?;
+        if dialect != self.unit.grammar.dialect {
+            self.unit.grammar = Grammar::new(self.unit.cpu, dialect);
+        }
+        Ok(())
+    }
+
     pub fn text(&mut self, text: &str, origin: Origin) {
-        match comments::blank(&self.unit.cpu.syntax, text) {
+        match blank(self.unit.cpu, self.unit.grammar.dialect, text) {
             Ok(blanked) => self.run(Statements(Cursor::new(&blanked, origin))),
             Err(start) => {
                 self.unit.report(Cursor::new(text, origin).at(start + 2).error(start, "this comment has no end"))
@@ -106,7 +115,7 @@ impl<'a> Reader<'a> {
         while let Some(cursor) = statements.next() {
             if let Err(error) = self.statement(cursor, &mut statements, &mut conditions) {
                 self.unit.report(match cursor.origin {
-                    Origin::Made(_) => error.note(format!("in the line `{}`", shortened(cursor.rest().trim()))),
+                    Origin::Made(_) => error.note(format!("in the line `{}`", self.shown(cursor.rest().trim()))),
                     Origin::File(_) => error,
                 });
             }
@@ -117,6 +126,13 @@ impl<'a> Reader<'a> {
         if let Some(open) = conditions.innermost() {
             self.unit.report(Diagnostic::error(open, "this has no `.endif`"));
         }
+    }
+
+    /// The start of a line, for a message.
+    fn shown(&self, line: &str) -> String {
+        let mark = self.unit.grammar.dialect.and_then(|dialect| self.unit.cpu.dialects.all[dialect].hexadecimal);
+        let mark = char::from(mark.unwrap_or(HEXADECIMAL)).to_string();
+        line[..line.floor_char_boundary(200)].replace(char::from(HEXADECIMAL), &mark)
     }
 
     /// Reads text that a macro, a repetition or an inclusion brings in.
@@ -171,6 +187,8 @@ impl<'a> Reader<'a> {
             return self.invoke(&found, cursor, span);
         } else if let Some(directive) = directives::find(&lower) {
             self.directive(directive, &mut cursor, following, span)?;
+        } else if name.starts_with('.') && self.is_ignored(line.rest()) {
+            return Ok(());
         } else if name.starts_with('.') && self.unit.grammar.spellings(name).is_empty() {
             let error = Diagnostic::error(name_span, format!("unknown directive `{name}`"));
             return Err(error.suggest(&lower, directives::names()));
@@ -178,6 +196,14 @@ impl<'a> Reader<'a> {
             return self.unit.instruction(Line::plain(line), span);
         }
         cursor.expect_end()
+    }
+
+    /// Whether a statement starts with the words of a directive that the description passes over.
+    fn is_ignored(&self, statement: &str) -> bool {
+        self.unit.cpu.syntax.ignored.iter().any(|ignored| {
+            let mut words = statement.split_whitespace();
+            ignored.split_whitespace().all(|wanted| words.next().is_some_and(|word| word.eq_ignore_ascii_case(wanted)))
+        })
     }
 
     fn assignment(&mut self, name: &str, cursor: &mut Cursor, span: Span) -> Outcome {
@@ -244,7 +270,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Reads `name:` or `1:`.
-fn label<'a>(cursor: &mut Cursor<'a>) -> Option<(&'a str, Span)> {
+pub fn label<'a>(cursor: &mut Cursor<'a>) -> Option<(&'a str, Span)> {
     let mut ahead = *cursor;
     let start = ahead.start();
     let name = ahead.name().unwrap_or_else(|| ahead.take_while(|byte| byte.is_ascii_digit()));
@@ -257,8 +283,4 @@ fn label<'a>(cursor: &mut Cursor<'a>) -> Option<(&'a str, Span)> {
 
 fn lower_case(word: &str) -> std::borrow::Cow<'_, str> {
     if word.bytes().any(|byte| byte.is_ascii_uppercase()) { word.to_ascii_lowercase().into() } else { word.into() }
-}
-
-fn shortened(text: &str) -> &str {
-    &text[..text.floor_char_boundary(200)]
 }

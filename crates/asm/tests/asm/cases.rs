@@ -18,7 +18,7 @@ fn outcome(cpu: &Cpu, folder: &Path, name: &Path, save: fn(Vec<u8>) -> Vec<u8>) 
         isacc_asm::assemble(cpu, &sources, &[sources.load(name).unwrap()], &Options::default(), &mut diagnostics);
     let shown = object.map(|object| match try_link(cpu, &object, &mut Diagnostics::default()) {
         Some(program) => program_listing(cpu, &sources, &program),
-        None => disassemble_object(cpu, &object),
+        None => disassemble_object(cpu, &object, None),
     });
     diagnostics.render(&sources, false) + &shown.unwrap_or_default()
 }

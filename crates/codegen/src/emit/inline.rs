@@ -64,6 +64,8 @@ fn immediate_mark(planner: Planner) -> String {
     before
         .and_then(|text| text.chars().last())
         .filter(|mark| mark.is_ascii_punctuation() && *mark != ',')
+        // A mark that may be left out can mean something else in a dialect.
+        .filter(|&mark| planner.target.cpu.syntax.optional != Some(mark as u8))
         .into_iter()
         .collect()
 }

@@ -151,7 +151,7 @@ struct Mnemonics {
 impl Mnemonics {
     fn new(cpu: &Cpu) -> Mnemonics {
         let mut mnemonics = Mnemonics { whole: FxHashSet::default(), stems: FxHashSet::default() };
-        for &spelling in &cpu.spellings {
+        for &spelling in &cpu.dialects.vocabulary.spellings {
             let syntax = cpu.syntax_of(spelling).0;
             let word = SyntaxPiece::mnemonic(syntax);
             let is_stem = word.is_empty() || syntax.len() > 1 && syntax[0] == SyntaxPiece::Text(word.into());

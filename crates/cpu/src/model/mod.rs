@@ -4,6 +4,7 @@
 mod abi;
 mod board;
 mod debugger;
+mod dialect;
 mod effect;
 mod formula;
 mod rule;
@@ -14,6 +15,7 @@ mod toolchain;
 pub use abi::*;
 pub use board::*;
 pub use debugger::*;
+pub use dialect::*;
 pub use effect::*;
 pub use formula::*;
 pub use rule::*;
@@ -48,6 +50,7 @@ pub struct Cpu {
     pub spellings: Vec<Spelling>,
     pub floats: Floats,
     pub syntax: Syntax,
+    pub dialects: Dialects,
     pub elf: Elf,
     pub abi: Option<Abi>,
     pub library: Library,
@@ -58,7 +61,7 @@ pub struct Cpu {
     pub flattened: FlatRules,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Spelling {
     Instruction(RuleId),
     Pseudo(PseudoId),

@@ -45,7 +45,30 @@ pub struct Rule {
     pub is_variant: bool,
     pub prefix: Prefix,
     pub documentation: String,
+    /// The effect, or an alternative's value and effect, as the description spells it. Empty in a flat rule.
+    pub meaning: String,
+    /// In a flat rule, the rule that it was made from and then its choices.
+    pub origin: SmallVec<[RuleId; 6]>,
     pub span: Span,
+}
+
+impl Rule {
+    pub(crate) fn empty(span: Span) -> Rule {
+        Rule {
+            syntax: Vec::new(),
+            operands: PrimaryMap::new(),
+            encoding: Encoding::default(),
+            effect: None,
+            cycles: 0,
+            delay: 0,
+            is_variant: false,
+            prefix: Prefix::None,
+            documentation: String::new(),
+            meaning: String::new(),
+            origin: SmallVec::new(),
+            span,
+        }
+    }
 }
 
 /// The word of an instruction that is left out when it would have its default value.
@@ -64,6 +87,8 @@ pub struct Form {
     pub name: String,
     /// Each alternative's encoding has one word for each of these.
     pub parts: Vec<String>,
+    /// The width of each part, where all alternatives agree on it.
+    pub widths: Vec<Option<Width>>,
     pub alternatives: Vec<RuleId>,
     pub span: Span,
 }

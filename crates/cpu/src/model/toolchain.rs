@@ -39,8 +39,13 @@ pub struct Syntax {
     pub word: Width,
     pub leading_zero_is_octal: bool,
     pub pads_sections: bool,
+    pub aligns_literals: bool,
     /// The instruction that pads code.
     pub fill: Option<String>,
+    /// The words that start directives which change nothing here.
+    pub ignored: Vec<String>,
+    /// The lines that another assembler needs before the text that we write.
+    pub preamble: Vec<String>,
     pub dialect: String,
     pub operators: Vec<Operator>,
     /// What `.option` turns on and off, and whether each starts on.
@@ -59,13 +64,41 @@ pub struct Operator {
     pub greedy: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Elf {
     pub machine: u16,
     pub flags: u32,
+    pub attributes: Option<Attributes>,
+    /// The symbol that marks where instructions start, as [`Elf::DATA_MARK`] does for data among them.
+    pub code_mark: Option<String>,
     /// The format's name in linker scripts and listings.
     pub name: String,
     pub relocations: Vec<NamedRelocation>,
+}
+
+impl Elf {
+    pub const DATA_MARK: &str = "$d";
+
+    /// Whether a symbol only says what kind of content starts at it.
+    pub fn is_mark(name: &str) -> bool {
+        name.starts_with('$')
+    }
+}
+
+/// A section of build attributes.
+#[derive(Clone, Debug)]
+pub struct Attributes {
+    pub section: String,
+    /// The section's type.
+    pub kind: u32,
+    pub vendor: String,
+    pub values: Vec<(u32, Attribute)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Attribute {
+    Number(u32),
+    Text(String),
 }
 
 /// How an address goes into code or data: an encoding whose one operand is a symbol plus an

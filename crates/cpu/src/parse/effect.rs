@@ -115,7 +115,10 @@ impl Parser<'_> {
             }
             Meaning::Operand(operand, OperandKind::Form(form)) => {
                 let width = self.form_width(form, term.span)?;
-                let mut alternatives = self.cpu.forms[form].alternatives.iter().map(|&rule| &self.cpu.rules[rule]);
+                let dialects = &self.cpu.dialects;
+                let all = dialects.vocabulary.alternatives[form].iter();
+                let mut alternatives =
+                    all.filter(|rule| !dialects.respellings.contains_key(rule)).map(|&rule| &self.cpu.rules[rule]);
                 if let Some(rule) =
                     alternatives.find(|rule| rule.effect.as_ref().is_none_or(|effect| effect.store.is_none()))
                 {

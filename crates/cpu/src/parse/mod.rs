@@ -8,6 +8,7 @@ mod abi;
 mod bits;
 mod board;
 mod debugger;
+mod dialect;
 mod effect;
 mod float;
 mod float_abi;
@@ -87,6 +88,9 @@ const ITEMS: &[&str] = &[
     "instruction",
     "variant",
     "pseudo",
+    "also",
+    "dialect",
+    "in",
     "cpu",
     "memory",
     "registers",
@@ -135,6 +139,10 @@ struct Parser<'a> {
     /// Which of `code` and `data` a memory has said that it holds.
     claims: Vec<&'static str>,
     default_cycles: u32,
+    /// That of the `in` block which is being read.
+    dialect: Option<crate::DialectId>,
+    /// What an `also` would spell again.
+    last_spelt: Option<crate::Spelling>,
     abi: Option<abi::Draft>,
 }
 
@@ -153,7 +161,10 @@ fn blank_cpu() -> Cpu {
         word: 0,
         leading_zero_is_octal: true,
         pads_sections: false,
+        aligns_literals: false,
         fill: None,
+        ignored: Vec::new(),
+        preamble: Vec::new(),
         dialect: "gnu".into(),
         operators: Vec::new(),
         options: Vec::new(),
@@ -175,7 +186,8 @@ fn blank_cpu() -> Cpu {
         spellings: Vec::new(),
         floats: Default::default(),
         syntax,
-        elf: Elf { machine: 0, flags: 0, name: String::new(), relocations: Vec::new() },
+        dialects: Default::default(),
+        elf: Elf::default(),
         abi: None,
         interrupts: None,
         boards: Vec::new(),
@@ -205,6 +217,8 @@ impl<'a> Parser<'a> {
             shapes: PrimaryMap::new(),
             claims: Vec::new(),
             default_cycles: 1,
+            dialect: None,
+            last_spelt: None,
             abi: None,
         }
     }
@@ -250,6 +264,9 @@ impl<'a> Parser<'a> {
             "instruction" => self.recovering(|parser| parser.instruction(false)),
             "variant" => self.recovering(|parser| parser.instruction(true)),
             "pseudo" => self.recovering(Self::pseudo),
+            "also" => self.recovering(Self::further_lines),
+            "dialect" => self.dialect(),
+            "in" => self.in_dialect(&mut Self::item),
             "cpu" => self.cpu_block(),
             "memory" => self.memory(),
             "registers" => self.file(),
@@ -341,6 +358,7 @@ impl<'a> Parser<'a> {
         self.require_machine(if self.cpu.word == 0 { start } else { self.cpu.span })?;
         self.cpu.abi = self.abi.take().map(|draft| self.finish_abi(draft)).transpose()?;
         self.finish_boards();
+        self.finish_dialects();
         let cpu = &mut self.cpu;
         if cpu.syntax.word == 0 {
             cpu.syntax.word = cpu.word;

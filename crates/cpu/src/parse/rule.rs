@@ -43,19 +43,16 @@ struct Head {
 impl Head {
     fn into_rule(self, encoding: Encoding, effect: Option<Effect>, cycles: u32, delay: u32) -> Rule {
         let Head { syntax, operands, is_variant, documentation, span, .. } = self;
-        Rule {
-            syntax,
-            operands,
-            encoding,
-            effect,
-            cycles,
-            delay,
-            is_variant,
-            prefix: Prefix::None,
-            documentation,
-            span,
-        }
+        Rule { syntax, operands, encoding, effect, cycles, delay, is_variant, documentation, ..Rule::empty(span) }
     }
+}
+
+/// A form while it is read.
+struct FormDraft {
+    /// Its alternatives are those of every dialect, and their further spellings.
+    form: Form,
+    shape: FormShape,
+    values: Vec<(RuleId, Option<Value>)>,
 }
 
 const KINDS: [(&str, OperandKind); 4] = [
@@ -69,6 +66,7 @@ impl Parser<'_> {
     fn head(&mut self, is_pseudo: bool) -> Result<Head> {
         let (start, documentation) = (self.peek().span, std::mem::take(&mut self.documentation));
         self.require_machine(start)?;
+        self.last_spelt = None;
         let (mut operands, mut spans, mut scope, mut size) =
             (PrimaryMap::<_, Operand>::new(), Vec::new(), Scope::default(), 0);
         let segments = self.template(|parser| {
@@ -153,6 +151,12 @@ impl Parser<'_> {
 
     pub fn instruction(&mut self, is_variant: bool) -> Result<()> {
         let head = Head { is_variant, ..self.statement_head(false)? };
+        if self.dialect.is_some() {
+            return error(
+                head.span,
+                "an instruction is in every dialect; one can have `also`, `pseudo` and alternatives",
+            );
+        }
         self.continues_with("=");
         self.expect("=")?;
         let start = self.peek().span;
@@ -171,9 +175,11 @@ impl Parser<'_> {
                 break;
             }
         }
-        let effect = self.continues_with("{").then(|| self.effect(&head.scope)).transpose()?;
+        let (has_effect, position) = (self.continues_with("{"), self.stream.position);
+        let effect = has_effect.then(|| self.effect(&head.scope)).transpose()?;
         let rule = head.into_rule(encoding, effect.map(|(effect, _)| effect), cycles, delay);
-        let rule = self.cpu.rules.push(Rule { prefix, ..rule });
+        let rule = self.cpu.rules.push(Rule { prefix, meaning: self.text_since(position), ..rule });
+        self.spelt(Spelling::Instruction(rule));
         self.cpu.spellings.push(Spelling::Instruction(rule));
         Ok(())
     }
@@ -187,25 +193,45 @@ impl Parser<'_> {
     pub fn form(&mut self) -> Result<()> {
         let name = self.name("the name of the form")?;
         let declared = self.eat(":").then(|| self.number("a width", 1..=WIDEST)).transpose()?;
-        let mut form =
-            Form { name: name.text.to_string(), parts: Vec::new(), alternatives: Vec::new(), span: name.span };
-        let (mut shape, mut values) = (FormShape::default(), Vec::new());
-        self.block(|parser| parser.alternative(&mut form, &mut shape).map(|value| values.push(value)))?;
-        if values.is_empty() {
+        let (parts, widths, alternatives) = Default::default();
+        let form = Form { name: name.text.to_string(), parts, widths, alternatives, span: name.span };
+        let mut draft = FormDraft { form, shape: FormShape::default(), values: Vec::new() };
+        self.last_spelt = None;
+        self.block(|parser| parser.form_entry(&mut draft))?;
+        self.last_spelt = None;
+        let FormDraft { mut form, mut shape, values } = draft;
+        let all = form.alternatives.clone();
+        form.alternatives.retain(|&rule| self.cpu.dialects.is_original(Spelling::Instruction(rule)));
+        form.widths = shape.widths.iter().map(|widths| widths.first().copied().filter(|_| widths.len() == 1)).collect();
+        if form.alternatives.is_empty() {
             return error(name.span, "a form needs at least one alternative");
         } else if form.alternatives.iter().all(|&rule| self.cpu.rules[rule].is_variant) {
             return error(name.span, "a form needs an alternative that is not a `variant`");
         }
-        if values.iter().any(Option::is_some) {
-            let is_truth = values.iter().flatten().all(|value| matches!(value.as_number(), Some(0 | 1)));
-            let plain = if is_truth { 1 } else { self.cpu.word };
-            let width = declared.or(values.iter().flatten().find_map(Value::width)).unwrap_or(plain);
+        let given = || values.iter().filter_map(|(_, value)| value.as_ref());
+        if given().next().is_some() {
+            let plain = if given().all(|value| matches!(value.as_number(), Some(0 | 1))) { 1 } else { self.cpu.word };
+            let width = declared.or(given().find_map(Value::width)).unwrap_or(plain);
             shape.value = Some(width);
-            form.alternatives.iter().zip(values).try_for_each(|(&rule, value)| self.set_value(rule, value, width))?;
+            values.into_iter().try_for_each(|(rule, value)| self.set_value(rule, value, width))?;
         }
         self.shapes.push(shape);
+        self.cpu.dialects.vocabulary.alternatives.push(all);
         let id = self.cpu.forms.push(form);
         self.declare(&name, Meaning::Form(id))
+    }
+
+    fn form_entry(&mut self, draft: &mut FormDraft) -> Result<()> {
+        if self.eat("in") {
+            return self.in_dialect(&mut |parser| parser.form_entry(draft));
+        } else if self.eat("also") {
+            return self.further_spellings().map(|rules| draft.form.alternatives.extend(rules));
+        }
+        let (rule, value) = self.alternative(&mut draft.form, &mut draft.shape)?;
+        self.spelt(Spelling::Instruction(rule));
+        draft.form.alternatives.push(rule);
+        draft.values.push((rule, value));
+        Ok(())
     }
 
     fn set_value(&mut self, rule: RuleId, value: Option<Value>, width: Width) -> Result<()> {
@@ -222,7 +248,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn alternative(&mut self, form: &mut Form, shape: &mut FormShape) -> Result<Option<Value>> {
+    fn alternative(&mut self, form: &mut Form, shape: &mut FormShape) -> Result<(RuleId, Option<Value>)> {
         let head = Head { is_variant: self.eat("variant"), ..self.head(false)? };
         let written = self.parts(form, head.span)?;
         let layout = self.lay_out(&written, &head.operands, &head.scope)?;
@@ -239,10 +265,11 @@ impl Parser<'_> {
             known.dedup();
         }
         let encoding = layout.encoding;
-        let (mut term, mut cycles) = (None, 0);
+        let (mut term, mut cycles, mut meaning) = (None, 0, String::new());
         loop {
             if self.eat_continued("value") {
-                term = Some(self.term()?);
+                let position = self.stream.position;
+                (term, meaning) = (Some(self.term()?), self.text_since(position));
             } else if self.eat_continued("cycles") {
                 cycles = self.cycles()?;
             } else {
@@ -250,14 +277,18 @@ impl Parser<'_> {
             }
         }
         let (mut effect, scope) = match self.continues_with("{") {
-            true => self.effect(&head.scope)?,
+            true => {
+                let position = self.stream.position;
+                let effect = self.effect(&head.scope)?;
+                meaning += &format!("{}after {}", if term.is_some() { ", " } else { "" }, self.text_since(position));
+                effect
+            }
             false => (Effect::default(), head.scope.clone()),
         };
         let value = term.as_ref().map(|term| self.value(term, &scope)).transpose()?;
         effect.store = term.and_then(|term| self.target(&term, &scope).ok()).map(|target| target.store(&mut effect));
         (shape.work, shape.operands) = (shape.work.max(self.rule_work), shape.operands.max(head.size));
-        form.alternatives.push(self.cpu.rules.push(head.into_rule(encoding, Some(effect), cycles, 0)));
-        Ok(value)
+        Ok((self.cpu.rules.push(Rule { meaning, ..head.into_rule(encoding, Some(effect), cycles, 0) }), value))
     }
 
     /// The bits of an alternative, one word for each of the form's parts. The first alternative names them all.
@@ -319,6 +350,7 @@ impl Parser<'_> {
         self.expect("=")?;
         let lines = self.list(|parser| parser.line(&scope))?;
         let pseudo = self.cpu.pseudos.push(Pseudo { syntax, operands, condition, lines, documentation, span });
+        self.spelt(Spelling::Pseudo(pseudo));
         self.cpu.spellings.push(Spelling::Pseudo(pseudo));
         Ok(())
     }

@@ -52,6 +52,27 @@ impl<'a> Parser<'a> {
         start.to(self.stream.tokens[self.stream.position.saturating_sub(1)].span)
     }
 
+    /// The tokens that were read since a position, on one line and without outer braces.
+    pub fn text_since(&self, position: usize) -> String {
+        let mut tokens = &self.stream.tokens[position..self.stream.position];
+        if let [first, inside @ .., _] = tokens
+            && first.is("{")
+        {
+            tokens = inside;
+        }
+        let (mut text, mut is_broken) = (String::new(), false);
+        for token in tokens.iter().filter(|token| token.kind != Kind::Documentation) {
+            let after_break = std::mem::replace(&mut is_broken, token.kind == Kind::Break);
+            if !is_broken {
+                let is_between = after_break && !token.is("}") && !token.is("else");
+                let gap = if is_between { "; " } else { " " };
+                text += if (token.spaced || after_break) && !text.is_empty() { gap } else { "" };
+                text += &token.text;
+            }
+        }
+        text
+    }
+
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.peek().is(text);
         self.stream.position += usize::from(found);

@@ -4,8 +4,10 @@ use cranelift_entity::PrimaryMap;
 use isacc_source::Diagnostic;
 
 use super::formula::Use;
+use super::lexer::Kind;
 use super::names::{Meaning, Scope};
 use super::{Parser, Result, error};
+use crate::{Attribute, Attributes, Elf};
 use crate::{Formula, NamedRelocation, Operand, OperandId, OperandKind, Operator, Patch, Piece};
 
 /// The scope of a formula of one variable.
@@ -15,7 +17,7 @@ fn variable(name: &str) -> Scope {
 
 impl Parser<'_> {
     /// A string that the assembler looks for in source text.
-    fn marker(&mut self) -> Result<String> {
+    pub fn marker(&mut self) -> Result<String> {
         let start = self.peek().span;
         match self.string()? {
             text if text.is_empty() || text.contains(char::is_whitespace) => {
@@ -25,7 +27,7 @@ impl Parser<'_> {
         }
     }
 
-    fn punctuation(&mut self) -> Result<u8> {
+    pub fn punctuation(&mut self) -> Result<u8> {
         let start = self.peek().span;
         match self.string()?.as_bytes() {
             &[mark] if mark.is_ascii_punctuation() => Ok(mark),
@@ -48,7 +50,10 @@ impl Parser<'_> {
             "word",
             "leading_zero",
             "pad_sections",
+            "align_literals",
             "fill",
+            "ignore",
+            "preamble",
             "dialect",
         ])? {
             "comment" => self.cpu.syntax.comments = self.list(Self::marker)?,
@@ -59,8 +64,14 @@ impl Parser<'_> {
             "leading_zero" => {
                 self.cpu.syntax.leading_zero_is_octal = self.choice(&[("octal", true), ("decimal", false)])?
             }
+            "align_literals" => self.cpu.syntax.aligns_literals = true,
             "pad_sections" => self.cpu.syntax.pads_sections = true,
             "fill" => self.cpu.syntax.fill = Some(self.string()?),
+            "ignore" => {
+                let directives = self.list(Self::string)?;
+                self.cpu.syntax.ignored.extend(directives);
+            }
+            "preamble" => self.cpu.syntax.preamble = self.list(Self::string)?,
             _ => self.cpu.syntax.dialect = self.name("the name of a dialect")?.text.to_string(),
         }
         Ok(())
@@ -92,12 +103,38 @@ impl Parser<'_> {
     }
 
     pub fn elf_setting(&mut self) -> Result<()> {
-        match self.keyword(&["machine", "flags", "name"])? {
+        match self.keyword(&["machine", "flags", "attributes", "mapping", "name"])? {
             "machine" => self.cpu.elf.machine = self.number("the machine's number", 0..=u16::MAX)?,
+            "attributes" => self.cpu.elf.attributes = Some(self.attributes()?),
+            "mapping" => self.cpu.elf.code_mark = Some(self.code_mark()?),
             "flags" => self.cpu.elf.flags = self.number("the flags", 0..=u32::MAX)?,
             _ => self.cpu.elf.name = self.string()?,
         }
         Ok(())
+    }
+
+    fn attributes(&mut self) -> Result<Attributes> {
+        let (section, kind) = (self.marker()?, self.number("the section's type", 0..=u32::MAX)?);
+        let mut attributes = Attributes { section, kind, vendor: self.marker()?, values: Vec::new() };
+        self.block(|parser| {
+            let tag = parser.number("the attribute's tag", 0..=u32::MAX)?;
+            parser.expect("=")?;
+            let value = match parser.peek().kind {
+                Kind::Quote => Attribute::Text(parser.string()?),
+                _ => Attribute::Number(parser.number("the attribute's value", 0..=u32::MAX)?),
+            };
+            attributes.values.push((tag, value));
+            Ok(())
+        })?;
+        Ok(attributes)
+    }
+
+    fn code_mark(&mut self) -> Result<String> {
+        let start = self.peek().span;
+        match self.marker()? {
+            name if Elf::is_mark(&name) && name != Elf::DATA_MARK => Ok(name),
+            _ => error(self.since(start), format!("this must start with `$`, and `{}` marks data", Elf::DATA_MARK)),
+        }
     }
 
     pub fn relocation(&mut self) -> Result<()> {

@@ -94,7 +94,11 @@ impl<'a> Container<'a> {
         self.add_header(name, SectionHeader { sh_offset, sh_size: contents.len() as u64, ..header })
     }
 
+    /// Adds what other toolchains, and what ours, must know about the file.
     pub fn add_notes(&mut self, relocations: &[Unnamed]) {
+        if let Some(attributes) = &self.cpu.elf.attributes {
+            self.add_attributes(attributes);
+        }
         if let Some(text) = notes::write(self.cpu, relocations) {
             let header = SectionHeader { sh_type: elf::SHT_PROGBITS, sh_flags: elf::SHF_EXCLUDE, ..Default::default() };
             self.add_table(notes::SECTION, header, text.as_bytes());

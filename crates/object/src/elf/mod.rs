@@ -4,6 +4,7 @@
 //! model. Only the sizes of sections and segments count bytes, because they describe the file. A section's
 //! flags say which memory it is in. Whatever else ELF has no number for is in the [`notes`] section.
 
+mod attributes;
 mod container;
 mod notes;
 mod numbering;
