@@ -89,9 +89,9 @@ export fn fftosf(
 	const unit = 1u64 << layout.fraction_bits, top = (1u32 << layout.exponent_bits) - 1;
 	const fraction = bits & unit - 1, upper = (bits >> layout.fraction_bits): u32, exponent = upper & top;
 	const shouts = flag & fflags::UPPERCASE != 0;
-	if (exponent == top && fraction != 0) return put(h, if (shouts) "NAN" else "NaN");
+	if (exponent == top && fraction != 0) return put(h, if (shouts) "NAN" else "nan");
 	const sign = put(h, if (upper > top) "-" else if (flag & fflags::SHOW_POS != 0) "+" else "")?;
-	if (exponent == top) return sign + put(h, if (shouts) "INFINITY" else "Infinity")?;
+	if (exponent == top) return sign + put(h, if (shouts) "INFINITY" else "infinity")?;
 
 	// It is too large for the stack of a small machine.
 	static let d = decimal { ... };
