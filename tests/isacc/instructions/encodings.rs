@@ -30,7 +30,7 @@ impl Trial<'_> {
     /// Gives the instances that GNU's assembler takes without a word. It is left to know which operands clash.
     pub fn compare_encodings<'i>(&mut self, instances: &'i [Instance]) -> Vec<&'i Instance> {
         let (excused, mut instances): (Vec<_>, Vec<_>) =
-            instances.iter().partition(|instance| is_listed(self.target.assembled_otherwise, instance));
+            instances.iter().partition(|instance| is_listed(&self.target.assembled_otherwise, instance));
         let mut refused = BTreeMap::new();
         loop {
             let mut complaints = self.complaints(&instances);
@@ -64,10 +64,10 @@ impl Trial<'_> {
 
     /// GNU's errors and warnings, by the index of the instance.
     fn complaints(&self, instances: &[&Instance]) -> BTreeMap<usize, String> {
-        let preamble = format!("{}\n", self.target.preamble);
+        let preamble = format!("{}\n", self.target.preamble.join("\n"));
         let lines = source(instances.iter().map(|instance| &*instance.text));
         fs::write(self.folder.path("gnu.s"), format!("{preamble}{lines}")).unwrap();
-        let output = self.gnu("as", &[self.target.assembler_flags, &["gnu.s", "-o", "gnu.o"]].concat());
+        let output = self.gnu("as", &[&self.target.assembler_flags[..], &["gnu.s", "-o", "gnu.o"]].concat());
         let messages = String::from_utf8_lossy(&output.stderr);
         let complaint = |line: &str| {
             let (number, message) = line.strip_prefix("gnu.s:")?.split_once(':')?;
@@ -91,7 +91,7 @@ impl Trial<'_> {
             &format!("ld -Ttext={BASE:#x} own.o -o own"),
             "objcopy -O binary -j .text own own.bin",
         ] {
-            let output = self.folder.command(command).env("ISACC_TARGET", self.target.description()).output().unwrap();
+            let output = self.folder.command(command).env("ISACC_TARGET", &self.target.description).output().unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         }
         fs::read(self.folder.path("own.bin")).unwrap()

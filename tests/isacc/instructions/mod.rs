@@ -1,13 +1,13 @@
 //! Random instances of every described instruction, against GNU's assembler and against the host or QEMU.
 //!
-//! A target takes part by having an entry in `targets`. `ISACC_DRAWS` sets the number of instances of each
+//! A target takes part by having a file in `targets/`. `ISACC_DRAWS` sets the number of instances of each
 //! instruction, for a longer search.
 
 mod draw;
 mod encodings;
 mod model;
 mod results;
-mod targets;
+mod target;
 
 use std::collections::BTreeMap;
 use std::process::{Command, Output};
@@ -15,56 +15,46 @@ use std::process::{Command, Output};
 use isacc::cpu::{Cpu, RuleId};
 use isacc::{Diagnostics, Toolchain};
 
-use crate::{Folder, repository};
+use crate::Folder;
+use target::Target;
 
-/// What cannot be learnt from a description. Places are C expressions, in which `context` is the `ucontext_t *` of a
-/// signal, and `machine` its `mcontext_t *`.
-struct Target {
-    name: &'static str,
-    /// What the names of GNU's tools start with.
-    tools: &'static str,
-    assembler_flags: &'static [&'static str],
-    /// Lines that GNU's assembler reads first.
-    preamble: &'static str,
-    compiler_flags: &'static [&'static str],
-    /// QEMU's command, for a host of another kind.
-    emulator: &'static [&'static str],
-    /// The shortest illegal instruction.
-    illegal: &'static [u8],
-    pc: &'static str,
-    /// A register file or a list of names, and the place of register `n` of those.
-    registers: &'static [(&'static str, &'static str)],
-    /// Registers that are part of a place, from this bit up.
-    fields: &'static [(&'static str, &'static str, u32)],
-    /// Registers that start with the first number, but for random bits where the second has ones.
-    controls: &'static [(&'static str, u64, u64)],
-    /// How the lines start that GNU's assembler lacks, or rightly encodes in another way.
-    assembled_otherwise: &'static [&'static str],
-    /// How the lines start that a process cannot run, or whose results depend on the machine.
-    not_run: &'static [&'static str],
+#[test]
+#[ignore = "needs GCC and binutils for x86-64"]
+fn x86_64() {
+    check("x86_64");
 }
 
-impl Target {
-    /// The file rather than the built-in copy, so that a change to it needs no new build.
-    fn description(&self) -> String {
-        format!("{}/targets/{}.cpu", repository().display(), self.name)
-    }
+#[test]
+#[ignore = "needs GCC, binutils and QEMU for ARM"]
+fn arm() {
+    check("arm");
+}
 
-    fn check(&self) {
-        let (sources, mut diagnostics) =
-            (isacc::sources(|path: &std::path::Path| std::fs::read(path)), Diagnostics::default());
-        let toolchain = Toolchain::new(&sources, &self.description(), &mut diagnostics);
-        let toolchain = toolchain.unwrap_or_else(|| panic!("{}", diagnostics.render(&sources, false)));
-        let draws = std::env::var("ISACC_DRAWS").map_or(24, |count| count.parse().unwrap());
-        let mut trial =
-            Trial { target: self, cpu: toolchain.cpu(), folder: Folder::with(&[]), failures: BTreeMap::new() };
-        let instances = draw::instances(trial.cpu, draws);
-        let accepted = trial.compare_encodings(&instances);
-        let run = trial.compare_results(&accepted);
-        println!("{}: {} instances, {} that GNU takes, {run} run", self.name, instances.len(), accepted.len());
-        let failures = Vec::from_iter(trial.failures.into_values());
-        assert!(failures.is_empty(), "{} kinds of failure:\n{}", failures.len(), failures.join("\n"));
-    }
+#[test]
+#[ignore = "needs GCC, binutils and QEMU for AArch64"]
+fn aarch64() {
+    check("aarch64");
+}
+
+#[test]
+#[ignore = "needs GCC, binutils and QEMU for RISC-V"]
+fn riscv64() {
+    check("riscv64");
+}
+
+fn check(name: &'static str) {
+    let (target, mut diagnostics) = (&Target::read(name), Diagnostics::default());
+    let sources = isacc::sources(|path: &std::path::Path| std::fs::read(path));
+    let toolchain = Toolchain::new(&sources, &target.description, &mut diagnostics);
+    let toolchain = toolchain.unwrap_or_else(|| panic!("{}", diagnostics.render(&sources, false)));
+    let draws = std::env::var("ISACC_DRAWS").map_or(24, |count| count.parse().unwrap());
+    let mut trial = Trial { target, cpu: toolchain.cpu(), folder: Folder::with(&[]), failures: BTreeMap::new() };
+    let instances = draw::instances(trial.cpu, draws);
+    let accepted = trial.compare_encodings(&instances);
+    let run = trial.compare_results(&accepted);
+    println!("{name}: {} instances, {} that GNU takes, {run} run", instances.len(), accepted.len());
+    let failures = Vec::from_iter(trial.failures.into_values());
+    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
 }
 
 struct Trial<'a> {

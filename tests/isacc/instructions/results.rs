@@ -43,7 +43,7 @@ impl Trial<'_> {
                 self.fail("decoding", instance, format!("is no instruction as {:02x?}", instance.bytes));
                 continue;
             };
-            if is_listed(self.target.not_run, instance) || decoded.rule.effect.is_none() {
+            if is_listed(&self.target.not_run, instance) || decoded.rule.effect.is_none() {
                 continue;
             }
             let mut attempts = (0..ATTEMPTS).map(|_| self.case(instance, &decoded, self.snapshot(&cells, &mut random)));
@@ -73,14 +73,14 @@ impl Trial<'_> {
     fn cells(&self) -> Vec<Cell> {
         let named = |name: &str| self.cpu.register(name).unwrap_or_else(|| panic!("there is no register `{name}`"));
         let mut cells = Vec::new();
-        for &(names, place) in self.target.registers {
+        for &(names, place) in &self.target.registers {
             let registers: Vec<_> = match self.cpu.files.values().find(|file| file.name == names) {
                 Some(file) => file.members.iter().map(|member| (member.number as usize, member.register)).collect(),
                 None => names.split(' ').map(named).enumerate().collect(),
             };
             cells.extend(registers.into_iter().map(|(index, register)| Cell { register, index, place, low: 0 }));
         }
-        cells.extend(self.target.fields.iter().map(|&(name, place, low)| Cell {
+        cells.extend(self.target.fields.iter().map(|&(name, low, place)| Cell {
             register: named(name),
             index: 0,
             place,
@@ -165,7 +165,7 @@ impl Trial<'_> {
         fs::write(self.folder.path("harness.c"), include_str!("harness.c")).unwrap();
         self.gnu_succeeds(
             "gcc",
-            &[self.target.compiler_flags, &["-static", "-w", "harness.c", "-o", "harness"]].concat(),
+            &[&self.target.compiler_flags[..], &["-static", "-w", "harness.c", "-o", "harness"]].concat(),
         );
     }
 
@@ -179,7 +179,7 @@ impl Trial<'_> {
             input.extend(&before.data);
         }
         fs::write(self.folder.path("input"), &input).unwrap();
-        let emulator = if self.target.name == std::env::consts::ARCH { &[] } else { self.target.emulator };
+        let emulator = if self.target.name == std::env::consts::ARCH { &[] } else { &self.target.emulator[..] };
         let mut command = Command::new("timeout");
         command.arg("120").args(emulator).arg("./harness").arg(cases.len().to_string()).current_dir(&self.folder.0);
         let output = command.stdin(fs::File::open(self.folder.path("input")).unwrap()).output().unwrap();
