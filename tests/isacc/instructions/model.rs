@@ -96,6 +96,10 @@ impl State for Model<'_> {
         self.byte(address).map(|byte| *byte = unit as u8)
     }
 
+    fn has_float_environment(&self) -> bool {
+        true
+    }
+
     fn undefined(&mut self) -> u128 {
         self.unknown
     }
