@@ -8,6 +8,7 @@
 mod gather;
 mod outside;
 mod printf;
+mod probe;
 mod runtime;
 mod stores;
 
@@ -191,6 +192,10 @@ impl<'a> Plan<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<(Linked, Vec<Item>), Failure> {
         let mut extents = Extents::estimate(self.toolchain.cpu(), self.outside.link.board, &compiled.module);
+        if self.options.link.script.is_none() {
+            // A script that a library brought knows nothing of the board.
+            extents = probe::extents(self.toolchain.cpu(), &self.outside.link, &extents).unwrap_or(extents);
+        }
         let (mut attempts, said) = (0, diagnostics.0.len());
         loop {
             attempts += 1;

@@ -182,16 +182,25 @@ impl<'o, 'a> Builder<'o, 'a> {
         Access::aligned(place.alignment.min(self.types.target.alignment_of(of)))
     }
 
+    /// A scalar is accessed in whole units, since other types may share them, unless it has a slot to itself.
+    fn stored_as(&self, place: Place, of: ir::Type) -> ir::Type {
+        let size = self.types.target.size_of(of);
+        match (of, &self.function.values[place.address].operation) {
+            (_, &Operation::Slot(slot)) if self.function.slots[slot].size == size => of,
+            (ir::Type::Int(_), _) => ir::Type::Int(size as u32 * self.types.target.unit),
+            _ => of,
+        }
+    }
+
     pub fn load(&mut self, place: Place, of: ir::Type) -> Value {
-        self.emit(Operation::Load(self.access(place, of)), &[place.address], of)
+        let value = self.emit(Operation::Load(self.access(place, of)), &[place.address], self.stored_as(place, of));
+        self.resize(value, of, false)
     }
 
     pub fn store(&mut self, place: Place, value: Value) {
-        self.emit(
-            Operation::Store(self.access(place, self.function.type_of(value))),
-            &[place.address, value],
-            ir::Type::Void,
-        );
+        let of = self.function.type_of(value);
+        let value = self.resize(value, self.stored_as(place, of), false);
+        self.emit(Operation::Store(self.access(place, of)), &[place.address, value], ir::Type::Void);
     }
 
     /// The two do not overlap, unless they are the same.
