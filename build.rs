@@ -37,8 +37,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     files.sort();
 
-    let mut definitions = BTreeMap::new();
+    let (mut portable, mut linux) = (BTreeMap::new(), BTreeMap::new());
     for file in files.iter().filter(|file| file.starts_with("runtime/") && file.ends_with(".c")) {
+        let definitions = if file.starts_with("runtime/linux/") { &mut linux } else { &mut portable };
         for name in fs::read_to_string(file)?.lines().filter_map(defined_name) {
             if let Some(other) = definitions.insert(name.to_owned(), file).filter(|&other| other != file) {
                 return Err(format!("`{name}` is defined in both {other} and {file}").into());
@@ -50,6 +51,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for file in &files {
         writeln!(code, "({file:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?}))),")?;
     }
-    writeln!(code, "];\nstatic DEFINITIONS: &[(&str, &str)] = &{:?};", Vec::from_iter(definitions))?;
+    writeln!(code, "];\nstatic DEFINITIONS: &[(&str, &str)] = &{:?};", Vec::from_iter(portable))?;
+    writeln!(code, "static LINUX_DEFINITIONS: &[(&str, &str)] = &{:?};", Vec::from_iter(linux))?;
     Ok(fs::write(PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?).join("embedded.rs"), code)?)
 }

@@ -41,7 +41,10 @@ fn date_and_time(seconds: u64) -> (String, String) {
 }
 
 impl Toolchain<'_> {
-    fn preprocessor_options(&self, level: Level, options: &CompileOptions) -> isacc_preprocess::Options {
+    fn preprocessor_options(&self, whole: &Options) -> isacc_preprocess::Options {
+        let (level, options) = (whole.level, &whole.compile);
+        let linux =
+            self.cpu.linux.as_ref().filter(|_| self.cpu.board(&whole.board).is_some_and(|board| board.is_process));
         let defines = self.cpu.abi.iter().flat_map(|abi| &abi.defines);
         let mut prelude: String = defines.map(|(name, value)| format!("#define {name} {value}\n")).collect();
         prelude += match level {
@@ -49,8 +52,13 @@ impl Toolchain<'_> {
             Level::Basic | Level::Speed => "#define __OPTIMIZE__ 1\n",
             Level::Size => "#define __OPTIMIZE__ 1\n#define __OPTIMIZE_SIZE__ 1\n",
         };
+        if let Some(linux) = linux {
+            prelude += "#define __linux__ 1\n#define __unix__ 1\n#define __ISACC_LINUX__ 1\n";
+            prelude.extend(linux.constants.iter().map(|(name, value)| format!("#define __ISACC_{name}__ {value}\n")));
+        }
         let described = self.cpu.library.headers.iter().map(|folder| folder.path.clone());
-        let standard = [embedded::path("runtime/include")].into_iter().chain(described);
+        let system = linux.map(|_| embedded::path("runtime/linux/include"));
+        let standard = [embedded::path("runtime/include")].into_iter().chain(system).chain(described);
         let standard = Vec::from_iter(standard.filter(|_| !options.no_standard_headers));
         let (date, time) = date_and_time(options.now);
         isacc_preprocess::Options {
@@ -66,10 +74,11 @@ impl Toolchain<'_> {
         }
     }
 
-    pub(crate) fn c_options(&self, target: &Target, level: Level, options: &CompileOptions) -> isacc_lang_c::Options {
+    pub(crate) fn c_options(&self, target: &Target, whole: &Options) -> isacc_lang_c::Options {
+        let options = &whole.compile;
         let char_is_signed = options.char_is_signed.unwrap_or(target.layout.char_is_signed);
         isacc_lang_c::Options {
-            preprocess: self.preprocessor_options(level, options),
+            preprocess: self.preprocessor_options(whole),
             warnings: options.warnings,
             standard: options.standard,
             freestanding: options.freestanding,
@@ -77,6 +86,13 @@ impl Toolchain<'_> {
             common: !options.no_common,
             gnu_inline: options.gnu_inline,
             short_enums: options.short_enums,
+            unnamed_bit_fields_align: self.cpu.abi.as_ref().is_some_and(|abi| abi.unnamed_bit_fields_align),
+            wider_long_double: self
+                .cpu
+                .abi
+                .iter()
+                .find(|abi| abi.has_wider_long_double)
+                .map(|_| options.outside.clone()),
             ..isacc_lang_c::Options::new(DataLayout { char_is_signed, ..target.layout.clone() })
         }
     }
@@ -101,10 +117,8 @@ impl Toolchain<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Option<(Output, Names)> {
         let mut preprocess = match target {
-            Some(target) => {
-                isacc_lang_c::preprocessor_options(&self.c_options(target, options.level, &options.compile))
-            }
-            None => self.preprocessor_options(options.level, &options.compile),
+            Some(target) => isacc_lang_c::preprocessor_options(&self.c_options(target, options)),
+            None => self.preprocessor_options(options),
         };
         if assembly {
             preprocess.prelude.insert_str(0, "#define __ASSEMBLER__ 1\n");
@@ -189,7 +203,7 @@ impl Toolchain<'_> {
     ) -> Option<Module> {
         let module = match language {
             Language::C => {
-                let settings = self.c_options(target, options.level, &options.compile);
+                let settings = self.c_options(target, options);
                 let (mut module, headers) =
                     isacc_lang_c::compile_with_dependencies(self.sources, file, &settings, diagnostics)?;
                 self.record_headers(file, headers);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use isacc_source::{Loader, Sources};
 
-// `FILES` by path, and the runtime's `DEFINITIONS` by name; both sorted.
+// `FILES` by path, and the runtime's `DEFINITIONS` and `LINUX_DEFINITIONS` by name; all sorted.
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 const FOLDER: &str = "<isacc>";
@@ -61,6 +61,6 @@ pub fn built_in_description(name: &str) -> Option<PathBuf> {
 }
 
 /// The file of the runtime that may define a symbol; its `#if`s have the last word.
-pub(crate) fn runtime_file(symbol: &str) -> Option<&'static str> {
-    look_up(DEFINITIONS, symbol)
+pub(crate) fn runtime_file(symbol: &str, is_process: bool) -> Option<&'static str> {
+    look_up(LINUX_DEFINITIONS, symbol).filter(|_| is_process).or_else(|| look_up(DEFINITIONS, symbol))
 }

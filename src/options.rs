@@ -6,13 +6,13 @@ use isacc_ir::Level;
 use isacc_lang_c::{Standard, Warnings};
 use isacc_link::Script;
 
-/// The default is that of `isacc build`: hosted `gnu17` at `-O2`, for the board `sim`.
+/// The default is that of `isacc build`: hosted `gnu17` at `-O2`, for the description's default board.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// How hard to optimize, and toward what.
     pub level: Level,
-    /// The name of the board that a program is laid out for.
+    /// The name of the board that a program is laid out for; empty for the default.
     pub board: String,
     /// Checks the IR after the front end and after each pass, to find a fault in isacc itself.
     pub verify: bool,
@@ -32,7 +32,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             level: Level::default(),
-            board: "sim".into(),
+            board: String::new(),
             verify: false,
             heap_statistics: false,
             compile: CompileOptions::default(),
@@ -85,6 +85,8 @@ pub struct CompileOptions {
     pub data_sections: bool,
     /// The time for `__DATE__` and `__TIME__`, in seconds since the start of 1970.
     pub now: u64,
+    /// A whole program knows this better than a file does.
+    pub(crate) outside: isacc_lang_c::Outside,
 }
 
 impl CompileOptions {

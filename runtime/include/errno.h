@@ -1,8 +1,13 @@
 #ifndef _ERRNO_H
 #define _ERRNO_H
 
+#ifdef __ISACC_LINUX__
+int *__errno_location(void);
+#define errno (*__errno_location())
+#else
 extern int errno;
 #define errno errno
+#endif
 
 #define EPERM 1
 #define ENOENT 2
@@ -25,5 +30,20 @@ extern int errno;
 #define EOVERFLOW 75
 #define EILSEQ 84
 #define ETIMEDOUT 110
+
+#ifdef __ISACC_LINUX__
+#define ESRCH 3
+#define ECHILD 10
+#define EXDEV 18
+#define ENOTDIR 20
+#define EISDIR 21
+#define EMFILE 24
+#define ENOTTY 25
+#define EROFS 30
+#define EPIPE 32
+#define ENAMETOOLONG 36
+#define ENOTEMPTY 39
+#define ELOOP 40
+#endif
 
 #endif

@@ -18,4 +18,16 @@ typedef void (*__signal_handler)(int);
 __signal_handler signal(int, __signal_handler);
 int raise(int);
 
+#ifdef __ISACC_LINUX__
+#define SIGHUP 1
+#define SIGKILL 9
+#define SIGUSR1 10
+#define SIGUSR2 12
+#define SIGPIPE 13
+#define SIGALRM 14
+#define SIGCHLD 17
+
+int kill(int, int);
+#endif
+
 #endif

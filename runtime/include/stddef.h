@@ -10,6 +10,9 @@ typedef struct {
     long __long;
     double __double;
     void *__pointer;
+#if __ISACC_WORD_BITS__ == 64
+    __int128 __widest;
+#endif
 } max_align_t;
 
 #define offsetof(type, member) __builtin_offsetof(type, member)

@@ -4,18 +4,29 @@
 #include <isacc/size.h>
 
 typedef struct __stream FILE;
-typedef long fpos_t;
-
 extern FILE __stdin, __stdout, __stderr;
+
+#ifdef __ISACC_LINUX__
+typedef struct { long __offset; int __state[2]; } fpos_t;
+extern FILE *stdin, *stdout, *stderr;
+#define stdin stdin
+#define stdout stdout
+#define stderr stderr
+#define BUFSIZ 8192
+#define FILENAME_MAX 4096
+#define L_tmpnam 20
+#else
+typedef long fpos_t;
 #define stdin (&__stdin)
 #define stdout (&__stdout)
 #define stderr (&__stderr)
-
-#define EOF (-1)
 #define BUFSIZ 256
 #define FILENAME_MAX 256
-#define FOPEN_MAX 16
 #define L_tmpnam 8
+#endif
+
+#define EOF (-1)
+#define FOPEN_MAX 16
 #define TMP_MAX 4096
 #define SEEK_SET 0
 #define SEEK_CUR 1
@@ -74,5 +85,12 @@ void clearerr(FILE *);
 int fflush(FILE *);
 void setbuf(FILE *__restrict, char *__restrict);
 int setvbuf(FILE *__restrict, char *__restrict, int, size_t);
+
+#if defined __ISACC_LINUX__ && (!defined __STRICT_ANSI__ || defined _POSIX_C_SOURCE || defined _GNU_SOURCE)
+FILE *fdopen(int, const char *);
+int fileno(FILE *);
+long getdelim(char **, size_t *, int, FILE *);
+long getline(char **, size_t *, FILE *);
+#endif
 
 #endif

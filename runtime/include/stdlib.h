@@ -22,6 +22,9 @@ void *calloc(size_t, size_t);
 void *realloc(void *, size_t);
 void *aligned_alloc(size_t, size_t);
 void free(void *);
+#ifdef __ISACC_LINUX__
+int posix_memalign(void **, size_t, size_t);
+#endif
 
 _Noreturn void abort(void);
 _Noreturn void exit(int);

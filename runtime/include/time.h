@@ -4,10 +4,18 @@
 #include <isacc/size.h>
 
 typedef long clock_t;
+#ifdef __ISACC_LINUX__
+typedef long time_t;
+#else
 typedef long long time_t;
+#endif
 
 struct tm {
     int tm_sec, tm_min, tm_hour, tm_mday, tm_mon, tm_year, tm_wday, tm_yday, tm_isdst;
+#ifdef __ISACC_LINUX__
+    long tm_gmtoff;
+    const char *tm_zone;
+#endif
 };
 
 struct timespec {
@@ -28,5 +36,16 @@ struct tm *localtime(const time_t *);
 char *asctime(const struct tm *);
 char *ctime(const time_t *);
 size_t strftime(char *__restrict, size_t, const char *__restrict, const struct tm *__restrict);
+
+#ifdef __ISACC_LINUX__
+typedef int clockid_t;
+
+#define CLOCK_REALTIME 0
+#define CLOCK_MONOTONIC 1
+#define CLOCK_PROCESS_CPUTIME_ID 2
+
+int clock_gettime(clockid_t, struct timespec *);
+int nanosleep(const struct timespec *, struct timespec *);
+#endif
 
 #endif

@@ -2,7 +2,15 @@
 #include <errno.h>
 #include <isacc/system.h>
 
+#ifdef __ISACC_LINUX__
+int *__errno_location(void)
+{
+    static int number;
+    return &number;
+}
+#else
 int errno;
+#endif
 
 static const struct {
     int number;
@@ -30,6 +38,20 @@ static const struct {
     {EOVERFLOW, "Value too large for defined data type"},
     {EILSEQ, "Invalid or incomplete multibyte or wide character"},
     {ETIMEDOUT, "Connection timed out"},
+#ifdef __ISACC_LINUX__
+    {ESRCH, "No such process"},
+    {ECHILD, "No child processes"},
+    {EXDEV, "Invalid cross-device link"},
+    {ENOTDIR, "Not a directory"},
+    {EISDIR, "Is a directory"},
+    {EMFILE, "Too many open files"},
+    {ENOTTY, "Inappropriate ioctl for device"},
+    {EROFS, "Read-only file system"},
+    {EPIPE, "Broken pipe"},
+    {ENAMETOOLONG, "File name too long"},
+    {ENOTEMPTY, "Directory not empty"},
+    {ELOOP, "Too many levels of symbolic links"},
+#endif
 };
 
 char *strerror(int number)

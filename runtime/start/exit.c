@@ -5,6 +5,8 @@
 
 extern void (*__fini_array_start[])(void), (*__fini_array_end[])(void);
 
+extern int (*__flush_at_exit)(void);
+
 /* What a shell reports for a process that SIGABRT ended. */
 enum { ABORT_STATUS = 134 };
 
@@ -26,6 +28,10 @@ _Noreturn void exit(int status)
 #ifdef __ISACC_CONSTRUCTORS__
     for (void (**next)(void) = __fini_array_end; (size_t)next > (size_t)__fini_array_start;)
         (*--next)();
+#endif
+#ifdef __ISACC_LINUX__
+    if (__flush_at_exit)
+        __flush_at_exit();
 #endif
     _Exit(status);
 }

@@ -22,8 +22,8 @@ pub struct Shared {
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     pub choice: TargetChoice,
-    /// The board of the description to build for
-    #[arg(long, default_value = "sim", value_name = "NAME")]
+    /// The board of the description to build for [default: linux where there is one, or else sim]
+    #[arg(long, default_value = "", hide_default_value = true, value_name = "NAME")]
     pub board: String,
     /// How to optimize: 0, 1, 2, or s for size
     #[arg(short = 'O', default_value = "2", value_parser = level, value_name = "LEVEL", overrides_with = "level")]

@@ -12,6 +12,7 @@ mod emulate;
 mod explain;
 mod files;
 mod hare;
+mod native;
 mod run;
 mod session;
 mod spec;

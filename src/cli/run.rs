@@ -1,16 +1,16 @@
-//! `isacc run`: builds a program or loads a finished one, and runs it in the emulator.
+//! `isacc run`: builds a program or loads a finished one, and runs it on the host or in the emulator.
 
 use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
 use isacc::emu::Machine;
-use isacc::object::elf;
+use isacc::object::{Program, elf};
 use isacc::{Input, Toolchain};
 
 use super::build::{Shared, with_suffix};
 use super::session::{Outcome, Session, tell_times};
-use super::{emulate, files};
+use super::{emulate, files, native};
 
 /// The exit status when the program never ran. A program's own is unlikely to be this.
 pub const CANNOT_START: u8 = 125;
@@ -19,7 +19,7 @@ pub const CANNOT_START: u8 = 125;
 pub struct Arguments {
     #[command(flatten)]
     shared: Shared,
-    /// Accepted; every program is emulated
+    /// Emulates a program that the host could run itself, as each of the options below does
     #[arg(long)]
     emulate: bool,
     /// The program's arguments
@@ -51,12 +51,16 @@ fn build_and_run(session: &mut Session, arguments: &Arguments) -> Outcome<u8> {
     let shared = &arguments.shared;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
-    load(session, &toolchain, &mut machine, arguments)?;
+    let program = load(session, &toolchain, &mut machine, arguments)?;
     session.flush();
     let name = shared.inputs.iter().take(1).map(|path| path.to_string_lossy().into_owned());
-    let start = Instant::now();
-    let status =
-        emulate::emulate(&mut machine, &arguments.emulation, name.chain(arguments.arguments.clone()).collect())?;
+    let (words, start) = (Vec::from_iter(name.chain(arguments.arguments.clone())), Instant::now());
+    let may_be_native = machine.board().is_process && !arguments.emulate && !arguments.emulation.need_emulator();
+    let executable = program.filter(|_| may_be_native).map(|program| elf::write_program(toolchain.cpu(), &program));
+    let status = match executable.transpose()?.and_then(|bytes| native::run(&bytes, &words)) {
+        Some(status) => status,
+        None => emulate::emulate(&mut machine, &arguments.emulation, words)?,
+    };
     if shared.time {
         tell_times(&[toolchain.times(), vec![("run", start.elapsed())]].concat());
     }
@@ -67,7 +71,13 @@ fn read(path: &Path) -> Outcome<Vec<u8>> {
     files::read(path).map_err(files::unreadable(path))
 }
 
-fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, arguments: &Arguments) -> Outcome {
+/// Gives the program, unless it is a bare image.
+fn load(
+    session: &mut Session,
+    toolchain: &Toolchain,
+    machine: &mut Machine,
+    arguments: &Arguments,
+) -> Outcome<Option<Program>> {
     let shared = &arguments.shared;
     if let [path] = &shared.inputs[..]
         && isacc::Language::of(path).is_none()
@@ -75,13 +85,13 @@ fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, arg
     {
         if path.extension().is_some_and(|extension| extension == "bin") {
             let load = if arguments.emulation.rom.is_some() { load_into_ram } else { load_image };
-            return load(toolchain, machine, path);
+            return load(toolchain, machine, path).map(|()| None);
         }
         let bytes = read(path)?;
         if elf::is_elf(&bytes)
             && let elf::File::Program(program) = elf::read(toolchain.cpu(), &path.to_string_lossy(), &bytes)?
         {
-            return Ok(machine.load(&program)?);
+            return Ok(machine.load(&program).map(|()| Some(program))?);
         }
     }
     let options = shared.options(session)?;
@@ -93,7 +103,7 @@ fn load(session: &mut Session, toolchain: &Toolchain, machine: &mut Machine, arg
     } else {
         session.attempt(|diagnostics| toolchain.build(&inputs, &options, diagnostics))?.program
     };
-    Ok(machine.load(&program)?)
+    Ok(machine.load(&program).map(|()| Some(program))?)
 }
 
 /// Loads an image that a ROM will start.

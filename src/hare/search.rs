@@ -58,7 +58,7 @@ impl Toolchain<'_> {
         options: &Options,
         diagnostics: &mut Diagnostics,
     ) -> Option<Input> {
-        let is_process = self.board(&options.board, diagnostics)?.name == "linux";
+        let is_process = self.board(&options.board, diagnostics)?.is_process;
         let tags = [(&self.cpu.name[..], true), ("linux", is_process), ("test", options.hare.tests)];
         let tags = Tags(tags.into_iter().filter(|&(_, holds)| holds).map(|(tag, _)| tag.into()).collect());
         let beside = roots.first().and_then(|root| if is_source(root) { root.parent() } else { Some(root) });

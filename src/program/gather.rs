@@ -27,7 +27,7 @@ fn is_helper(symbol: &Symbol) -> bool {
     let is_library_detail =
         |file: &str| !file.starts_with("runtime/arithmetic/") && !file.starts_with("runtime/float/");
     let is_private =
-        symbol.name.starts_with("__") && embedded::runtime_file(&symbol.name).is_some_and(is_library_detail);
+        symbol.name.starts_with("__") && embedded::runtime_file(&symbol.name, true).is_some_and(is_library_detail);
     symbol.is_code && (symbol.name == START || isacc_codegen::is_helper(&symbol.name) && !is_private)
 }
 

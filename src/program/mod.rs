@@ -6,6 +6,7 @@
 //! the link. A link of objects alone is the same, with only the runtime in the module.
 
 mod gather;
+mod linux;
 mod outside;
 mod printf;
 mod probe;
@@ -104,8 +105,9 @@ impl Toolchain<'_> {
         options: &'a Options,
         diagnostics: &mut Diagnostics,
     ) -> Option<Plan<'a>> {
-        let modules = self.translate_all(inputs, options, diagnostics);
-        let outside = Outside::new(self, inputs, options, diagnostics);
+        let (outside, mut informed) = (Outside::new(self, inputs, options, diagnostics), options.clone());
+        informed.compile.outside = outside.as_ref().map(Outside::names).unwrap_or_default();
+        let modules = self.translate_all(inputs, &informed, diagnostics);
         let (mut modules, mut outside) = (modules?, outside?);
         modules.iter().for_each(|module| outside.read_assembly(module));
         for input in inputs {
@@ -149,12 +151,14 @@ impl<'a> Plan<'a> {
         let level = if modules.is_empty() { runtime.level } else { self.options.level };
         let (mut module, starts) =
             toolchain.stage("runtime", || gather::program(&runtime, &self.outside, modules, diagnostics))?;
+        let is_process = self.outside.link.board.is_process;
+        module.symbols.values_mut().for_each(|symbol| symbol.thread_local &= is_process);
         toolchain.stage("optimize", || optimize(target, &mut module, level, self.options));
         if isacc_link::start_up(toolchain.cpu(), self.outside.link.board).data == DataSource::Stores {
             stores::replace_data(&mut module);
         }
         if starts {
-            isacc_codegen::start_up(target, &mut module);
+            isacc_codegen::start_up(target, &mut module, is_process);
         }
         Some(Compiled { module, level, runtime })
     }

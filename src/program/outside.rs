@@ -151,6 +151,15 @@ impl<'a> Outside<'a> {
         }
     }
 
+    /// Whether the program has objects or assembly text.
+    pub fn exists(&self) -> bool {
+        !self.parts.is_empty() || !self.words.is_empty()
+    }
+
+    pub fn names(&self) -> isacc_lang_c::Outside {
+        isacc_lang_c::Outside::Only { defined: self.defined.clone(), mentioned: self.mentioned.clone() }
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         self.mentioned.contains(name) || self.words.contains(name)
     }
@@ -173,7 +182,10 @@ impl<'a> Outside<'a> {
     /// Assembly without a `main` starts by itself.
     pub fn needs_runtime(&self) -> bool {
         self.defines("main") && self.needs_start_up(|_| false)
-            || self.wanted(std::iter::empty()).iter().any(|name| embedded::runtime_file(name).is_some())
+            || self
+                .wanted(std::iter::empty())
+                .iter()
+                .any(|name| embedded::runtime_file(name, self.link.board.is_process).is_some())
     }
 
     /// The names that the link would lack, if the compiled code had these symbols: each a

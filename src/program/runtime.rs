@@ -2,12 +2,12 @@
 
 use isacc_codegen::Target;
 use isacc_cpu::Board;
-use isacc_ir::{Level, Module};
+use isacc_ir::{Definition, Level, Linkage, Module};
 use isacc_link::DataSource;
 use isacc_source::Diagnostics;
 
-use super::Plan;
 use super::outside::is_constructor_section;
+use super::{Plan, linux};
 use crate::toolchain::{each, error, reported};
 use crate::{CompileOptions, Options, Toolchain, embedded};
 
@@ -17,6 +17,7 @@ pub(super) struct Runtime<'a> {
     pub options: &'a Options,
     /// For code that is the runtime's alone. Nobody steps through that, so it is always optimized.
     pub level: Level,
+    is_process: bool,
     c: isacc_lang_c::Options,
 }
 
@@ -33,6 +34,7 @@ fn facts(plan: &Plan, modules: &[Module]) -> impl Iterator<Item = &'static str> 
         ("__ISACC_CLEAR_BSS__", start_up.clears_bss),
         ("__ISACC_MAIN_TAKES_ARGUMENTS__", main.is_none_or(|main| !main.signature.parameters.is_empty())),
         ("__ISACC_CONSTRUCTORS__", has_constructors || outside.has_constructors),
+        ("__ISACC_THREAD_LOCALS__", outside.exists() || symbols().any(|symbol| symbol.thread_local)),
         ("__ISACC_EXIT_HANDLERS__", outside.mentions("atexit") || symbols().any(|symbol| symbol.name == "atexit")),
     ];
     facts.into_iter().filter_map(|(name, holds)| holds.then_some(name))
@@ -48,6 +50,7 @@ impl<'a> Runtime<'a> {
         let (toolchain, options, board) = (plan.toolchain, plan.options, plan.outside.link.board);
         // The library's own `memcpy` and `sqrt` must be compiled as written.
         let mut compile = CompileOptions { no_builtins: true, no_common: true, ..CompileOptions::default() };
+        compile.outside = isacc_lang_c::Outside::Only { defined: Default::default(), mentioned: Default::default() };
         compile.warnings.apply("-w");
         for port in reported(isacc_emu::ports(toolchain.cpu(), board), diagnostics)? {
             if port.memory == toolchain.cpu.data {
@@ -57,12 +60,16 @@ impl<'a> Runtime<'a> {
         compile.define(&format!("__ISACC_CLOCK_RATE__={}", board.clock));
         target.abilities().into_iter().chain(facts(plan, modules)).for_each(|name| compile.define(name));
         let level = if options.level == Level::Size { Level::Size } else { Level::Speed };
-        Some(Runtime { toolchain, target, options, level, c: toolchain.c_options(target, level, &compile) })
+        linux::runtime_macros(toolchain.cpu(), board).iter().for_each(|definition| compile.define(definition));
+        let c =
+            toolchain.c_options(target, &Options { level, compile, board: board.name.clone(), ..Options::default() });
+        Some(Runtime { toolchain, target, options, level, is_process: board.is_process, c })
     }
 
     /// The file that may define a symbol, if the program is allowed to have it.
     pub fn file_for(&self, name: &str) -> Option<&'static str> {
-        embedded::runtime_file(name).filter(|_| !self.options.link.no_library || isacc_codegen::is_helper(name))
+        embedded::runtime_file(name, self.is_process)
+            .filter(|_| !self.options.link.no_library || isacc_codegen::is_helper(name))
     }
 
     /// The board's own part of the runtime.
@@ -79,7 +86,16 @@ impl<'a> Runtime<'a> {
         each(files, diagnostics, |name, diagnostics| {
             let file =
                 sources.load(&embedded::path(name)).map_err(|cause| error(format!("cannot read `{name}`: {cause}")));
-            isacc_lang_c::compile(sources, &reported(file, diagnostics)?, &self.c, diagnostics)
+            let mut module = isacc_lang_c::compile(sources, &reported(file, diagnostics)?, &self.c, diagnostics)?;
+            // What the operating system's part of the runtime defines, the portable part does not.
+            for symbol in
+                module.symbols.values_mut().filter(|symbol| self.is_process && symbol.linkage != Linkage::Internal)
+            {
+                if embedded::runtime_file(&symbol.name, true).is_some_and(|file| file != *name) {
+                    symbol.definition = Definition::Declared;
+                }
+            }
+            Some(module)
         })
     }
 }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_bits::Width;
-use isacc_cpu::{Elf, Instruction, OperandId, Patch, Rule, Statement, Units};
+use isacc_cpu::{
+    Arithmetic, Elf, Formula, Instruction, OperandId, OperandKind, Patch, RelocationKind, Rule, Statement, Units,
+};
 use isacc_object::{Binding, Location, Object, Relocation, Section, SectionId, Symbol, SymbolId, SymbolKind};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::expression::Expression;
+use crate::expression::{Expression, Operation};
 use crate::patches::Patches;
 use crate::section::{Fixup, Place};
 use crate::step::{Operand, Problem, Step};
@@ -74,6 +76,13 @@ fn blocked(span: Span) -> impl Fn(Obstacle) -> Diagnostic {
 fn jumps(rule: &Rule) -> bool {
     let mut statements = rule.effect.iter().flat_map(|effect| &effect.statements);
     statements.any(|statement| matches!(statement, Statement::Assign(isacc_cpu::Place::Pc, _)))
+}
+
+fn may_jump(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| match statement {
+        Statement::If { then, otherwise, .. } => may_jump(then) || may_jump(otherwise),
+        _ => matches!(statement, Statement::Assign(isacc_cpu::Place::Pc, _)),
+    })
 }
 
 impl<'a, 'b> Writer<'a, 'b> {
@@ -176,6 +185,14 @@ impl<'a, 'b> Writer<'a, 'b> {
         Ok((self.listed[name].ok_or_else(undefined)?, 0))
     }
 
+    /// A symbol that a relocation must name itself, because its section and an offset would mean something else.
+    fn own_symbol(&mut self, name: NameId, span: Span) -> Outcome<SymbolId> {
+        if self.listed[name].is_none() && self.unit.symbols[name].is_defined() {
+            self.list(name)?;
+        }
+        Ok(self.symbol(Target::Symbol(name), span)?.0)
+    }
+
     fn make(&mut self, key: Option<(SectionId, Option<u64>)>) -> SymbolId {
         *self.made.entry(key).or_insert_with(|| {
             let (name, kind, location) = match key {
@@ -223,12 +240,30 @@ impl<'a, 'b> Writer<'a, 'b> {
         let bits = match scope.number(value) {
             Ok(number) => fitted(number, width, *span)?,
             Err(_) => {
-                let relocatable = scope.relocatable(value).map_err(blocked(*span))?;
-                let patch = self.patches.of_data(width, &relocatable.formula);
-                self.relocate(place, &relocatable, patch, *span).map(|()| 0)?
+                let parts = match scope.relocatable(value) {
+                    Err(Obstacle::TwoSymbols) if let Some(parts) = self.difference(value, place) => parts,
+                    whole => vec![(whole.map_err(blocked(*span))?, RelocationKind::Address)],
+                };
+                for (relocatable, kind) in parts {
+                    let patch = self.patches.of_data(width, &relocatable.formula);
+                    self.relocate(place, &relocatable, kind, patch, *span)?;
+                }
+                0
             }
         };
         Ok(self.unit.cpu.split_units(self.unit.sections[place.section].memory, bits, width).collect())
+    }
+
+    /// The two halves of `a - b`, where the description has relocations for them.
+    fn difference(&self, value: &Expression, place: Place) -> Option<Vec<(Relocatable, RelocationKind)>> {
+        let Expression::Compound(compound) = value else { return None };
+        let Operation::Binary(Arithmetic::Subtract, left, right) = &compound.operation else { return None };
+        let half = |(side, kind)| {
+            let is_named = self.unit.cpu.elf.relocations.iter().any(|named| named.kind == kind);
+            let side = self.unit.scope(place).relocatable(side).ok()?;
+            (is_named && side.formula == Formula::VARIABLE).then_some((side, kind))
+        };
+        [(left, RelocationKind::Added), (right, RelocationKind::Subtracted)].into_iter().map(half).collect()
     }
 
     fn instruction(&mut self, step: &Step, place: Place, fixups: &[(Place, Fixup)]) -> Outcome<Units> {
@@ -263,7 +298,15 @@ impl<'a, 'b> Writer<'a, 'b> {
         if known.is_none() {
             let relocatable = scope.relocatable(&operand.value).map_err(blocked(operand.span))?;
             let patch = self.patches.of_operand(&step.rule, id, &relocatable.formula);
-            self.relocate(place, &relocatable, patch, operand.span)?;
+            let is_destination = step.rule.operands[id].kind == OperandKind::Address
+                && step.rule.effect.as_ref().is_some_and(|effect| {
+                    may_jump(&effect.statements)
+                        && !effect.any(&mut |part| {
+                            matches!(part.kind, isacc_cpu::ExpressionKind::Read(isacc_cpu::Place::Memory { .. }))
+                        })
+                });
+            let kind = if is_destination { RelocationKind::Jump } else { RelocationKind::Address };
+            self.relocate(place, &relocatable, kind, patch, operand.span)?;
             // Where two halves can be paired instead, other linkers take a joined relocation for a call.
             if jumps(&step.rule) || self.unit.cpu.elf.relocations.iter().all(|named| named.paired.is_none()) {
                 self.patches.merge_last(self.unit.sections[place.section].memory, &mut self.relocations);
@@ -313,15 +356,31 @@ impl<'a, 'b> Writer<'a, 'b> {
         let (offset, first_offset) = (section.offset(place), section.offset(first_place));
         let patch = self.patches.of_operand(&step.rule, id, &operator.formula);
         let symbol = self.make(Some((place.section, Some(first_offset))));
-        self.relocations.push(Relocation { offset, symbol, addend: 0, patch, paired: true, span });
+        let kind = RelocationKind::Address;
+        self.relocations.push(Relocation { offset, symbol, kind, addend: 0, patch, paired: true, span });
         Ok(None)
     }
 
-    fn relocate(&mut self, place: Place, relocatable: &Relocatable, patch: Arc<Patch>, span: Span) -> Outcome {
-        let (symbol, past) = self.symbol(relocatable.target, span)?;
+    fn relocate(
+        &mut self,
+        place: Place,
+        relocatable: &Relocatable,
+        usual: RelocationKind,
+        patch: Arc<Patch>,
+        span: Span,
+    ) -> Outcome {
+        let ((symbol, past), kind) = match relocatable.target {
+            Target::Symbol(name)
+                if let (original, kind) = self.unit.symbols.original(name)
+                    && original != name =>
+            {
+                ((self.own_symbol(original, span)?, 0), kind)
+            }
+            target => (self.symbol(target, span)?, usual),
+        };
         let offset = self.unit.sections[place.section].offset(place);
         let addend = (relocatable.addend as i64).wrapping_add(past as i64);
-        self.relocations.push(Relocation { offset, symbol, addend, patch, paired: false, span });
+        self.relocations.push(Relocation { offset, symbol, kind, addend, patch, paired: false, span });
         Ok(())
     }
 }

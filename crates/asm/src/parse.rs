@@ -1,7 +1,7 @@
 //! Reads expressions, with the GNU assembler's precedence and 64-bit arithmetic.
 
 use isacc_bits::Width;
-use isacc_cpu::{Arithmetic, Cpu};
+use isacc_cpu::{Arithmetic, Cpu, RelocationKind};
 use isacc_source::Diagnostic;
 
 use crate::cursor::{Cursor, is_name, is_name_start};
@@ -224,16 +224,32 @@ impl Parser<'_> {
                 name => {
                     // All linking is static, so a call through the linkage table is a plain call.
                     cursor.eat("@plt");
-                    Ok(self.symbols.value(name))
+                    let value = self.symbols.value(name);
+                    match self.suffix(cursor) {
+                        Some(index) => self.applied(index, value, cursor, start),
+                        None => Ok(value),
+                    }
                 }
             },
         }
     }
 
+    /// Passes the description's operator that follows a symbol here.
+    fn suffix(&self, cursor: &mut Cursor) -> Option<usize> {
+        let (operators, rest) = (&self.cpu.syntax.operators, cursor.rest());
+        let is_here = |name: &str| {
+            let is_whole = !name.bytes().last().is_some_and(is_name) || !is_name(cursor.ahead(name.len()));
+            rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name)) && is_whole
+        };
+        let index = operators.iter().position(|operator| operator.is_suffix && is_here(&operator.name))?;
+        cursor.position += operators[index].name.len();
+        Some(index)
+    }
+
     /// The description's operator that starts here.
     fn operator(&self, cursor: Cursor) -> Option<usize> {
         self.cpu.syntax.operators.iter().position(|operator| {
-            cursor.rest().strip_prefix(&operator.name).is_some_and(|rest| {
+            cursor.rest().strip_prefix(&operator.name).filter(|_| !operator.is_suffix).is_some_and(|rest| {
                 rest.trim_start().starts_with('(') || !operator.name.bytes().last().is_some_and(is_name)
             })
         })
@@ -246,9 +262,24 @@ impl Parser<'_> {
         let registers = self.registers.take();
         let argument = if operator.greedy { self.binary(cursor, 0, depth + 1) } else { self.unary(cursor, depth + 1) };
         self.registers = registers;
-        let result = match operator.paired {
-            true => Expression::compound(Operation::Paired(index, argument?)),
-            false => argument?.under(&operator.formula),
+        self.applied(index, argument?, cursor, start)
+    }
+
+    fn applied(
+        &mut self,
+        index: usize,
+        argument: Expression,
+        cursor: &Cursor,
+        start: usize,
+    ) -> Result<Expression, Diagnostic> {
+        let operator = &self.cpu.syntax.operators[index];
+        let result = match argument {
+            _ if operator.paired => Expression::compound(Operation::Paired(index, argument)),
+            _ if operator.kind == RelocationKind::Address => argument.under(&operator.formula),
+            Expression::Symbol(name, addend) => {
+                Expression::Symbol(self.symbols.stand_in(name, operator.kind), addend).under(&operator.formula)
+            }
+            _ => return Err(cursor.error(start, format!("`{}` needs a symbol", operator.name))),
         };
         check_size(&result, cursor, start).map(|()| result)
     }

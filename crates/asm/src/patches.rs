@@ -37,6 +37,7 @@ impl<'a> Patches<'a> {
     pub fn merge_last(&mut self, memory: MemoryId, relocations: &mut Vec<Relocation>) {
         if let [.., first, second] = &mut relocations[..]
             && (first.symbol, first.addend, first.paired) == (second.symbol, second.addend, false)
+            && (first.kind == second.kind || second.kind == isacc_cpu::RelocationKind::Jump)
             && first.offset + first.patch.length(self.cpu, memory) == second.offset
             && let Some(patch) = self.join(memory, &first.patch, &second.patch)
         {

@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use isacc_cpu::RelocationKind;
 use isacc_object::{Binding, SymbolKind};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -55,6 +56,9 @@ impl Entry {
 pub struct Symbols {
     pub entries: PrimaryMap<NameId, Entry>,
     by_name: FxHashMap<Name, NameId>,
+    /// Each stands for something that only the linker knows of another symbol, such as its word in a table.
+    /// They are never defined, so expressions treat them as they do any address from elsewhere.
+    stand_ins: FxHashMap<NameId, (NameId, RelocationKind)>,
     /// For each numeric label, its last definition and the one that is awaited.
     numeric: FxHashMap<u64, (Option<NameId>, Option<NameId>)>,
 }
@@ -83,6 +87,17 @@ impl Symbols {
             temporary,
             span: Span::NONE,
         })
+    }
+
+    pub fn stand_in(&mut self, original: NameId, kind: RelocationKind) -> NameId {
+        let id = self.unlisted(&self[original].name.clone(), true);
+        self.stand_ins.insert(id, (original, kind));
+        id
+    }
+
+    /// The symbol that a relocation names for this one, and how.
+    pub fn original(&self, id: NameId) -> (NameId, RelocationKind) {
+        self.stand_ins.get(&id).copied().unwrap_or((id, RelocationKind::Address))
     }
 
     pub fn define(&mut self, id: NameId, definition: Definition, span: Span) -> Result<(), Diagnostic> {

@@ -20,14 +20,15 @@ const CRAMPED: u64 = 64;
 
 /// Adds `_start`, in section `.init`, to a module. It sets the stack pointer from
 /// `__stack_start` and goes on to `__start`. Call it after the module has been optimized.
-pub fn start_up(target: &Target, module: &mut Module) {
+/// A process has a stack already, which holds its arguments, and `__start` is given the address of that.
+pub fn start_up(target: &Target, module: &mut Module, is_process: bool) {
     let is_cramped = |board: &isacc_cpu::Board| {
         board
             .reserved
             .iter()
             .any(|range| range.memory == target.cpu.code && range.start.wrapping_sub(board.reset) < CRAMPED)
     };
-    let body = set_up(target, module);
+    let body = set_up(target, module, is_process);
     let Some(text) = jump_text(target).filter(|_| target.cpu.boards.iter().any(is_cramped)) else {
         return define(module, START, ".init", body);
     };
@@ -80,7 +81,7 @@ fn jump_text(target: &Target) -> Option<String> {
     })
 }
 
-fn set_up(target: &Target, module: &mut Module) -> Function {
+fn set_up(target: &Target, module: &mut Module, is_process: bool) -> Function {
     let (mut function, pointer) = (Function::new(Signature::default()), target.layout.pointer_type());
     for &(register, value) in &target.abi.fixed {
         let is_general =
@@ -95,18 +96,22 @@ fn set_up(target: &Target, module: &mut Module) -> Function {
             );
         }
     }
-    let boundary = function.floating(Operation::Symbol(named(module, "__stack_start", false)), pointer);
-    let bias = function.integer(pointer, -i128::from(target.abi.stack.bias));
-    let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
-    append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
+    let stack = is_process.then(|| append(&mut function, Operation::StackPointer, &[], pointer));
+    if !is_process {
+        let boundary = function.floating(Operation::Symbol(named(module, "__stack_start", false)), pointer);
+        let bias = function.integer(pointer, -i128::from(target.abi.stack.bias));
+        let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
+        append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
+    }
+    let parameters = Vec::from_iter(stack.map(|_| isacc_ir::Parameter::Scalar(pointer, isacc_ir::Extension::Zero)));
     // A call that pushes its return address is part of how the stack is aligned.
     let tail = target.pushed_by_call().is_multiple_of(target.stack_alignment());
     let callee =
         function.floating(Operation::Symbol(named(module, "__start", true)), target.layout.code_pointer_type());
     append(
         &mut function,
-        Operation::Call(Box::new(Call { signature: Signature::default(), tail })),
-        &[callee],
+        Operation::Call(Box::new(Call { signature: Signature { parameters, ..Signature::default() }, tail })),
+        &Vec::from_iter([callee].into_iter().chain(stack)),
         Type::Void,
     );
     function.blocks[Function::ENTRY].terminator = Terminator::Return(Default::default());

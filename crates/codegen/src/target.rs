@@ -90,7 +90,8 @@ impl Target {
     }
 
     pub(crate) fn register_named(&self, name: &str) -> Option<Physical> {
-        self.registers.number(self.cpu.register(name.trim_start_matches('%')).or_else(|| self.cpu.register(name))?)
+        let bare = name.trim_start_matches('%');
+        self.registers.number(self.cpu.register(bare).or_else(|| self.cpu.register(&format!("%{bare}")))?)
     }
 
     pub(crate) fn name_of(&self, register: Physical) -> &str {

@@ -1,6 +1,6 @@
 //! Relocations, made from the bits of operands and matched to named ones by what they do.
 
-use isacc_bits::{Width, mask};
+use isacc_bits::{Width, mask, signed};
 
 use crate::encode::{word_width, wrapped};
 use crate::{
@@ -95,20 +95,48 @@ impl Patch {
         Ok(())
     }
 
+    /// The addend that these bytes keep in place: the value that would have left them so at address zero.
+    /// Where the formula cannot be undone, as when it takes half an address, the field is the addend itself.
+    pub fn addend_in(&self, cpu: &Cpu, memory: MemoryId, bytes: &[u8]) -> i64 {
+        let Some(field) = self.0.fields.first() else { return 0 };
+        let place = |all, (piece, bits): (Piece, u128)| match piece {
+            Piece::Field { field: 0, low, .. } => all | bits << low,
+            _ => all,
+        };
+        let held = signed(pieces_in(&self.0.words, cpu, memory, bytes).into_iter().fold(0, place), field.size.width);
+        field.formula.solve(held, 0).unwrap_or(held) as i64
+    }
+
+    /// The inverse of [`Patch::addend_in`]; `None` if the addend does not fit.
+    pub fn keep_addend(&self, cpu: &Cpu, memory: MemoryId, bytes: &mut [u8], addend: i64) -> Option<()> {
+        let mut patch = self.clone();
+        for field in &mut patch.0.fields {
+            field.size.signedness = Signedness::Signed;
+            if field.formula.solve(0, 0).is_none() {
+                field.formula = Formula::VARIABLE;
+            }
+        }
+        patch.apply_to_bytes(cpu, memory, bytes, addend.into(), 0).ok()
+    }
+
     /// Whether two patches accept the same values and write the same bits, on samples around
     /// every power of two and around the patch's own address.
     pub fn equivalent(&self, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
+        self.equivalent_within(cpu.data_memory().address.max(cpu.code_memory().address), other, cpu, memory)
+    }
+
+    /// The same, for addresses of no more than so many bits.
+    pub fn equivalent_within(&self, addresses: Width, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
         let length = self.length(cpu, memory).max(other.length(cpu, memory)) as usize;
         let unit = mask(cpu.memories[memory].unit) as u64;
         let result = |patch: &Patch, background: u64, value: i128, pc: u64| {
             let mut units = Units::from_elem(background, length);
             patch.apply(cpu, memory, &mut units, value, pc).ok().map(|()| units)
         };
-        let addresses = cpu.data_memory().address.max(cpu.code_memory().address);
         let powers =
             (0..addresses).flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
         let distances: Vec<i128> = powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).collect();
-        [0, 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address) as u64].into_iter().all(|pc| {
+        [0, 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address.min(addresses)) as u64].into_iter().all(|pc| {
             let background = if pc == 0 { 0 } else { unit };
             let values = distances.iter().flat_map(|&distance| [distance, distance + i128::from(pc)]);
             values
@@ -118,7 +146,27 @@ impl Patch {
     }
 }
 
+/// Each piece of some words, with the bits that it has in these bytes.
+fn pieces_in(words: &[Vec<Piece>], cpu: &Cpu, memory: MemoryId, bytes: &[u8]) -> Vec<(Piece, u128)> {
+    let (mut units, mut pieces) = (cpu.units_from_bytes(memory, bytes), Vec::new());
+    for word in words {
+        let count = word_width(word).div_ceil(cpu.memories[memory].unit) as usize;
+        let mut bits = cpu.join_units(memory, &units.by_ref().take(count).collect::<Units>());
+        for &piece in word.iter().rev() {
+            pieces.push((piece, bits & mask(piece.width())));
+            bits = bits.unbounded_shr(piece.width());
+        }
+    }
+    pieces
+}
+
 impl NamedRelocation {
+    /// Whether these bytes have the bits that the relocation asks for.
+    pub fn suits(&self, cpu: &Cpu, memory: MemoryId, bytes: &[u8]) -> bool {
+        let differs = |(piece, bits)| matches!(piece, Piece::Fixed { value, .. } if value != bits);
+        !pieces_in(&self.required, cpu, memory, bytes).into_iter().any(differs)
+    }
+
     /// The patch for an addend without the amount that other toolchains add; `None` for a hint.
     pub fn plain_patch(&self) -> Option<Patch> {
         Some(self.patch.clone()?.after(&Formula::VARIABLE.with(Arithmetic::Add, self.addend.into())))

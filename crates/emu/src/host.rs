@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::{Script, Typing};
@@ -22,6 +23,29 @@ pub trait Host {
     /// The program's `argv`, starting with its name.
     fn arguments(&self) -> &[String];
 
+    /// Some input, for a process that asks for as much as this. It has ended when there is none.
+    fn read_some(&mut self, room: &mut [u8]) -> usize {
+        room.first_mut().and_then(|first| self.read().map(|byte| *first = byte)).map_or(0, |()| 1)
+    }
+
+    /// A process's environment, each as `NAME=VALUE`.
+    fn environment(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The folder that a process starts in. With one, it can reach all the files that this program can.
+    fn folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether an output stream, or else the input, is a terminal.
+    fn is_terminal(&self, _stream: Option<Stream>) -> bool {
+        false
+    }
+
+    /// A process has asked to wait. Its own clock moves on whether the host waits or not.
+    fn sleep(&mut self, _length: Duration) {}
+
     /// What has been typed, when this much time has passed on the board's clock.
     fn key(&mut self, _elapsed: Duration) -> Typing {
         Typing::Finished
@@ -40,6 +64,7 @@ pub struct Buffers {
     pub output: Vec<u8>,
     pub errors: Vec<u8>,
     pub arguments: Vec<String>,
+    pub folder: Option<PathBuf>,
     pub keys: Script,
     pub epoch: Duration,
 }
@@ -59,6 +84,10 @@ impl Host for Buffers {
 
     fn arguments(&self) -> &[String] {
         &self.arguments
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.folder.clone()
     }
 
     fn key(&mut self, elapsed: Duration) -> Typing {

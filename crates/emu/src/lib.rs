@@ -10,6 +10,7 @@ mod float;
 mod host;
 mod interpret;
 mod keys;
+mod linux;
 mod machine;
 mod memory;
 mod micro;

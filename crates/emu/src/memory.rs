@@ -222,6 +222,25 @@ impl Memories {
         self.find(memory, address).map_or(&[], |(index, place)| &self.0[index].bytes[place.start..])
     }
 
+    /// Some units of RAM, and whether an instruction that is kept decoded lies among them.
+    pub fn bytes_mut(&mut self, memory: MemoryId, address: u64, units: u64) -> Option<(&mut [u8], bool)> {
+        let (index, _) = self.find(memory, address)?;
+        let bank = Some(&mut self.0[index]).filter(|bank| bank.is_writable)?;
+        let place = bank.locate(memory, address, units)?;
+        let is_code = bank.holds_code(place.clone());
+        Some((&mut bank.bytes[place], is_code))
+    }
+
+    /// Adds RAM where there is none, as an operating system would for a program's sections.
+    pub fn provide(&mut self, cpu: &Cpu, range: isacc_cpu::Range) {
+        let size = |bank: &Bank| (bank.bytes.len() / bank.bytes_per_unit) as u64;
+        let banks =
+            self.0.iter().map(|bank| isacc_cpu::Range { memory: bank.memory, start: bank.start, size: size(bank) });
+        let region = Region { range, writable: true, blank: false };
+        let missing = uncovered(cpu, range, &Vec::from_iter(banks));
+        self.0.extend(missing.into_iter().filter_map(|addresses| Bank::new(cpu, &region, addresses)));
+    }
+
     pub fn mark_code(&mut self, memory: MemoryId, address: u64) {
         if let Some((index, place)) = self.find(memory, address)
             && let Bank { is_writable: true, marks, .. } = &mut self.0[index]

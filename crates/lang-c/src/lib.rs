@@ -21,7 +21,7 @@ use isacc_ir::Module;
 use isacc_preprocess::{Dependency, preprocess};
 use isacc_source::{Diagnostics, File, Severity, Sources};
 
-pub use options::{Options, Standard};
+pub use options::{Options, Outside, Standard};
 pub use predefined::predefined_macros;
 pub use warnings::Warnings;
 

@@ -1,6 +1,7 @@
 //! What the caller chooses about a compilation.
 
 use isacc_ir::DataLayout;
+use rustc_hash::FxHashSet;
 
 use crate::Warnings;
 
@@ -35,6 +36,15 @@ impl Standard {
     }
 }
 
+/// The code that another compiler may have made.
+#[derive(Clone, Debug, Default)]
+pub enum Outside {
+    #[default]
+    AllOtherFiles,
+    /// It defines the first names, and may use the second.
+    Only { defined: FxHashSet<String>, mentioned: FxHashSet<String> },
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub layout: DataLayout,
@@ -52,6 +62,10 @@ pub struct Options {
     pub gnu_inline: bool,
     /// `-fshort-enums`
     pub short_enums: bool,
+    /// An unnamed bit-field raises the alignment of its structure.
+    pub unnamed_bit_fields_align: bool,
+    /// Where `long double` is another type, so that none may be passed there.
+    pub wider_long_double: Option<Outside>,
     /// `-g`: symbols say what they are in the source.
     pub describes: bool,
     /// With that, every variable stays in memory, where a debugger finds it.
@@ -71,6 +85,8 @@ impl Options {
             common: true,
             gnu_inline: false,
             short_enums: false,
+            unnamed_bit_fields_align: false,
+            wider_long_double: None,
             describes: false,
             keeps_variables: false,
         }

@@ -17,7 +17,7 @@ use crate::space::Space;
 use crate::{DataSource, Options, StartUp, report, usage};
 
 /// The families of input sections that are gathered under one name. Any other name keeps a section of its own.
-const FAMILIES: [(&str, &str); 10] = [
+const FAMILIES: [(&str, &str); 12] = [
     (".text", ".text"),
     (".rodata", ".rodata"),
     (".srodata", ".rodata"),
@@ -25,6 +25,8 @@ const FAMILIES: [(&str, &str); 10] = [
     (".fini_array", ".fini_array"),
     (".data", ".data"),
     (".sdata", ".data"),
+    (".tdata", ".tdata"),
+    (".tbss", ".tbss"),
     (".bss", ".bss"),
     (".sbss", ".bss"),
     (COMMON, ".bss"),
@@ -92,7 +94,13 @@ pub fn lay_out(resolved: &Resolved, options: &Options) -> Result<Layout, Diagnos
     for group in take(&|group| group.kind == SectionKind::ReadOnly) {
         placer.place(group, Need::Constants)?;
     }
-    let data = take(&|group| group.kind == SectionKind::Data);
+    let mut data = take(&|group| group.kind == SectionKind::Data);
+    // The two parts of a thread's image meet, as the last section with contents and the first without.
+    data.sort_by_key(|group| group.name == ".tdata");
+    if let Some(linux) = cpu.linux.as_ref().filter(|_| board.is_process) {
+        // Variables get pages of their own, at the same place in a page, which keeps the file short.
+        placer.layout.free.gaps.iter_mut().for_each(|gap| gap.start = gap.start.saturating_add(linux.page));
+    }
     if start_up(cpu, board).data == DataSource::Copy {
         placer.copied_block(data)?;
     } else {

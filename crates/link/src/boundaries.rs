@@ -8,7 +8,11 @@ use isacc_source::{Diagnostic, Diagnostics, Span};
 
 use crate::layout::{Address, Layout, Output, align, belongs_to};
 use crate::resolve::Resolved;
-use crate::{Options, report};
+use crate::{Options, report, table};
+
+/// These are defined only where something refers to them.
+const RARE_NAMES: [&str; 5] =
+    ["_GLOBAL_OFFSET_TABLE_", "__thread_start", "__thread_data_end", "__thread_end", "__thread_pointer"];
 
 const NAMES: [&str; 13] = [
     "__data_start",
@@ -32,7 +36,7 @@ pub fn bounded_section(symbol: &str) -> Option<&str> {
 }
 
 pub fn is_boundary(name: &str) -> bool {
-    NAMES.contains(&name) || bounded_section(name).is_some()
+    NAMES.contains(&name) || RARE_NAMES.contains(&name) || bounded_section(name).is_some()
 }
 
 pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) -> Result<(), Diagnostics> {
@@ -74,6 +78,19 @@ pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) -> Re
     if options.script.is_some_and(|script| script.has_sections) {
         symbols.retain(|(name, _)| resolved.global(name).is_some());
     }
+    let image = or_empty(extent(outputs, table::belongs_to_threads));
+    let filled =
+        extent(outputs, |output| table::belongs_to_threads(output) && output.section.kind != SectionKind::Zeroed);
+    layout.thread_pointer = table::thread_pointer(cpu, outputs).unwrap_or(image.start.value);
+    let rare = [
+        resolved.table.as_ref().and_then(|table| layout.addresses[table.piece]).unwrap_or(end),
+        image.start,
+        filled.map_or(image.start, |filled| filled.end),
+        image.end,
+        Address { value: layout.thread_pointer, ..image.start },
+    ];
+    let rare = RARE_NAMES.into_iter().zip(rare).filter(|(name, _)| resolved.global(name).is_some());
+    symbols.extend(rare.map(|(name, address)| (name.into(), address)));
     for (index, output) in outputs.iter().enumerate() {
         for (prefix, value) in [("__start_", output.addresses().start), ("__stop_", output.addresses().end)] {
             let name = format!("{prefix}{}", output.section.name);

@@ -83,6 +83,8 @@ pub struct Layout {
     pub hidden: BTreeSet<String>,
     pub segments: Vec<Segment>,
     pub areas: Vec<Area>,
+    /// The address from which the distances of thread-local variables are counted.
+    pub thread_pointer: u64,
     /// The memory that is left, for the stack and the heap.
     pub free: Space,
 }

@@ -16,6 +16,7 @@ mod report;
 mod resolve;
 mod script;
 mod space;
+mod table;
 mod usage;
 
 use isacc_cpu::Cpu;
@@ -35,10 +36,11 @@ pub fn link(cpu: &Cpu, inputs: &[Input], options: &Options, diagnostics: &mut Di
         Failure::Reported
     };
     let mut errors = Diagnostics::default();
-    let resolved = Resolved::new(cpu, inputs, options, &mut errors);
+    let mut resolved = Resolved::new(cpu, inputs, options, &mut errors);
     if errors.has_errors() {
         return Err(report(errors));
     }
+    table::Table::add_to(&mut resolved);
     let mut layout = match options.script {
         Some(script) if script.has_sections => script::lay_out(&resolved, options, script),
         _ => board::lay_out(&resolved, options),

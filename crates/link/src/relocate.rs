@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use isacc_cpu::{MemoryId, Misfit};
+use isacc_cpu::{MemoryId, Misfit, RelocationKind};
 use isacc_object::{Binding, PlacedSection, PlacedSymbol, Program, Relocation, SectionKind, SymbolKind};
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Address, Layout, Output};
 use crate::resolve::{GlobalId, Piece, PieceId, Place, Resolved, Target};
-use crate::{Failure, Options, report};
+use crate::{Failure, Options, report, table};
 
 /// Alignments and scripts can ask for any amount of padding.
 const MOST_BYTES: u64 = 1 << 30;
@@ -145,6 +145,11 @@ impl<'a> Relocator<'a> {
         let mut lines = Vec::new();
         for &id in &output.pieces {
             let piece = &self.resolved.pieces[id];
+            if let Some((table, address)) = self.resolved.table.as_ref().zip(self.layout.addresses[id])
+                && table.piece == id
+            {
+                table.fill(self.resolved, self.layout, &mut bytes[offset(address.value)..]);
+            }
             if let Some(address) = self.layout.addresses[id].filter(|_| !piece.bytes.is_empty()) {
                 let contents = &mut bytes[offset(address.value)..][..piece.bytes.len()];
                 contents.copy_from_slice(piece.bytes);
@@ -187,9 +192,22 @@ impl<'a> Relocator<'a> {
                     continue;
                 }
             };
-            let base = if target.section.is_some() { target.value.into() } else { i128::from(target.value as i64) };
-            let value = base + i128::from(source.addend);
+            let mut value =
+                match table::value(resolved, self.layout, source.kind, resolved.target(piece, source), target) {
+                    Ok(base) => base + i128::from(source.addend),
+                    Err(problem) => {
+                        self.error(id, source, &format!("`{}` {problem}", self.symbol(piece, source).name));
+                        continue;
+                    }
+                };
             let field = &mut contents[relocation.offset as usize * self.unit_bytes(output)..];
+            if let (RelocationKind::Added | RelocationKind::Subtracted, [only]) =
+                (source.kind, &relocation.patch.0.fields[..])
+            {
+                let held = i128::from(relocation.patch.addend_in(resolved.cpu, memory, field));
+                let sum = if source.kind == RelocationKind::Added { held + value } else { held - value };
+                value = isacc_bits::signed(sum as u128, only.size.width);
+            }
             if let Err(misfit) =
                 relocation.patch.apply_to_bytes(resolved.cpu, memory, field, value, start + source.offset)
             {

@@ -12,6 +12,7 @@ use isacc_object::{Archive, Binding, Location, Object, Relocation, SectionKind, 
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
+use crate::table::Table;
 use crate::{Input, Options};
 
 /// The name that scripts give to the room of common symbols.
@@ -41,14 +42,21 @@ pub struct Piece<'a> {
     pub lines: &'a [(u64, Span)],
 }
 
-#[derive(Clone, Copy)]
+impl<'a> Piece<'a> {
+    /// Room for which no object has bytes.
+    pub fn blank(object: ObjectId, name: &'a str, kind: SectionKind, size: u64, alignment: u64) -> Piece<'a> {
+        Piece { object, name, kind, alignment: alignment.max(1), size, bytes: &[], relocations: &[], lines: &[] }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     In(PieceId, u64),
     Absolute(i64),
 }
 
 /// What an object means by one of its symbols.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Target {
     Local(Place),
     Global(GlobalId),
@@ -82,6 +90,7 @@ pub struct Resolved<'a> {
     pub objects: PrimaryMap<ObjectId, Chosen<'a>>,
     pub pieces: PrimaryMap<PieceId, Piece<'a>>,
     pub globals: PrimaryMap<GlobalId, Global<'a>>,
+    pub table: Option<Table>,
     names: FxHashMap<Cow<'a, str>, GlobalId>,
     wrapped: &'a [String],
     /// The needed symbols, in the order in which they became so.
@@ -124,6 +133,7 @@ impl<'a> Resolved<'a> {
             objects: PrimaryMap::new(),
             pieces: PrimaryMap::new(),
             globals: PrimaryMap::new(),
+            table: None,
             names: FxHashMap::default(),
             wrapped: &options.wrapped,
             needs: Vec::new(),
@@ -264,17 +274,7 @@ impl<'a> Resolved<'a> {
     }
 
     fn add_common(&mut self, object: ObjectId, size: u64, alignment: u64) -> PieceId {
-        let (kind, alignment) = (SectionKind::Zeroed, alignment.max(1));
-        self.pieces.push(Piece {
-            object,
-            name: COMMON,
-            kind,
-            alignment,
-            size,
-            bytes: &[],
-            relocations: &[],
-            lines: &[],
-        })
+        self.pieces.push(Piece::blank(object, COMMON, SectionKind::Zeroed, size, alignment))
     }
 
     fn redirect(&self, name: &'a str) -> Cow<'a, str> {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_cpu::{Cpu, MemoryId, Patch};
+use isacc_cpu::{Cpu, MemoryId, Patch, RelocationKind};
 use isacc_source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +57,11 @@ pub struct Section {
     pub lines: Vec<(u64, Span)>,
 }
 
+/// Whether a section of this name is part of the image from which each thread gets its own variables.
+pub fn is_thread_local(name: &str) -> bool {
+    matches!(name.strip_prefix('.').and_then(|name| name.split('.').next()), Some("tdata" | "tbss"))
+}
+
 impl Section {
     /// Whether all that a relocation patches lies within this section's bytes.
     pub fn holds(&self, cpu: &Cpu, relocation: &Relocation) -> bool {
@@ -71,6 +76,7 @@ pub struct Relocation {
     /// Where the patch starts, which is also its `pc`.
     pub offset: u64,
     pub symbol: SymbolId,
+    pub kind: RelocationKind,
     pub addend: i64,
     pub patch: Arc<Patch>,
     /// The symbol marks another relocation of this section, whose value and `pc` are used.

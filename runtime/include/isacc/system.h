@@ -17,6 +17,8 @@ char *__heap_top(void);
 /* Adds `size` units to the heap and returns the first, or returns NULL if they would crowd the stack. */
 void *__heap_grow(size_t size);
 void __heap_shrink(size_t size);
+/* Under Linux: the first address that the heap has never held. */
+char *__heap_untouched(void);
 
 /* Returns `argv`, and stores `argc`. */
 char **__read_arguments(int *count);

@@ -153,7 +153,7 @@ static void put_conversion(Output *output, int conversion, int length, va_list *
 }
 
 /* Leaves `list` unused, so the caller may format with it again. */
-static int format_to(int destination, char *memory, size_t room, const char *format, va_list list)
+static int format_to(Destination destination, char *memory, size_t room, const char *format, va_list list)
 {
     Output output;
     output.destination = destination;
@@ -175,6 +175,12 @@ static int format_to(int destination, char *memory, size_t room, const char *for
         __output_repeat(&output, ' ', output.width);
     }
     va_end(arguments);
+#ifdef __ISACC_LINUX__
+    if (output.destination)
+        __output_drain(&output);
+    if (output.destination != destination)
+        return EOF;
+#endif
     return output.count;
 }
 
@@ -186,6 +192,15 @@ static int format_to_string(char *string, size_t size, const char *format, va_li
     return count;
 }
 
+#ifdef __ISACC_LINUX__
+static int format_to_stream(FILE *stream, const char *format, va_list list)
+{
+    char chunk[OUTPUT_CHUNK];
+    return format_to(stream, chunk, sizeof chunk, format, list);
+}
+
+#define PRINT_TO_CONSOLE format_to_stream(stdout, format, list)
+#else
 /* Text for a file is measured first and then formatted in place, which keeps files out of the character sink. */
 static int format_to_stream(FILE *stream, const char *format, va_list list)
 {
@@ -201,5 +216,7 @@ static int format_to_stream(FILE *stream, const char *format, va_list list)
 }
 
 #define PRINT_TO_CONSOLE format_to(TO_STANDARD_OUTPUT, NULL, 0, format, list)
+#endif
+
 #define PRINT_TO_STREAM format_to_stream(stream, format, list)
 #define PRINT_TO_STRING(size) format_to_string(string, size, format, list)

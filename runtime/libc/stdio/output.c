@@ -3,17 +3,37 @@
 
 #include <isacc/system.h>
 
+typedef struct __stream FILE;
+
 extern int putchar(int);
+extern size_t fwrite(const void *, size_t, size_t, FILE *);
+
+#ifdef __ISACC_LINUX__
+void __output_drain(Output *output)
+{
+    size_t size = OUTPUT_CHUNK - output->room;
+    output->next -= size;
+    output->room = OUTPUT_CHUNK;
+    if (fwrite(output->next, 1, size, output->destination) != size)
+        output->destination = TO_MEMORY;
+}
+#endif
 
 void __output_put(Output *output, int character)
 {
     output->count++;
     output->width--;
-    if (output->destination == TO_STANDARD_OUTPUT) {
+#ifdef __ISACC_LINUX__
+    if (!output->room && output->destination)
+        __output_drain(output);
+#else
+    if (output->destination == TO_STANDARD_OUTPUT)
         putchar(character);
-    } else if (output->destination == TO_STANDARD_ERROR) {
+    else if (output->destination == TO_STANDARD_ERROR)
         __write_error(character);
-    } else if (output->room) {
+    else
+#endif
+    if (output->room) {
         output->room--;
         *output->next++ = character;
     }

@@ -4,7 +4,15 @@
 
 #include <isacc/size.h>
 
+#ifdef __ISACC_LINUX__
+/* Text for a stream gathers in a chunk of memory first. */
+typedef struct __stream *Destination;
+#define TO_MEMORY NULL
+enum { OUTPUT_CHUNK = 256 };
+#else
+typedef int Destination;
 enum { TO_MEMORY, TO_STANDARD_OUTPUT, TO_STANDARD_ERROR };
+#endif
 
 enum {
     FLAG_LEFT = 1,
@@ -15,7 +23,7 @@ enum {
 };
 
 typedef struct {
-    int destination;
+    Destination destination;
     /* For memory: text past `room` is counted and dropped. */
     char *next;
     size_t room;
@@ -25,6 +33,8 @@ typedef struct {
     int flags, width, precision;
 } Output;
 
+/* Under Linux: writes the chunk to the stream, or fails and gives up the destination. */
+void __output_drain(Output *);
 void __output_put(Output *, int character);
 void __output_repeat(Output *, int character, int count);
 

@@ -70,6 +70,6 @@ struct tm *localtime(const time_t *moment)
 time_t mktime(struct tm *parts)
 {
     long long day = first_day((long long)parts->tm_year + FIRST_YEAR, parts->tm_mon) + parts->tm_mday - 1;
-    time_t moment = ((day * 24 + parts->tm_hour) * 60 + parts->tm_min) * 60 + parts->tm_sec;
-    return break_down(moment, parts) ? moment : -1;
+    long long moment = ((day * 24 + parts->tm_hour) * 60 + parts->tm_min) * 60 + parts->tm_sec;
+    return moment == (time_t)moment && break_down(moment, parts) ? moment : -1;
 }

@@ -44,6 +44,18 @@ pub struct Options {
     pub storage: Option<PathBuf>,
 }
 
+impl Options {
+    /// Whether any of them is given.
+    pub fn need_emulator(&self) -> bool {
+        let files = [&self.screen, &self.rom, &self.storage];
+        self.max_steps.is_some()
+            || self.trace
+            || self.stats
+            || self.keys.is_some()
+            || files.iter().any(|file| file.is_some())
+    }
+}
+
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -1,6 +1,7 @@
 //! This process's standard streams, as the host of a machine.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use isacc_emu::{Counts, Host, Machine, Script, Stop, Stream, Typing};
@@ -59,11 +60,36 @@ impl Host for Streams {
     }
 
     fn read(&mut self) -> Option<u8> {
+        let mut byte = [0];
+        (self.read_some(&mut byte) > 0).then_some(byte[0])
+    }
+
+    fn read_some(&mut self, room: &mut [u8]) -> usize {
         // A prompt must be seen before its answer is awaited.
-        if !self.pending.1.is_empty() {
-            self.flush().ok()?;
+        let shown = if self.pending.1.is_empty() { Ok(()) } else { self.flush() };
+        shown.and_then(|()| io::stdin().read(room)).unwrap_or(0)
+    }
+
+    fn environment(&self) -> Vec<String> {
+        std::env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display())).collect()
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        std::env::current_dir().ok()
+    }
+
+    fn is_terminal(&self, stream: Option<Stream>) -> bool {
+        match stream {
+            None => io::stdin().is_terminal(),
+            Some(Stream::Output) => io::stdout().is_terminal(),
+            Some(Stream::Error) => io::stderr().is_terminal(),
         }
-        io::stdin().lock().bytes().next()?.ok()
+    }
+
+    fn sleep(&mut self, length: Duration) {
+        // A failure shows again at the next write.
+        let _ = self.flush();
+        std::thread::sleep(length);
     }
 
     fn arguments(&self) -> &[String] {

@@ -115,7 +115,13 @@ impl Builder<'_> {
             results: [result].into_iter().filter(|result| result.0 != Type::Void).collect(),
             named: None,
         };
-        let callee = Callee::Named(self.helper(name));
+        let callee = match self.helper(name) {
+            name if self.reaches.calls_imports() => Callee::Named(name),
+            name => {
+                let address = Address::label(name, Region::Anywhere, self.target.code_alignment);
+                Callee::Computed(self.pointer(&address, self.target.layout.code_pointer))
+            }
+        };
         self.call(callee, &signature, arguments.iter().cloned().map(Argument::Scalar).collect(), false)
             .pop()
             .unwrap_or_default()

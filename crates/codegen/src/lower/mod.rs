@@ -429,8 +429,12 @@ impl Lowering<'_> {
     }
 
     fn callee(&mut self, value: Value) -> Callee {
+        let is_named = |symbol: &isacc_ir::Symbol| {
+            let is_own = symbol.function().is_some() && symbol.linkage != isacc_ir::Linkage::InlineOnly;
+            symbol.is_code && (is_own || self.builder.reaches.calls_imports())
+        };
         match self.function.values[value].operation {
-            Source::Symbol(symbol) if self.subject.module.symbols[symbol].is_code => {
+            Source::Symbol(symbol) if is_named(&self.subject.module.symbols[symbol]) => {
                 Callee::Named(self.subject.module.symbols[symbol].name.as_str().into())
             }
             _ => Callee::Computed(self.value(value)),

@@ -1,7 +1,7 @@
 //! Which instructions can hold which addresses, given the extents within which they will lie.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use isacc_bits::{Width, mask};
 use isacc_cpu::{Arithmetic, Formula};
@@ -33,6 +33,9 @@ pub enum Region {
 
 /// How far from the code something [`Region::Near`] may be.
 const NEAR: u64 = 1 << 30;
+
+/// Other linkers lead a call to a shared library only from an instruction that reaches about this far.
+const IMPORTING_CALL: u64 = 1 << 24;
 
 /// The piece of an address that a word holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,11 +81,26 @@ pub struct Reaches<'t> {
     pub extents: Extents,
     arguments: Memo<(PatternId, u8, Reach), Option<Arc<Formula>>>,
     recipes: Memo<Reach, Option<Arc<Recipe>>>,
+    calls_imports: OnceLock<bool>,
 }
 
 impl<'t> Reaches<'t> {
     pub fn new(planner: Planner<'t>, extents: Extents) -> Reaches<'t> {
-        Reaches { planner, extents, arguments: Memo::default(), recipes: Memo::default() }
+        Reaches {
+            planner,
+            extents,
+            arguments: Memo::default(),
+            recipes: Memo::default(),
+            calls_imports: OnceLock::new(),
+        }
+    }
+
+    /// Whether a function from elsewhere can be called by its name. If not, its address is imported.
+    pub fn calls_imports(&self) -> bool {
+        *self.calls_imports.get_or_init(|| {
+            let far = Extents { code: 0..IMPORTING_CALL, ..self.extents.clone() };
+            !self.is_position_independent() || Reaches::new(self.planner, far).direct_call().is_some()
+        })
     }
 
     /// Whether code must work wherever it is loaded.

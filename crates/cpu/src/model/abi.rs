@@ -36,6 +36,10 @@ pub struct Abi {
     pub variadic: Variadic,
     pub floats: Option<FloatAbi>,
     pub addresses: Addresses,
+    /// Other compilers' `long double` is wider than `double`, which ours is not.
+    pub has_wider_long_double: bool,
+    /// An unnamed bit-field raises the alignment of its structure, as a named one does.
+    pub unnamed_bit_fields_align: bool,
     pub defines: Vec<(String, String)>,
     pub triple: String,
     pub span: Span,

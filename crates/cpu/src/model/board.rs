@@ -22,6 +22,8 @@ pub struct Board {
     pub clock: u64,
     /// An access to nothing reads zero and is ignored, rather than being a fault.
     pub unmapped_is_zero: bool,
+    /// Programs run under Linux, as [`Cpu::linux`](crate::Cpu::linux) says.
+    pub is_process: bool,
     pub span: Span,
 }
 

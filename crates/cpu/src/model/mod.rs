@@ -7,6 +7,7 @@ mod debugger;
 mod dialect;
 mod effect;
 mod formula;
+mod linux;
 mod rule;
 mod state;
 mod table;
@@ -18,6 +19,7 @@ pub use debugger::*;
 pub use dialect::*;
 pub use effect::*;
 pub use formula::*;
+pub use linux::*;
 pub use rule::*;
 pub use state::*;
 pub use table::*;
@@ -55,6 +57,7 @@ pub struct Cpu {
     pub abi: Option<Abi>,
     pub library: Library,
     pub debugger: Debugger,
+    pub linux: Option<Linux>,
     pub interrupts: Option<Interrupts>,
     /// One of them is named `sim`.
     pub boards: Vec<Board>,
@@ -90,8 +93,10 @@ impl Cpu {
         &self.memories[self.data]
     }
 
+    /// An empty name stands for the default: `linux` where the description has a `linux` block, and otherwise `sim`.
     pub fn board(&self, name: &str) -> Option<&Board> {
-        self.boards.iter().find(|board| board.name == name)
+        let default = if self.linux.is_some() { "linux" } else { "sim" };
+        self.boards.iter().find(|board| board.name == if name.is_empty() { default } else { name })
     }
 
     /// Finds a register by any of its names.

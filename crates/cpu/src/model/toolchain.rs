@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use isacc_bits::Width;
 use isacc_source::Span;
 
-use crate::{Encoding, Formula, Operand, OperandId, SyntaxPiece};
+use crate::{Encoding, Formula, Operand, OperandId, Piece, SyntaxPiece};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PseudoId(u32);
@@ -62,6 +62,36 @@ pub struct Operator {
     pub paired: bool,
     /// The argument is all the rest of the expression.
     pub greedy: bool,
+    /// What stands for the symbol in the argument.
+    pub kind: RelocationKind,
+    /// It follows a symbol.
+    pub is_suffix: bool,
+}
+
+/// What a relocation takes for its symbol, before it adds the addend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum RelocationKind {
+    #[default]
+    Address,
+    /// The address, for a jump or a call; another linker may go through a stub.
+    Jump,
+    /// The address of a word of the linker's table that holds the address.
+    Table,
+    /// That word's offset within the table.
+    TableOffset,
+    /// The distance from the thread register.
+    Thread,
+    /// The address of a word of the table that holds that distance.
+    ThreadTable,
+    /// The address, which is added to what the field holds.
+    Added,
+    Subtracted,
+}
+
+impl RelocationKind {
+    pub fn is_thread_local(self) -> bool {
+        matches!(self, RelocationKind::Thread | RelocationKind::ThreadTable)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -73,6 +103,8 @@ pub struct Elf {
     pub code_mark: Option<String>,
     /// The format's name in linker scripts and listings.
     pub name: String,
+    /// Objects keep addends in the fields that they patch: REL, and not RELA.
+    pub addends_in_place: bool,
     pub relocations: Vec<NamedRelocation>,
 }
 
@@ -110,12 +142,15 @@ pub struct Patch(pub Encoding);
 pub struct NamedRelocation {
     pub name: String,
     pub number: u32,
+    pub kind: RelocationKind,
     /// What other toolchains add to the addend.
     pub addend: i64,
     /// The number of the relocation that the symbol marks.
     pub paired: Option<u32>,
     /// `None` for a hint.
     pub patch: Option<Patch>,
+    /// The patch's words with the bits that an instruction must have for the relocation to be chosen.
+    pub required: Vec<Vec<Piece>>,
     pub span: Span,
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Parser, Result, error};
 use crate::{Abi, Addresses, Narrow, Overflow, Pairs, RegisterFileId, RegisterId, Role, Stack, Types, Variadic};
 
-const SETTINGS: [&str; 29] = [
+const SETTINGS: [&str; 31] = [
     "arguments",
     "results",
     "preserved",
@@ -23,6 +23,8 @@ const SETTINGS: [&str; 29] = [
     "long",
     "long_long",
     "double",
+    "long_double",
+    "bit_fields",
     "pointer",
     "wchar",
     "align",
@@ -80,6 +82,8 @@ impl Draft {
             returned_words: 0,
             returns_address: false,
             references_large_aggregates: false,
+            has_wider_long_double: false,
+            unnamed_bit_fields_align: false,
             result_address: None,
             status: None,
             variadic: Variadic::Stack,
@@ -140,6 +144,8 @@ impl Parser<'_> {
             "long" => abi.types.long = width(self, 32)?,
             "long_long" => abi.types.long_long = width(self, 64)?,
             "double" => abi.types.double = width(self, 32)?,
+            "long_double" => abi.has_wider_long_double = self.choice(&[("double", false), ("wider", true)])?,
+            "bit_fields" => abi.unnamed_bit_fields_align = self.choice(&[("named", false), ("all", true)])?,
             "pointer" => abi.types.pointer = width(self, 1)?,
             "wchar" => (abi.types.wchar_is_signed, abi.types.wchar) = (self.choice(&SIGNS)?, width(self, 8)?),
             "align" => abi.types.largest_alignment = self.alignment()?,
@@ -186,7 +192,7 @@ impl Parser<'_> {
                     "imported" => &mut abi.addresses.imported,
                     _ => &mut abi.addresses.thread,
                 };
-                *lines = self.list(Self::string)?;
+                *lines = self.list(Self::address_line)?;
             }
             "define" => {
                 for (name, text) in self.list(Self::define)? {
@@ -197,6 +203,15 @@ impl Parser<'_> {
             _ => abi.triple = self.string()?,
         }
         Ok(())
+    }
+
+    /// The holes are kept as they are written, for the back end to fill.
+    fn address_line(&mut self) -> Result<String> {
+        let text = |segment| match segment {
+            super::stream::Segment::Text(text) => text,
+            super::stream::Segment::Hole(name) => format!("{{{name}}}"),
+        };
+        Ok(self.template(|parser| parser.keyword(&["d", "t", "symbol"]))?.into_iter().map(text).collect())
     }
 
     fn define(&mut self) -> Result<(String, String)> {

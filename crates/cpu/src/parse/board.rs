@@ -16,7 +16,7 @@ fn default_size(memory: &Memory) -> u64 {
     memory.size.min(DEFAULT_BYTES / memory.bytes_per_unit() as u128) as u64
 }
 
-fn empty_board(name: &str, documentation: String, span: Span) -> Board {
+pub fn empty_board(name: &str, documentation: String, span: Span) -> Board {
     Board {
         name: name.into(),
         documentation,
@@ -28,6 +28,7 @@ fn empty_board(name: &str, documentation: String, span: Span) -> Board {
         stack: None,
         clock: DEFAULT_CLOCK,
         unmapped_is_zero: false,
+        is_process: false,
         span,
     }
 }
@@ -60,6 +61,7 @@ impl Parser<'_> {
         let in_code = board.regions.iter().filter(|region| region.range.memory == self.cpu.code);
         board.reset = reset.or(in_code.map(|region| region.range.start).min()).unwrap_or(0);
         self.spend(self.cpu.boards.len(), name.span)?;
+        board.is_process = self.cpu.board(&board.name).is_some_and(|earlier| earlier.is_process);
         self.cpu.boards.retain(|earlier| earlier.name != board.name);
         self.cpu.boards.push(board);
         Ok(())

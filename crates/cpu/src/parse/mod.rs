@@ -14,6 +14,7 @@ mod float;
 mod float_abi;
 mod formula;
 mod lexer;
+mod linux;
 mod list;
 mod names;
 mod rule;
@@ -113,6 +114,7 @@ const ITEMS: &[&str] = &[
     "abi",
     "library",
     "debugger",
+    "linux",
     "interrupts",
     "board",
 ];
@@ -193,6 +195,7 @@ fn blank_cpu() -> Cpu {
         boards: Vec::new(),
         library: Default::default(),
         debugger: Default::default(),
+        linux: None,
         flattened: Default::default(),
     }
 }
@@ -284,6 +287,7 @@ impl<'a> Parser<'a> {
             "syntax" => self.block(Self::syntax_setting),
             "library" => self.block(Self::library_setting),
             "debugger" => self.block(Self::debugger_setting),
+            "linux" => self.linux_block(first.span),
             "operator" => self.operator(),
             "option" => self.list(Self::option).map(drop),
             "elf" => self.block(Self::elf_setting),

@@ -8,7 +8,18 @@ use super::lexer::Kind;
 use super::names::{Meaning, Scope};
 use super::{Parser, Result, error};
 use crate::{Attribute, Attributes, Elf};
-use crate::{Formula, NamedRelocation, Operand, OperandId, OperandKind, Operator, Patch, Piece};
+use crate::{Formula, NamedRelocation, Operand, OperandId, OperandKind, Operator, Patch, Piece, RelocationKind};
+
+/// The kinds that an operator can ask for come first.
+const KINDS: [(&str, RelocationKind); 7] = [
+    ("got", RelocationKind::Table),
+    ("got_offset", RelocationKind::TableOffset),
+    ("thread", RelocationKind::Thread),
+    ("thread_got", RelocationKind::ThreadTable),
+    ("jump", RelocationKind::Jump),
+    ("added", RelocationKind::Added),
+    ("subtracted", RelocationKind::Subtracted),
+];
 
 /// The scope of a formula of one variable.
 fn variable(name: &str) -> Scope {
@@ -77,6 +88,10 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn relocation_kind(&mut self, kinds: &[(&str, RelocationKind)]) -> RelocationKind {
+        kinds.iter().find(|(word, _)| self.eat(word)).map(|&(_, kind)| kind).unwrap_or_default()
+    }
+
     pub fn operator(&mut self) -> Result<()> {
         let start = self.peek().span;
         let name = self.marker()?;
@@ -86,11 +101,12 @@ impl Parser<'_> {
         self.expect("(")?;
         let scope = variable(&self.name("the name of a parameter")?.text);
         self.expect(")")?;
+        let (kind, is_suffix) = (self.relocation_kind(&KINDS[..4]), self.eat("suffix"));
         let (paired, greedy) = (self.eat("paired"), self.eat("greedy"));
         self.expect("=")?;
         let term = self.term()?;
         let formula = self.formula(&term, &scope, Use::Operator)?;
-        self.cpu.syntax.operators.push(Operator { name, formula, paired, greedy });
+        self.cpu.syntax.operators.push(Operator { name, formula, paired, greedy, kind, is_suffix });
         Ok(())
     }
 
@@ -103,7 +119,8 @@ impl Parser<'_> {
     }
 
     pub fn elf_setting(&mut self) -> Result<()> {
-        match self.keyword(&["machine", "flags", "attributes", "mapping", "name"])? {
+        match self.keyword(&["machine", "flags", "attributes", "mapping", "name", "addends"])? {
+            "addends" => self.cpu.elf.addends_in_place = self.choice(&[("explicit", false), ("in_place", true)])?,
             "machine" => self.cpu.elf.machine = self.number("the machine's number", 0..=u16::MAX)?,
             "attributes" => self.cpu.elf.attributes = Some(self.attributes()?),
             "mapping" => self.cpu.elf.code_mark = Some(self.code_mark()?),
@@ -148,15 +165,24 @@ impl Parser<'_> {
             let problem = Diagnostic::error(name.span, "another relocation has this name or number");
             return Err(problem.note_at(earlier.span, "it is declared here"));
         }
+        let kind = self.relocation_kind(&KINDS);
         let addend = if self.eat("addend") { self.number("the addend", i64::MIN..=i64::MAX)? } else { 0 };
         let paired = self.eat("paired").then(|| self.relocation_number()).transpose()?;
-        let patch = self.eat_continued("=").then(|| self.patch()).transpose()?;
+        let mut patch = self.eat_continued("=").then(|| self.patch()).transpose()?;
+        let required = patch.as_ref().map(|patch| patch.0.words.clone()).unwrap_or_default();
+        for piece in patch.iter_mut().flat_map(|patch| &mut patch.0.words).flatten() {
+            if let Piece::Fixed { width, .. } = *piece {
+                *piece = Piece::Ignored { width };
+            }
+        }
         self.cpu.elf.relocations.push(NamedRelocation {
             name: name.text.to_string(),
             number,
+            kind,
             addend,
             paired,
             patch,
+            required,
             span: name.span,
         });
         Ok(())
@@ -177,9 +203,7 @@ impl Parser<'_> {
         let (layout, span) = (self.lay_out(&written, &operands, &variable("value"))?, self.since(start));
         self.check_units(&layout, &[self.cpu.code_memory().unit, self.cpu.data_memory().unit], span)?;
         let encoding = layout.encoding;
-        if encoding.fields.is_empty()
-            || encoding.words.iter().flatten().any(|piece| matches!(piece, Piece::Fixed { .. }))
-        {
+        if encoding.fields.is_empty() {
             error(span, "a relocation places `value`, and marks all other bits with `_`")
         } else if encoding.fields[0].formula.any(&|part| *part == Formula::Next) {
             error(span, "`next` is known only in an instruction; use `pc` and a length")

@@ -11,6 +11,7 @@ use isacc_source::{Diagnostic, Diagnostics, Span};
 
 use crate::devices::Devices;
 use crate::fetch::Fetcher;
+use crate::linux::Process;
 use crate::memory::{Memories, Stored};
 use crate::micro::Slots;
 use crate::report::Symbols;
@@ -64,6 +65,8 @@ pub struct Machine<'a> {
     is_tracing: bool,
     /// The ROMs in code memory that no image has been loaded into.
     empty_roms: Vec<isacc_cpu::Range>,
+    /// On a board with an operating system.
+    process: Option<Process<'a>>,
     pub(crate) symbols: Symbols,
 }
 
@@ -95,6 +98,7 @@ impl<'a> Machine<'a> {
             jumps: Vec::new(),
             is_tracing: false,
             empty_roms: roms.map(|region| region.range).collect(),
+            process: Process::new(cpu, board, &Program::default()),
             symbols: Symbols::default(),
         };
         for (id, register) in cpu.registers.iter().filter(|(_, register)| register.role == Role::Plain) {
@@ -105,6 +109,11 @@ impl<'a> Machine<'a> {
 
     /// Loads a program's sections, learns its symbols, and goes to its entry.
     pub fn load(&mut self, program: &Program) -> Result<(), Diagnostic> {
+        self.process = Process::new(self.cpu, self.board, program);
+        for section in program.loaded().filter(|_| self.process.is_some()) {
+            let range = isacc_cpu::Range { memory: section.memory, start: section.address, size: section.size };
+            self.memories.provide(self.cpu, range);
+        }
         for section in program.sections.iter().filter(|section| section.kind != SectionKind::Unloaded) {
             self.load_image(section.memory, section.load_address, &section.bytes)
                 .map_err(|error| error.note(format!("section `{}` is loaded there", section.name)))?;

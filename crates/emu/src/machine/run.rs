@@ -7,6 +7,7 @@ use isacc_cpu::{Outcome, Trap, evaluate, execute, execute_effect};
 use super::Machine;
 use crate::fetch::Fetched;
 use crate::interpret::{Reason, interpret};
+use crate::linux::{Call, Guest};
 use crate::state::Bus;
 use crate::{Counts, Fault, Host, Stop, Stream};
 
@@ -20,6 +21,9 @@ pub struct Jump {
 impl Machine<'_> {
     /// Runs until the program stops, or either count since reset reaches its limit.
     pub fn run(&mut self, host: &mut dyn Host, limit: Counts) -> Stop {
+        if let Err(stop) = self.prepare_process(host) {
+            return stop;
+        }
         self.watch.is_touched = false;
         while !self.watch.is_touched {
             if !self.is_tracing && self.jumps.is_empty() && !(self.devices.is_requesting() && self.is_enabled(host)) {
@@ -40,7 +44,29 @@ impl Machine<'_> {
 
     /// Runs one instruction, then enters an interrupt if one is due.
     pub fn step(&mut self, host: &mut dyn Host) -> Option<Stop> {
-        self.advance(host, self.counts).err()
+        self.prepare_process(host).and_then(|()| self.advance(host, self.counts)).err()
+    }
+
+    /// Gives a new process its stack, or sees whether a running one has outgrown it.
+    fn prepare_process(&mut self, host: &dyn Host) -> Result<(), Stop> {
+        let Some((process, abi)) = self.process.as_mut().zip(self.cpu.abi.as_ref()) else { return Ok(()) };
+        let register = abi.stack.pointer[0];
+        if !process.has_started() {
+            let mut guest = Guest { cpu: self.cpu, memories: &mut self.memories, changed_code: false };
+            self.slots.set_register(register, process.start(&mut guest, host)?);
+        }
+        process.check_stack(self.cpu, self.slots.register(register))
+    }
+
+    /// Answers a process's system call, so that it is no longer a trap.
+    fn call_system(&mut self, host: &mut dyn Host, outcome: &mut Outcome) {
+        let Some(process) = self.process.as_mut().filter(|_| outcome.trap == Some(Trap::System)) else { return };
+        let guest = Guest { cpu: self.cpu, memories: &mut self.memories, changed_code: false };
+        let mut call = Call { guest, slots: &mut self.slots, host, counts: self.counts };
+        (outcome.trap, self.journal.stop) = (None, process.call(&mut call).err());
+        if call.guest.changed_code {
+            self.forget_code();
+        }
     }
 
     /// What may be taken without reaching the limit or a device's deadline.
@@ -91,7 +117,8 @@ impl Machine<'_> {
         let fetched = self.fetcher.fetch(&mut self.memories, self.pc).map_err(Stop::Fault)?;
         let (cpu, before) = (self.cpu, self.counts);
         self.journal.begin(!self.jumps.is_empty());
-        let outcome = execute(cpu, &fetched.instruction, fetched.address, &mut self.bus(host));
+        let mut outcome = execute(cpu, &fetched.instruction, fetched.address, &mut self.bus(host));
+        self.call_system(host, &mut outcome);
         let stop = self.conclude(outcome);
         if let Some(Stop::Fault(fault)) = stop {
             return Err(Stop::Fault(fault));

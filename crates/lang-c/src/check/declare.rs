@@ -46,7 +46,14 @@ impl Checker<'_> {
                 span: Span::NONE,
             };
             if let Kind::Record(id) = self.types.kind(record)
-                && self.types.lay_out(id, &[state], &Packing { packed: false, alignment: None, limit: None }).is_ok()
+                && self
+                    .types
+                    .lay_out(
+                        id,
+                        &[state],
+                        &Packing { packed: false, alignment: None, limit: None, counts_unnamed: false },
+                    )
+                    .is_ok()
             {
                 self.variadic_list = self.types.array(record, Length::Fixed(1));
             }

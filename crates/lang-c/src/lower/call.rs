@@ -87,6 +87,8 @@ impl Builder<'_, '_> {
         let prototype = types.target(tree[callee].of).and_then(|function| types.prototype(function));
         let named = prototype.filter(|prototype| prototype.variadic).map(|prototype| prototype.parameters.len());
         let signature = signature(types, node.of, tree[arguments].iter().map(|&argument| tree[argument].of), named);
+        let passed = tree[arguments].iter().map(|&argument| tree[argument].of).chain([node.of]);
+        self.unit.check_call(tree.callee(callee), passed, node.span);
         self.span = node.span;
         let result = self.emit(
             Operation::Call(Box::new(ir::Call { signature, tail: false })),

@@ -8,6 +8,7 @@ mod call;
 mod data;
 mod debug;
 mod expression;
+mod outside;
 mod place;
 mod statement;
 
@@ -136,6 +137,7 @@ impl Unit<'_> {
             thread_local: entity.attributes.has(Flag::ThreadLocal),
             ..Symbol::declared(name.map_or_else(numbered, text), self.types.is_function(entity.of), entity.span)
         });
+        self.check_shared(id, symbol);
         self.waiting.push_back((id, symbol));
         symbol
     }

@@ -65,7 +65,12 @@ impl Parser<'_, '_> {
         self.check_members(&members, self.check.types.records[id].is_union);
         self.check.types.records[id].returned =
             self.returned(&members, attributes.has(Flag::Results), self.check.types.records[id].is_union);
-        let packing = Packing { packed: attributes.has(Flag::Packed), alignment: attributes.alignment, limit };
+        let packing = Packing {
+            packed: attributes.has(Flag::Packed),
+            alignment: attributes.alignment,
+            limit,
+            counts_unnamed: self.check.options.unnamed_bit_fields_align,
+        };
         self.check.types.lay_out(id, &members, &packing).map_err(|problem| self.check.error(start, problem))?;
         self.limit_nesting(self.check.types.depth(of)).map(|()| of)
     }

@@ -33,6 +33,7 @@ pub struct Record {
     /// The position in `fields` of each name, or of the anonymous member that holds it.
     pub positions: FxHashMap<Name, usize>,
     pub has_const_member: bool,
+    pub has_long_double: bool,
     pub depth: u32,
     pub returned: isacc_ir::Returned,
 }
@@ -71,6 +72,8 @@ pub struct Packing {
     pub packed: bool,
     pub alignment: Option<u64>,
     pub limit: Option<u64>,
+    /// The ABI lets unnamed bit-fields raise its alignment.
+    pub counts_unnamed: bool,
 }
 
 impl Types {
@@ -92,7 +95,7 @@ impl Types {
             if end.div_ceil(unit) > self.largest_size() {
                 return Err("this type is too large for the target's address space");
             }
-            if member.name.is_some() || member.width.is_none() {
+            if member.name.is_some() || member.width.is_none() || packing.counts_unnamed {
                 alignment = alignment.max(self.member_alignment(member, packing));
             }
             starts.push(start);
@@ -173,11 +176,20 @@ impl Types {
         }
         let is_const = inner.is(Qualifiers::CONST) || self.record(inner).is_some_and(|record| record.has_const_member);
         let (names, depth) = (self.names_declared(field.name, field.of), self.depth(field.of));
+        let has_long_double = self.holds_long_double(inner);
         let record = &mut self.records[id];
+        record.has_long_double |= has_long_double;
         record.positions.extend(names.into_iter().map(|name| (name, record.fields.len())));
         record.has_const_member |= is_const;
         record.depth = record.depth.max(depth + 1);
         record.fields.push(self.fields.push(field));
+    }
+
+    pub fn holds_long_double(&self, of: Type) -> bool {
+        match self.element(of) {
+            Some((element, _)) => self.holds_long_double(element),
+            None => of.plain() == Type::LONG_DOUBLE || self.record(of).is_some_and(|record| record.has_long_double),
+        }
     }
 
     /// A member's own name, or all those inside an anonymous one.

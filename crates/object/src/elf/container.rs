@@ -6,7 +6,7 @@ use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, S
 use object::{Endian, Endianness, elf};
 
 use super::notes::{self, Unnamed};
-use crate::{Binding, SectionKind, SymbolKind};
+use crate::{Binding, SectionKind, SymbolKind, is_thread_local};
 
 pub fn unwritable(what: &str, why: impl AsRef<str>) -> Diagnostic {
     Diagnostic::error(Span::NONE, format!("cannot write {what} as ELF: {}", why.as_ref()))
@@ -76,6 +76,9 @@ impl<'a> Container<'a> {
         let sh_flags = match kind {
             SectionKind::Code => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
             SectionKind::ReadOnly => elf::SHF_ALLOC,
+            SectionKind::Data | SectionKind::Zeroed if is_thread_local(name) => {
+                elf::SHF_ALLOC | elf::SHF_WRITE | elf::SHF_TLS
+            }
             SectionKind::Data | SectionKind::Zeroed => elf::SHF_ALLOC | elf::SHF_WRITE,
             SectionKind::Unloaded => elf::SectionFlags(0),
         };
@@ -141,6 +144,13 @@ impl<'a> Container<'a> {
             st_size: size,
         });
         self.symbols.len() as u32
+    }
+
+    /// Says that the symbol which was added last is a thread's own.
+    pub fn mark_thread_local(&mut self) {
+        if let Some(symbol) = self.symbols.last_mut() {
+            symbol.st_info = elf::SymbolInfo::new(symbol.st_info.st_bind(), elf::STT_TLS);
+        }
     }
 
     /// Writes the symbols that were added, and gives the index of their table.

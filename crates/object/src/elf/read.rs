@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{Cpu, Patch};
+use isacc_cpu::{Cpu, Patch, RelocationKind};
 use isacc_source::{Diagnostic, Span};
-use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::read::elf::{FileHeader, ProgramHeader, Rel, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{Endianness, SectionIndex, SymbolIndex, elf};
 use rustc_hash::FxHashMap;
 
@@ -97,7 +97,16 @@ fn text(bytes: &[u8]) -> String {
 }
 
 /// What a relocation number stands for; `None` for a hint.
-type Meanings = FxHashMap<u32, Option<(Arc<Patch>, bool)>>;
+type Meanings = FxHashMap<u32, Option<(Arc<Patch>, RelocationKind, bool)>>;
+
+/// A relocation as the file has it.
+struct Entry {
+    offset: u64,
+    number: u32,
+    symbol: usize,
+    /// `None` where it is kept in place.
+    addend: Option<i64>,
+}
 
 /// The section that each ELF index became, if any.
 type Kept = Vec<Option<SectionId>>;
@@ -153,11 +162,13 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
     fn meanings(&self, cpu: &Cpu) -> Result<Meanings, Fault> {
         let mut meanings = Meanings::from_iter([(0, None)]);
         for named in &cpu.elf.relocations {
-            meanings.insert(named.number, named.patch.clone().map(|patch| (Arc::new(patch), named.paired.is_some())));
+            let meaning = |patch| (Arc::new(patch), named.kind, named.paired.is_some());
+            meanings.insert(named.number, named.patch.clone().map(meaning));
         }
         if let Some((_, section)) = self.sections.section_by_name(self.endian, notes::SECTION.as_bytes()) {
             for unnamed in notes::read(cpu, section.data(self.endian, self.bytes)?).map_err(Fault)? {
-                meanings.insert(unnamed.number, Some((Arc::new(unnamed.patch), unnamed.paired)));
+                meanings
+                    .insert(unnamed.number, Some((Arc::new(unnamed.patch), RelocationKind::Address, unnamed.paired)));
             }
         }
         Ok(meanings)
@@ -175,13 +186,15 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             _ if has(elf::SHF_EXCLUDE) || has(elf::SHF_COMPRESSED) => return Ok(None),
             elf::SHT_PROGBITS if !has(elf::SHF_ALLOC) => SectionKind::Unloaded,
             _ if !has(elf::SHF_ALLOC) => return Ok(None),
-            elf::SHT_NOBITS if has(elf::SHF_TLS) => return Ok(None),
             elf::SHT_NOBITS => SectionKind::Zeroed,
             _ if has(elf::SHF_EXECINSTR) => SectionKind::Code,
             _ if has(elf::SHF_WRITE) => SectionKind::Data,
             _ => SectionKind::ReadOnly,
         };
-        let name = self.section_name(index)?;
+        let mut name = self.section_name(index)?;
+        if has(elf::SHF_TLS) && !crate::is_thread_local(&name) {
+            name = format!("{}.{name}", if kind == SectionKind::Zeroed { ".tbss" } else { ".tdata" });
+        }
         let unit = cpu.memories[kind.memory(cpu)].bytes_per_unit() as u64;
         let size: u64 = header.sh_size(self.endian).into();
         let alignment = header.sh_addralign(self.endian).into().max(1);
@@ -230,7 +243,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         };
         let kind = match symbol.st_type() {
             elf::STT_FUNC => SymbolKind::Function,
-            elf::STT_OBJECT | elf::STT_COMMON => SymbolKind::Data,
+            elf::STT_OBJECT | elf::STT_COMMON | elf::STT_TLS => SymbolKind::Data,
             elf::STT_SECTION => SymbolKind::Section,
             elf::STT_FILE => SymbolKind::File,
             _ => SymbolKind::Unknown,
@@ -254,16 +267,36 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         Ok(Symbol { name, binding, kind, location, size: symbol.st_size(self.endian).into() })
     }
 
+    /// Nothing, unless the section is a table of relocations.
+    fn entries(&self, header: &Elf::SectionHeader) -> Result<Vec<Entry>, Fault> {
+        let endian = self.endian;
+        let explicit =
+            header.rela(endian, self.bytes)?.into_iter().flat_map(|(entries, _)| entries).map(|entry| Entry {
+                offset: entry.r_offset(endian).into(),
+                number: entry.r_type(endian, false).0,
+                symbol: entry.r_sym(endian, false) as usize,
+                addend: Some(entry.r_addend(endian).into()),
+            });
+        let in_place =
+            header.rel(endian, self.bytes)?.into_iter().flat_map(|(entries, _)| entries).map(|entry| Entry {
+                offset: entry.r_offset(endian).into(),
+                number: entry.r_type(endian).0,
+                symbol: entry.r_sym(endian) as usize,
+                addend: None,
+            });
+        Ok(explicit.chain(in_place).collect())
+    }
+
     fn object(&self, cpu: &Cpu, name: &str, meanings: &Meanings, strict: bool) -> Result<Object, Fault> {
         // Other toolchains' debugging and unwinding tables use relocations that no program needs. They are
         // left out, all together, rather than half relocated.
         let is_table = |name: &str| name.starts_with(".debug") || name == ".eh_frame";
         let mut skips_tables = false;
         for header in self.sections.iter().filter(|_| strict) {
-            if let Some((entries, _)) = header.rela(self.endian, self.bytes)?
+            if [elf::SHT_REL, elf::SHT_RELA].contains(&header.sh_type(self.endian))
                 && is_table(&self.section_name(header.info_link(self.endian))?)
             {
-                skips_tables |= entries.iter().any(|entry| !meanings.contains_key(&entry.r_type(self.endian, false).0));
+                skips_tables |= self.entries(header)?.iter().any(|entry| !meanings.contains_key(&entry.number));
             }
         }
         let (mut object, kept) = self.contents(cpu, |name| skips_tables && is_table(name))?;
@@ -272,16 +305,12 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let mut zero = None;
         for header in self.sections.iter() {
             let Some(&Some(id)) = kept.get(header.info_link(self.endian).0) else { continue };
-            if strict && header.sh_type(self.endian) == elf::SHT_REL {
-                return Err(Fault("it keeps addends in place (REL), and only RELA objects can be read".into()));
-            }
-            let Some((entries, _)) = header.rela(self.endian, self.bytes)? else { continue };
-            if !object.sections[id].relocations.is_empty() {
+            let entries = self.entries(header)?;
+            if !entries.is_empty() && !object.sections[id].relocations.is_empty() {
                 return Err(damaged("a section has two tables of relocations"));
             }
-            for entry in entries {
-                let (number, offset) = (entry.r_type(self.endian, false).0, entry.r_offset(self.endian).into());
-                let (patch, paired) = match meanings.get(&number) {
+            for Entry { offset, number, symbol, addend } in entries {
+                let (patch, kind, paired) = match meanings.get(&number) {
                     Some(Some(meaning)) => meaning.clone(),
                     None if strict => {
                         let (section, cpu) = (&object.sections[id].name, &cpu.name);
@@ -290,17 +319,19 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
                     }
                     _ => continue,
                 };
-                let symbol = match entry.r_sym(self.endian, false) as usize {
+                let symbol = match symbol {
                     0 => *zero.get_or_insert_with(|| object.symbols.push(zero_symbol())),
                     index if index < self.symbols.len() => SymbolId::new(index - 1),
                     _ => return Err(damaged("a relocation names no symbol")),
                 };
-                let addend = entry.r_addend(self.endian).into();
-                let relocation = Relocation { offset, symbol, addend, patch, paired, span: Span::NONE };
+                let mut relocation = Relocation { offset, symbol, kind, addend: 0, patch, paired, span: Span::NONE };
                 let section = &mut object.sections[id];
                 if !section.holds(cpu, &relocation) {
                     return Err(damaged(format!("a relocation lies outside `{}`", section.name)));
                 }
+                let memory = section.kind.memory(cpu);
+                let field = &section.bytes[offset as usize * cpu.memories[memory].bytes_per_unit()..];
+                relocation.addend = addend.unwrap_or_else(|| relocation.patch.addend_in(cpu, memory, field));
                 section.relocations.push(relocation);
             }
         }

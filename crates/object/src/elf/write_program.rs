@@ -7,7 +7,7 @@ use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
 
 use super::container::{Container, Home, encoder, unwritable};
-use crate::{Binding, PlacedSection, Program, SectionKind, Segment};
+use crate::{Binding, PlacedSection, Program, SectionKind, Segment, is_thread_local};
 
 const PAGE: u64 = 0x1000;
 
@@ -24,7 +24,10 @@ pub fn write_program(cpu: &Cpu, program: &Program) -> Result<Vec<u8>, Diagnostic
 }
 
 fn write(cpu: &Cpu, program: &Program) -> Result<Vec<u8>, String> {
-    let segments = if program.segments.is_empty() { group(program) } else { program.segments.clone() };
+    let mut segments = if program.segments.is_empty() { group(program) } else { program.segments.clone() };
+    if cpu.linux.is_some() {
+        add_process_segments(program, &mut segments);
+    }
     let mut file = Container::new(cpu, segments.len());
     let mut offsets = vec![None; program.sections.len()];
     for segment in segments.iter().filter(|segment| segment.kind == elf::PT_LOAD.0) {
@@ -45,8 +48,35 @@ fn write(cpu: &Cpu, program: &Program) -> Result<Vec<u8>, String> {
     if !program.symbols.is_empty() {
         file.add_symbol_table();
     }
-    let headers: Vec<_> = segments.iter().map(|segment| segment_header(cpu, program, segment, &offsets)).collect();
+    let mut headers: Vec<_> = segments.iter().map(|segment| segment_header(cpu, program, segment, &offsets)).collect();
+    if let Some(first) = headers.iter_mut().find(|header| header.p_type == elf::PT_LOAD && cpu.linux.is_some()) {
+        include_headers(first);
+    }
     file.finish(elf::ET_EXEC, program.entry, &headers)
+}
+
+/// Adds the image of a thread's variables, and asks for a stack that cannot be executed.
+fn add_process_segments(program: &Program, segments: &mut Vec<Segment>) {
+    let mut image =
+        Vec::from_iter((0..program.sections.len()).filter(|&at| is_thread_local(&program.sections[at].name)));
+    image.sort_by_key(|&index| program.sections[index].address);
+    let threads =
+        (!image.is_empty()).then_some(Segment { kind: elf::PT_TLS.0, flags: Some(elf::PF_R.0), sections: image });
+    let stack = Segment { kind: elf::PT_GNU_STACK.0, flags: Some((elf::PF_R | elf::PF_W).0), sections: Vec::new() };
+    for wanted in threads.into_iter().chain([stack]) {
+        if segments.iter().all(|segment| segment.kind != wanted.kind) {
+            segments.push(wanted);
+        }
+    }
+}
+
+/// A segment that starts in the file's first page is stretched back over the headers, which `AT_PHDR` points to.
+fn include_headers(first: &mut ProgramHeader) {
+    let before = first.p_offset;
+    if before < PAGE && first.p_paddr == first.p_vaddr && first.p_vaddr >= before && first.p_filesz > 0 {
+        (first.p_offset, first.p_vaddr, first.p_paddr) = (0, first.p_vaddr - before, first.p_paddr - before);
+        (first.p_filesz, first.p_memsz) = (first.p_filesz + before, first.p_memsz.saturating_add(before));
+    }
 }
 
 fn is_writable(section: &PlacedSection) -> bool {
@@ -107,7 +137,7 @@ fn append_segment(
 
 /// Pages mean nothing where an address is not a byte's.
 fn alignment(cpu: &Cpu, section: &PlacedSection) -> u64 {
-    if cpu.memories[section.memory].unit == 8 { PAGE } else { 1 }
+    if cpu.memories[section.memory].unit == 8 { cpu.linux.as_ref().map_or(PAGE, |linux| linux.page) } else { 1 }
 }
 
 fn segment_header(cpu: &Cpu, program: &Program, segment: &Segment, offsets: &[Option<u64>]) -> ProgramHeader {
