@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use isacc_asm::Item;
 use isacc_codegen::{Extents, Target};
+use isacc_dwarf::Compiled;
 use isacc_ir::{DataLayout, Level, Module};
 use isacc_object::Object;
 use isacc_preprocess::{Names, Output, Style, TokenKind};
 use isacc_source::{Diagnostic, Diagnostics, File, Severity, Span};
 
 use crate::toolchain::{error, reported};
-use crate::{CompileOptions, Language, Options, Toolchain, embedded};
+use crate::{CompileOptions, Debugging, Language, Options, Toolchain, embedded};
 
 /// What [`Toolchain::preprocess`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +94,8 @@ impl Toolchain<'_> {
                 .iter()
                 .find(|abi| abi.has_wider_long_double)
                 .map(|_| options.outside.clone()),
+            describes: options.debugging != Debugging::Off,
+            keeps_variables: options.debugging == Debugging::Full && level == Level::None,
             ..isacc_lang_c::Options::new(DataLayout { char_is_signed, ..target.layout.clone() })
         }
     }
@@ -158,7 +161,27 @@ impl Toolchain<'_> {
 
     /// Assembles files, one after another, into one object.
     pub fn assemble(&self, files: &[Arc<File>], options: &Options, diagnostics: &mut Diagnostics) -> Option<Object> {
+        self.described(self.assemble_bare(files, options, diagnostics)?, None, options, diagnostics)
+    }
+
+    fn assemble_bare(&self, files: &[Arc<File>], options: &Options, diagnostics: &mut Diagnostics) -> Option<Object> {
         self.stage("assemble", || isacc_asm::assemble(&self.cpu, self.sources, files, &options.assemble, diagnostics))
+    }
+
+    /// Adds debugging information, if it is wanted.
+    fn described(
+        &self,
+        mut object: Object,
+        compiled: Option<Compiled>,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Object> {
+        if options.compile.debugging != Debugging::Off {
+            let describe =
+                || isacc_dwarf::describe(&self.cpu, self.sources, &mut object, compiled, &options.compile.folder);
+            reported(self.stage("describe", describe), diagnostics)?;
+        }
+        Some(object)
     }
 
     /// Assembles the preprocessor's output, and moves each place in it back to the line it came from.
@@ -182,14 +205,16 @@ impl Toolchain<'_> {
                 *span = lines.get(expanded.line_number(span.start) as usize - 1).copied().unwrap_or(*span);
             }
         };
-        let mut object = self.assemble(std::slice::from_ref(&expanded), options, diagnostics);
+        let mut object = self.assemble_bare(std::slice::from_ref(&expanded), options, diagnostics);
         for diagnostic in &mut diagnostics.0 {
             restore(&mut diagnostic.span);
             diagnostic.notes.iter_mut().for_each(|note| restore(&mut note.span));
         }
-        let sections = object.iter_mut().flat_map(|object| object.sections.values_mut());
-        sections.flat_map(|section| &mut section.relocations).for_each(|relocation| restore(&mut relocation.span));
-        object
+        for section in object.iter_mut().flat_map(|object| object.sections.values_mut()) {
+            section.relocations.iter_mut().for_each(|relocation| restore(&mut relocation.span));
+            section.lines.iter_mut().for_each(|(_, span)| restore(span));
+        }
+        self.described(object?, None, options, diagnostics)
     }
 
     /// Runs the front end of a language that is compiled.
@@ -266,10 +291,12 @@ impl Toolchain<'_> {
         language: Language,
         options: &Options,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Vec<Item>> {
+    ) -> Option<(Module, Vec<Item>)> {
         let mut module = self.compile_to_ir(file, language, options, diagnostics)?;
         let (target, generation) = (self.back_end(diagnostics)?, generation(options, Extents::anywhere(&self.cpu)));
-        self.stage("generate", || isacc_codegen::generate(target, &mut module, &generation, &mut (), diagnostics))
+        let items =
+            self.stage("generate", || isacc_codegen::generate(target, &mut module, &generation, &mut (), diagnostics));
+        Some((module, items?))
     }
 
     /// Compiles one file to assembly text.
@@ -281,7 +308,7 @@ impl Toolchain<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Option<String> {
         self.compile_to_items(file, language, options, diagnostics)
-            .map(|items| isacc_asm::print_items(&self.cpu, &items))
+            .map(|(_, items)| isacc_asm::print_items(&self.cpu, &items))
     }
 
     /// Compiles or assembles one file to an object that keeps to the described ABI.
@@ -296,14 +323,23 @@ impl Toolchain<'_> {
             Language::Assembly => self.assemble(std::slice::from_ref(file), options, diagnostics),
             Language::AssemblyWithMacros => self.assemble_with_macros(file, options, diagnostics),
             Language::C | Language::Scheme | Language::Ir => {
-                self.assemble_items(&self.compile_to_items(file, language, options, diagnostics)?, diagnostics)
+                let (module, items) = self.compile_to_items(file, language, options, diagnostics)?;
+                self.assemble_items(&module, &items, options, diagnostics)
             }
         };
         Some(Object { name: file.path.to_string_lossy().into(), ..object? })
     }
 
-    pub(crate) fn assemble_items(&self, items: &[Item], diagnostics: &mut Diagnostics) -> Option<Object> {
-        self.stage("assemble", || isacc_asm::assemble_items(&self.cpu, self.sources, items, diagnostics))
+    pub(crate) fn assemble_items(
+        &self,
+        module: &Module,
+        items: &[Item],
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Object> {
+        let object =
+            self.stage("assemble", || isacc_asm::assemble_items(&self.cpu, self.sources, items, diagnostics))?;
+        self.described(object, Some(Compiled { module, items }), options, diagnostics)
     }
 }
 

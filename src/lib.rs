@@ -39,7 +39,7 @@ pub use cache::Cache;
 pub use compile::Preprocessing;
 pub use embedded::{built_in_description, built_in_targets, is_built_in, sources};
 pub use input::{Input, Language};
-pub use options::{CompileOptions, LinkOptions, Options};
+pub use options::{CompileOptions, Debugging, LinkOptions, Options};
 pub use toolchain::{STACK_SIZE, Toolchain};
 
 pub use isacc_bits::Endian;

@@ -83,10 +83,26 @@ pub struct CompileOptions {
     pub function_sections: bool,
     /// `-fdata-sections`
     pub data_sections: bool,
+    /// `-g`, which also applies to assembly.
+    pub debugging: Debugging,
+    /// The folder that relative paths start from, for debugging information.
+    pub folder: PathBuf,
     /// The time for `__DATE__` and `__TIME__`, in seconds since the start of 1970.
     pub now: u64,
     /// A whole program knows this better than a file does.
     pub(crate) outside: isacc_lang_c::Outside,
+}
+
+/// How much debugging information objects and programs get.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Debugging {
+    /// None.
+    #[default]
+    Off,
+    /// `-g1`: lines, frames, types and global variables. The code is the same as without.
+    Lines,
+    /// `-g`: the same, and unoptimized code keeps its local variables in memory, where a debugger finds them.
+    Full,
 }
 
 impl CompileOptions {

@@ -17,6 +17,7 @@ Assembles the files, or standard input, into one object (by default a.out).
   -I FOLDER            where .include and .incbin look
   --defsym NAME=VALUE  defines a symbol
   --dialect NAME       the syntax of the source
+  -g                   adds lines and frames for a debugger
   -W, --no-warn        prints no warnings
   --fatal-warnings     makes warnings errors
   @FILE                reads more flags from FILE
@@ -60,6 +61,9 @@ pub fn run(session: &mut Session, typed: Vec<String>) -> Outcome {
             "--version" => return files::print(concat!("isacc as ", env!("CARGO_PKG_VERSION"), "\n")),
             "-W" | "--no-warn" => silent = true,
             "--fatal-warnings" => strict = true,
+            flag if flag == "-g" || flag == "--gen-debug" || flag.starts_with("--gdwarf") => {
+                super::build::debug(&mut options.compile, isacc::Debugging::Lines)
+            }
             path if words.is_operand() => inputs.push(PathBuf::from(path)),
             _ if let Some(name) = words.value(&["--target"])? => target = Some(name),
             _ if let Some(path) = words.value(&["-o"])? => output = path.into(),

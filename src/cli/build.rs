@@ -9,7 +9,7 @@ use isacc::cpu::Cpu;
 use isacc::link::{Format, ImageOptions};
 use isacc::object::{Program, elf};
 use isacc::source::Sources;
-use isacc::{Input, Language, Level, Linked, Options, Standard, Toolchain, asm};
+use isacc::{CompileOptions, Debugging, Input, Language, Level, Linked, Options, Standard, Toolchain, asm};
 
 use super::files::{self, Outputs};
 use super::session::{Failure, Outcome, Session, tell_times};
@@ -28,7 +28,7 @@ pub struct Shared {
     /// How to optimize: 0, 1, 2, or s for size
     #[arg(short = 'O', default_value = "2", value_parser = level, value_name = "LEVEL", overrides_with = "level")]
     level: Level,
-    /// Accepted; symbols are always kept, and there is no other debugging information
+    /// Adds debugging information: lines, frames and variables
     #[arg(short = 'g')]
     debug: bool,
     /// Defines a macro of C, or overrides a `def` of Hare
@@ -87,6 +87,10 @@ pub fn standard(name: &str) -> Result<Standard, String> {
     Standard::named(name).ok_or_else(|| format!("`{name}` is no edition of C that isacc knows; the newest is gnu17"))
 }
 
+pub fn debug(options: &mut CompileOptions, debugging: Debugging) {
+    (options.debugging, options.folder) = (debugging, std::env::current_dir().unwrap_or_default());
+}
+
 /// The time for `__DATE__`, which a reproducible build fixes.
 pub fn now() -> u64 {
     let fixed = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
@@ -100,6 +104,7 @@ impl Shared {
         options.heap_statistics = self.heap_stats;
         let compile = &mut options.compile;
         (compile.standard, compile.user_folders, compile.now) = (self.standard, self.folders.clone(), now());
+        debug(compile, if self.debug { Debugging::Full } else { Debugging::Off });
         compile.freestanding = self.freestanding;
         let is_macro = |definition: &&String| !definition.split('=').next().is_some_and(|name| name.contains(':'));
         self.defines.iter().filter(is_macro).for_each(|definition| compile.define(definition));

@@ -7,6 +7,7 @@ mod assemble;
 mod binutils;
 mod build;
 mod cc;
+mod debug;
 mod describe;
 mod emulate;
 mod explain;
@@ -30,12 +31,14 @@ use session::Session;
 #[command(name = "isacc", version)]
 enum Command {
     /// Builds a program if need be, and runs it
-    Run(run::Arguments),
+    Run(debug::Run),
+    /// Debugs a program in the emulator, with GDB's commands
+    Debug(debug::Arguments),
     /// Builds a whole program
     Build(build::Arguments),
     /// Runs the @test functions of Hare modules; by default, of all below the working folder
     #[command(mut_arg("inputs", |inputs| inputs.required(false)), mut_arg("test", |test| test.hide(true)))]
-    Test(run::Arguments),
+    Test(debug::Run),
     /// Lists the built-in targets, or prints the description of one
     Targets { name: Option<String> },
     /// Writes NAME.cpu, a small commented CPU that already runs C
@@ -115,6 +118,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
     let outcome = match command {
         Command::Run(arguments) => return run::run(session, &arguments),
         Command::Test(arguments) => return run::test(session, arguments),
+        Command::Debug(arguments) => debug::run(session, &arguments),
         Command::Build(arguments) => build::run(session, &arguments),
         Command::Targets { name } => describe::targets(session, name.as_deref()),
         Command::New { name } => describe::new(&name),

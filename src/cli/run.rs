@@ -6,9 +6,10 @@ use std::time::Instant;
 use clap::Args;
 use isacc::emu::Machine;
 use isacc::object::{Program, elf};
-use isacc::{Input, Toolchain};
+use isacc::{Debugging, Input, Toolchain};
 
 use super::build::{Shared, with_suffix};
+use super::debug::{self, Loaded};
 use super::session::{Outcome, Session, tell_times};
 use super::{emulate, files, native};
 
@@ -18,7 +19,7 @@ pub const CANNOT_START: u8 = 125;
 #[derive(Args)]
 pub struct Arguments {
     #[command(flatten)]
-    shared: Shared,
+    pub shared: Shared,
     /// Emulates a program that the host could run itself, as each of the options below does
     #[arg(long)]
     emulate: bool,
@@ -26,11 +27,19 @@ pub struct Arguments {
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
-    emulation: emulate::Options,
+    pub emulation: emulate::Options,
+}
+
+impl Arguments {
+    /// All of the program's `argv`.
+    pub fn words(&self) -> Vec<String> {
+        let name = self.shared.inputs.iter().take(1).map(|path| path.to_string_lossy().into_owned());
+        name.chain(self.arguments.clone()).collect()
+    }
 }
 
 /// Gives the exit status.
-pub fn run(session: &mut Session, arguments: &Arguments) -> u8 {
+pub fn run(session: &mut Session, arguments: &debug::Run) -> u8 {
     build_and_run(session, arguments).unwrap_or_else(|failure| {
         session.finish(Err(failure));
         CANNOT_START
@@ -38,28 +47,29 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> u8 {
 }
 
 /// `isacc test`. The status is 1 unless all went well.
-pub fn test(session: &mut Session, mut arguments: Arguments) -> u8 {
+pub fn test(session: &mut Session, mut run: debug::Run) -> u8 {
+    let arguments = &mut run.arguments;
     arguments.shared.test = true;
     if arguments.shared.inputs.is_empty() {
         // The runner looks for the patterns of names after a name of its own.
         arguments.arguments.insert(0, "test".into());
     }
-    build_and_run(session, &arguments).map_or_else(|failure| session.finish(Err(failure)), |status| status.min(1))
+    build_and_run(session, &run).map_or_else(|failure| session.finish(Err(failure)), |status| status.min(1))
 }
 
-fn build_and_run(session: &mut Session, arguments: &Arguments) -> Outcome<u8> {
+fn build_and_run(session: &mut Session, debug::Run { arguments, watching }: &debug::Run) -> Outcome<u8> {
     let shared = &arguments.shared;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
-    let program = load(session, &toolchain, &mut machine, arguments)?;
+    let program = load(session, &toolchain, &mut machine, arguments, watching.debugging())?;
     session.flush();
-    let name = shared.inputs.iter().take(1).map(|path| path.to_string_lossy().into_owned());
-    let (words, start) = (Vec::from_iter(name.chain(arguments.arguments.clone())), Instant::now());
-    let may_be_native = machine.board().is_process && !arguments.emulate && !arguments.emulation.need_emulator();
-    let executable = program.filter(|_| may_be_native).map(|program| elf::write_program(toolchain.cpu(), &program));
-    let status = match executable.transpose()?.and_then(|bytes| native::run(&bytes, &words)) {
+    let loaded = Loaded { sources: session.sources, toolchain: &toolchain, arguments, program: program.as_ref() };
+    let is_emulated = arguments.emulate || arguments.emulation.need_emulator() || watching.needs_emulator();
+    let (native, start) = (loaded.program.filter(|_| machine.board().is_process && !is_emulated), Instant::now());
+    let executable = native.map(|program| elf::write_program(toolchain.cpu(), program));
+    let status = match executable.transpose()?.and_then(|bytes| native::run(&bytes, &arguments.words())) {
         Some(status) => status,
-        None => emulate::emulate(&mut machine, &arguments.emulation, words)?,
+        None => watching.emulate(loaded, &mut machine)?,
     };
     if shared.time {
         tell_times(&[toolchain.times(), vec![("run", start.elapsed())]].concat());
@@ -72,11 +82,12 @@ fn read(path: &Path) -> Outcome<Vec<u8>> {
 }
 
 /// Gives the program, unless it is a bare image.
-fn load(
+pub fn load(
     session: &mut Session,
     toolchain: &Toolchain,
     machine: &mut Machine,
     arguments: &Arguments,
+    debugging: Debugging,
 ) -> Outcome<Option<Program>> {
     let shared = &arguments.shared;
     if let [path] = &shared.inputs[..]
@@ -94,7 +105,10 @@ fn load(
             return Ok(machine.load(&program).map(|()| Some(program))?);
         }
     }
-    let options = shared.options(session)?;
+    let mut options = shared.options(session)?;
+    if options.compile.debugging == Debugging::Off {
+        options.compile.debugging = debugging;
+    }
     let inputs = shared.read(session, toolchain, &options)?;
     let program = if let [Input::Hare(_)] = inputs[..] {
         // It may be in the cache.

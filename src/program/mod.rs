@@ -176,11 +176,12 @@ impl<'a> Plan<'a> {
         // A script need not know the names of such sections.
         settings.function_sections |= self.options.link.script.is_none();
         settings.data_sections |= self.options.link.script.is_none();
+        let mut module = module.clone();
         let items = self.toolchain.stage("generate", || {
             let mut library = gather::Helpers { runtime, outside: &self.outside };
-            isacc_codegen::generate(runtime.target, &mut module.clone(), &settings, &mut library, diagnostics)
+            isacc_codegen::generate(runtime.target, &mut module, &settings, &mut library, diagnostics)
         })?;
-        let object = self.toolchain.assemble_items(&items, diagnostics)?;
+        let object = self.toolchain.assemble_items(&module, &items, self.options, diagnostics)?;
         Some((items, Object { name: self.outside.compiled_name.clone(), ..object }))
     }
 

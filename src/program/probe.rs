@@ -21,7 +21,12 @@ pub(super) fn extents(cpu: &Cpu, link: &isacc_link::Options, estimate: &Extents)
     let linked = isacc_link::link(cpu, &[isacc_link::Input::Object(&stand_in)], &link, &mut Diagnostics::default());
     let program = linked.ok()?.program;
     let moved = |is_code: bool, length: u64| {
-        let starts = || program.loaded().filter(|section| (section.kind == SectionKind::Code) == is_code).map(|section| section.address);
+        let starts = || {
+            program
+                .loaded()
+                .filter(|section| (section.kind == SectionKind::Code) == is_code)
+                .map(|section| section.address)
+        };
         Some(starts().min()?..starts().max()?.saturating_add(length))
     };
     // The estimate for code is low on purpose, and that for data includes it where they share a memory.

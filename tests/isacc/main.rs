@@ -5,6 +5,7 @@ mod boards;
 mod cc;
 mod commands;
 mod cpus;
+mod debugging;
 mod generated;
 mod instructions;
 mod manual;

@@ -24,6 +24,7 @@ pub use devices::{Port, PortKind, check_board, device_ranges, ports};
 pub use host::{Buffers, Host, Stream};
 pub use keys::{Key, KeyEvent, Script, Typing};
 pub use machine::{Counts, Machine};
+pub use report::{Named, Symbols};
 pub use screen::{Cell, Colour, Picture, Screen};
 pub use state::Change;
 pub use stop::{BadAccess, Fault, Stop};

@@ -10,10 +10,12 @@ use crate::{BadAccess, Change, Fault, Machine, Stop};
 #[derive(Default)]
 pub struct Symbols(Vec<Named>);
 
-struct Named {
-    start: u64,
-    end: u64,
-    name: String,
+pub struct Named {
+    pub start: u64,
+    /// That of its section, for a label that has no size.
+    pub end: u64,
+    pub name: String,
+    pub is_sized: bool,
 }
 
 impl Symbols {
@@ -42,16 +44,21 @@ impl Symbols {
                     start,
                     end: if symbol.size > 0 { free } else { section_end },
                     name: symbol.name.clone(),
+                    is_sized: symbol.size > 0,
                 });
             }
         }
         Symbols(symbols)
     }
 
+    /// The function that holds an address, or else the label before it.
+    pub fn find(&self, address: u64) -> Option<&Named> {
+        self.0[..self.0.partition_point(|named| named.start <= address)].last().filter(|named| address < named.end)
+    }
+
     /// Such as `main+0x1c`.
-    fn name(&self, address: u64) -> Option<String> {
-        let named = self.0[..self.0.partition_point(|named| named.start <= address)].last()?;
-        (address < named.end).then(|| match address - named.start {
+    pub fn name(&self, address: u64) -> Option<String> {
+        self.find(address).map(|named| match address - named.start {
             0 => named.name.clone(),
             offset => format!("{}+{offset:#x}", named.name),
         })

@@ -240,6 +240,11 @@ impl Flags {
         match flag.split_at_checked(2).ok_or_else(|| words.unknown())? {
             ("-O", name) => self.options.level = build::level(name).map_err(Failure::Usage)?,
             ("-W", _) | ("-w", "") => _ = self.options.compile.warnings.apply(flag),
+            ("-g", "0") => build::debug(&mut self.options.compile, isacc::Debugging::Off),
+            ("-g", "1" | "line-tables-only") => build::debug(&mut self.options.compile, isacc::Debugging::Lines),
+            ("-g", name) if is_among(name, "2 3 gdb* dwarf*") || name.is_empty() => {
+                build::debug(&mut self.options.compile, isacc::Debugging::Full)
+            }
             ("-g", _) => {}
             ("-m", _) => self.machine.push(flag.into()),
             ("-f", name) if self.feature(name) => {}

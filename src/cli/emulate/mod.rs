@@ -7,12 +7,13 @@ use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use isacc_emu::{Counts, Machine, Script, Stop};
+use isacc_emu::{Counts, Fault, Machine, Script, Stop};
 use isacc_source::{Diagnostic, Span};
 
+use super::debug::Loaded;
 use super::files;
 use super::session::Outcome;
-use streams::Streams;
+pub use streams::Streams;
 
 /// The status of a program that is stopped with Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -73,21 +74,36 @@ fn unreadable(path: &Path, cause: io::Error) -> Diagnostic {
     error(format!("cannot read {}: {cause}", path.display()))
 }
 
-/// Runs a machine that has its program loaded, and gives the exit status. `arguments` is all of `argv`.
-pub fn emulate(machine: &mut Machine, options: &Options, arguments: Vec<String>) -> Outcome<u8> {
-    prepare(machine, options)?;
+/// Runs a machine that has its program loaded, and gives the exit status.
+pub fn emulate(machine: &mut Machine, loaded: Loaded) -> Outcome<u8> {
+    let (options, mut streams) = (&loaded.arguments.emulation, loaded.streams());
+    loaded.prepare(machine)?;
     let limit = options.max_steps.map_or(Counts::UNLIMITED, Counts::instructions);
-    let mut streams = Streams::new(arguments, options.keys.clone().unwrap_or_default());
     let is_scripted = options.keys.is_some() || options.trace;
     let has_devices = machine.has_keyboard() || machine.screen().is_some();
-    let stop = if has_devices && !is_scripted && io::stdin().is_terminal() && io::stdout().is_terminal() {
-        terminal::play(machine, &mut streams, limit).map_err(|cause| error(format!("the terminal failed: {cause}")))?
-    } else {
-        Some(streams.run(machine, limit))
+    let stop = loop {
+        let stop = if has_devices && !is_scripted && io::stdin().is_terminal() && io::stdout().is_terminal() {
+            terminal::play(machine, &mut streams, limit)
+                .map_err(|cause| error(format!("the terminal failed: {cause}")))?
+        } else {
+            Some(streams.run(machine, limit))
+        };
+        if stop != Some(Stop::Fault(Fault::StackOverflow)) || loaded.is_overflow(machine) {
+            break stop;
+        }
     };
+    conclude(machine, &mut streams, loaded, stop)
+}
+
+/// Says why a run ended, saves what it made, and gives the exit status. No `stop` means that the user ended it.
+pub fn conclude(machine: &Machine, streams: &mut Streams, loaded: Loaded, stop: Option<Stop>) -> Outcome<u8> {
+    let options = &loaded.arguments.emulation;
     let stop = if streams.flush().is_ok() { stop } else { Some(Stop::OutputFailed) };
     let mut report =
         stop.and_then(|stop| machine.explain(stop)).map_or_else(String::new, |why| format!("isacc: {why}\n"));
+    if let Some(Stop::Fault(_)) = stop {
+        report += &loaded.backtrace(machine);
+    }
     if options.stats {
         let Counts { instructions, cycles } = machine.counts();
         report += &format!("instructions: {instructions}\ncycles: {cycles}\n");
@@ -97,7 +113,7 @@ pub fn emulate(machine: &mut Machine, options: &Options, arguments: Vec<String>)
     Ok(stop.map_or(INTERRUPTED, Stop::status))
 }
 
-fn prepare(machine: &mut Machine, options: &Options) -> Result<(), Diagnostic> {
+pub fn prepare(machine: &mut Machine, options: &Options) -> Result<(), Diagnostic> {
     let board = &machine.board().name;
     let lacking = |device, option| error(format!("board `{board}` has no {device}, which {option} needs"));
     if options.keys.is_some() && !machine.has_keyboard() {
@@ -123,7 +139,7 @@ fn prepare(machine: &mut Machine, options: &Options) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn save(machine: &Machine, options: &Options) -> Outcome {
+pub fn save(machine: &Machine, options: &Options) -> Outcome {
     if let Some(path) = &options.storage {
         files::write(path, machine.storage().unwrap_or_default())?;
     }

@@ -13,6 +13,10 @@ const BUFFER_SIZE: usize = 1 << 16;
 pub struct Streams {
     arguments: Vec<String>,
     pub keys: Script,
+    /// Nothing waits in the buffer.
+    pub is_unbuffered: bool,
+    /// The input, instead of this process's.
+    pub input: Option<io::Cursor<Vec<u8>>>,
     started: SystemTime,
     /// One buffer serves both streams, which keeps them in order.
     pending: (Stream, Vec<u8>),
@@ -20,7 +24,14 @@ pub struct Streams {
 
 impl Streams {
     pub fn new(arguments: Vec<String>, keys: Script) -> Streams {
-        Streams { arguments, keys, started: SystemTime::now(), pending: (Stream::Output, Vec::new()) }
+        Streams {
+            arguments,
+            keys,
+            is_unbuffered: false,
+            input: None,
+            started: SystemTime::now(),
+            pending: (Stream::Output, Vec::new()),
+        }
     }
 
     pub fn run(&mut self, machine: &mut Machine, limit: Counts) -> Stop {
@@ -56,7 +67,7 @@ impl Host for Streams {
         }
         self.pending.0 = stream;
         self.pending.1.extend(bytes);
-        Ok(())
+        if self.is_unbuffered { self.flush() } else { Ok(()) }
     }
 
     fn read(&mut self) -> Option<u8> {
@@ -65,6 +76,9 @@ impl Host for Streams {
     }
 
     fn read_some(&mut self, room: &mut [u8]) -> usize {
+        if let Some(input) = &mut self.input {
+            return input.read(room).unwrap_or(0);
+        }
         // A prompt must be seen before its answer is awaited.
         let shown = if self.pending.1.is_empty() { Ok(()) } else { self.flush() };
         shown.and_then(|()| io::stdin().read(room)).unwrap_or(0)

@@ -45,6 +45,8 @@ pub struct Descriptors {
     /// The working folder; `None` if the host keeps its files to itself.
     pub folder: Option<PathBuf>,
     pub output_failed: bool,
+    /// The process has named a file.
+    pub has_used_files: std::cell::Cell<bool>,
 }
 
 pub const ACCESS_MODE: u64 = 3;
@@ -80,7 +82,7 @@ impl Descriptors {
             (Open::Output(Stream::Error), WRITE_ONLY),
         ];
         let table = streams.map(|(open, flags)| Some(Rc::new(Description { open: open.into(), flags })));
-        Descriptors { table: table.into(), folder, output_failed: false }
+        Descriptors { table: table.into(), folder, output_failed: false, has_used_files: false.into() }
     }
 
     /// A descriptor is an `int`, whatever the rest of its register holds.

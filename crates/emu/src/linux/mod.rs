@@ -131,6 +131,10 @@ impl<'a> Process<'a> {
         if self.space.is_past_stack(pointer) { Err(overflow(cpu, pointer)) } else { Ok(()) }
     }
 
+    pub fn has_used_files(&self) -> bool {
+        self.descriptors.has_used_files.get()
+    }
+
     /// Does the call that the registers ask for.
     pub fn call(&mut self, call: &mut Call) -> Result<(), Stop> {
         let linux = self.linux;

@@ -44,6 +44,7 @@ impl Descriptors {
     }
 
     fn path(&self, guest: &Guest, folder: u64, name: u64) -> Answer<PathBuf> {
+        self.has_used_files.set(true);
         match guest.string(name)? {
             "" => Err(Errno::NoEntry),
             name => Ok(self.folder_at(if name.starts_with('/') { AT_FDCWD } else { folder })?.join(name)),

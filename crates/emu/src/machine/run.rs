@@ -44,6 +44,7 @@ impl Machine<'_> {
 
     /// Runs one instruction, then enters an interrupt if one is due.
     pub fn step(&mut self, host: &mut dyn Host) -> Option<Stop> {
+        self.watch.interrupted = None;
         self.prepare_process(host).and_then(|()| self.advance(host, self.counts)).err()
     }
 
@@ -210,7 +211,7 @@ impl Machine<'_> {
         }
         self.conclude(outcome).map_or(Ok(()), Err)?;
         self.counts += Counts { instructions: 0, cycles: interrupts.cycles.into() };
-        self.pc = outcome.jump.unwrap_or(pc);
+        (self.pc, self.watch.interrupted) = (outcome.jump.unwrap_or(pc), Some(pc));
         self.devices.catch_up(self.counts.cycles, host);
         self.trace(host, |machine| machine.trace_line(pc, None))
     }

@@ -17,6 +17,7 @@ pub struct Watch {
     ranges: Vec<Range>,
     /// A watched unit has changed since `run` last returned.
     pub is_touched: bool,
+    pub interrupted: Option<u64>,
     /// The values that the stack pointer may have.
     stack: Option<RangeInclusive<u64>>,
 }
@@ -43,6 +44,16 @@ impl Machine<'_> {
     /// [`Fault::StackOverflow`]. That ends the guard, and the machine can be run further.
     pub fn guard_stack(&mut self, allowed: RangeInclusive<u64>) {
         self.watch.stack = Some(allowed);
+    }
+
+    /// If the last [`Machine::step`] ended by entering an interrupt, the instruction that has yet to run.
+    pub fn interrupted(&self) -> Option<u64> {
+        self.watch.interrupted
+    }
+
+    /// Whether the program has reached past its host, so that running it again could do something else.
+    pub fn has_used_files(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.has_used_files())
     }
 
     /// That of the ABI; 0 if there is none.
