@@ -64,7 +64,8 @@ fn renamed(text: &str, number: usize) -> String {
 fn input(tools: &str, flags: &[&str]) -> Outcome<(String, usize)> {
     let mut texts = Vec::new();
     for path in sources()? {
-        let output = Command::new(format!("{tools}-gcc")).args(flags).args(["-O2", "-S", "-o", "-"]).arg(path).output()?;
+        let output =
+            Command::new(format!("{tools}-gcc")).args(flags).args(["-O2", "-S", "-o", "-"]).arg(path).output()?;
         // Some of the programs use extensions that GCC lacks.
         texts.extend(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()));
     }
@@ -84,12 +85,18 @@ fn time(command: &[&str], folder: &Path) -> Outcome<f64> {
     let mut least = f64::INFINITY;
     for _ in 0..RUNS {
         let script = r#"TIMEFORMAT='%3U %3S'; time "$@""#;
-        let output = Command::new("bash").args(["-c", script, "-"]).args(command).env("LC_ALL", "C").current_dir(folder).output()?;
+        let output = Command::new("bash")
+            .args(["-c", script, "-"])
+            .args(command)
+            .env("LC_ALL", "C")
+            .current_dir(folder)
+            .output()?;
         let messages = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {
             return Err(messages.into());
         }
-        let seconds = messages.lines().last().unwrap_or_default().split(' ').map(str::parse::<f64>).sum::<Result<f64, _>>()?;
+        let seconds =
+            messages.lines().last().unwrap_or_default().split(' ').map(str::parse::<f64>).sum::<Result<f64, _>>()?;
         least = least.min(1000.0 * seconds);
     }
     Ok(least)
@@ -99,14 +106,20 @@ fn main() -> Outcome<()> {
     let (folder, isacc) = (tempfile::tempdir()?, env::current_exe()?.with_file_name("../isacc").display().to_string());
     let folder = folder.path();
     fs::write(folder.join("empty.s"), "")?;
-    println!("| Target | Lines before repeating | isacc, ms | of which start-up | GNU as, ms | Ratio |\n|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Target | Lines before repeating | isacc, ms | of which start-up | GNU as, ms | Ratio |\n|---|--:|--:|--:|--:|--:|"
+    );
     for (target, tools, flags) in TARGETS {
         let (text, distinct) = input(tools, flags)?;
         fs::write(folder.join("input.s"), text)?;
         let own = |file| time(&[&isacc, "as", "--target", target, file, "-o", "own.o"], folder);
         let (ours, start) = (own("input.s")?, own("empty.s")?);
         let theirs = time(&[&format!("{tools}-as"), "input.s", "-o", "gnu.o"], folder)?;
-        println!("| {target} | {} | {ours:.0} | {start:.0} | {theirs:.0} | {:.2} |", distinct.min(LINES), ours / theirs);
+        println!(
+            "| {target} | {} | {ours:.0} | {start:.0} | {theirs:.0} | {:.2} |",
+            distinct.min(LINES),
+            ours / theirs
+        );
     }
     Ok(())
 }

@@ -8,15 +8,16 @@ use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
 use isacc_bits::Width;
-use isacc_cpu::{Cpu, List, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece};
+use isacc_cpu::{Cpu, List, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece, Units};
 use isacc_cpu::{DialectId, Vocabulary};
-use isacc_source::Diagnostic;
+use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cursor::{Cursor, is_name_start, is_word};
 use crate::expression::Expression;
 use crate::game::Names;
+use crate::mnemonic::can_start;
 use crate::parse::{Parser, Splice, float};
 use crate::step::Operand;
 use crate::symbols::Symbols;
@@ -25,17 +26,20 @@ use crate::symbols::Symbols;
 const MOST_STEPS: u32 = 100_000;
 const MOST_MNEMONICS: usize = 100_000;
 
-pub struct RegisterNames<'a>(FxHashMap<&'a str, SmallVec<[(RegisterFileId, u32); 2]>>);
+/// The files that have a register of some name, with its number in each.
+type Numbers = Rc<[(RegisterFileId, u32)]>;
+
+pub struct RegisterNames<'a>(FxHashMap<&'a str, Numbers>);
 
 impl<'a> RegisterNames<'a> {
     pub fn new(cpu: &'a Cpu) -> RegisterNames<'a> {
-        let mut names = FxHashMap::<_, SmallVec<_>>::default();
+        let mut names = FxHashMap::<_, Vec<_>>::default();
         for (id, file) in &cpu.files {
             for member in &file.members {
                 member.names.iter().for_each(|name| names.entry(&name[..]).or_default().push((id, member.number)));
             }
         }
-        RegisterNames(names)
+        RegisterNames(names.into_iter().map(|(name, numbers)| (name, numbers.into())).collect())
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -61,14 +65,6 @@ impl<'a> Pattern<'a> {
             Spelling::Pseudo(id) => Pattern { syntax: &cpu.pseudos[id].syntax, operands: &cpu.pseudos[id].operands },
         }
     }
-
-    /// The literal start of the first word, and whether an operand continues that word.
-    fn stem(self) -> (&'a str, bool) {
-        let Some(SyntaxPiece::Text(text)) = self.syntax.first() else { return ("", true) };
-        let text = text.trim_start();
-        let length = text.bytes().take_while(|&byte| is_word(byte)).count();
-        (&text[..length], length == text.len() && self.syntax.len() > 1)
-    }
 }
 
 pub struct Grammar<'a> {
@@ -78,12 +74,21 @@ pub struct Grammar<'a> {
     pub vocabulary: Vocabulary,
     pub registers: RegisterNames<'a>,
     by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
+    /// The instructions of each line so far that names no symbol and has the same bits at any address.
+    pub encoded: FxHashMap<Box<str>, Rc<[Units]>>,
 }
 
 impl<'a> Grammar<'a> {
     pub fn new(cpu: &'a Cpu, dialect: Option<DialectId>) -> Grammar<'a> {
         let vocabulary = cpu.dialects.vocabulary(dialect);
-        Grammar { cpu, dialect, vocabulary, registers: RegisterNames::new(cpu), by_mnemonic: FxHashMap::default() }
+        Grammar {
+            cpu,
+            dialect,
+            vocabulary,
+            registers: RegisterNames::new(cpu),
+            by_mnemonic: FxHashMap::default(),
+            encoded: FxHashMap::default(),
+        }
     }
 
     /// The spellings that a line with this first word may have, in the description's order.
@@ -91,11 +96,7 @@ impl<'a> Grammar<'a> {
         if let Some(known) = self.by_mnemonic.get(mnemonic) {
             return known.clone();
         }
-        let could_be = |spelling: &Spelling| {
-            let (stem, continues) = Pattern::of(self.cpu, *spelling).stem();
-            let compared = if continues { mnemonic.get(..stem.len()) } else { Some(mnemonic) };
-            compared.is_some_and(|word| word.eq_ignore_ascii_case(stem))
-        };
+        let could_be = |&spelling: &Spelling| can_start(self.cpu, &self.vocabulary, spelling, mnemonic);
         let found: Rc<[Spelling]> = self.vocabulary.spellings.iter().copied().filter(could_be).collect();
         self.by_mnemonic.insert(mnemonic.into(), found.clone());
         found
@@ -163,7 +164,7 @@ impl<'a> Line<'a> {
 #[derive(Clone, Default)]
 pub struct Reading {
     /// The alternative of each form, in preorder.
-    pub choices: SmallVec<[RuleId; 4]>,
+    pub choices: SmallVec<[RuleId; 8]>,
     /// The operands that are not forms, in the order of the syntax.
     pub operands: SmallVec<[Operand; 4]>,
     /// Where each expression starts.
@@ -186,6 +187,21 @@ pub struct Furthest<'a> {
     pub mistake: Option<Box<Diagnostic>>,
 }
 
+/// What many spellings and alternatives would otherwise read again, by the position at which it starts.
+#[derive(Default)]
+pub struct Seen {
+    registers: ByPosition<(Numbers, usize, Span)>,
+    values: ByPosition<(Operand, usize)>,
+}
+
+type ByPosition<Read> = Vec<(usize, Option<Read>)>;
+
+/// A line is read quickly, and only if nothing matches, again with care.
+pub enum Manner<'a> {
+    Quick(Seen),
+    Careful(Furthest<'a>),
+}
+
 /// The pieces that remain to be matched, and those that follow them in the enclosing patterns.
 #[derive(Clone, Copy)]
 struct Remainder<'a, 'b> {
@@ -201,7 +217,7 @@ pub struct Matcher<'a, 'b> {
     pub line: Line<'b>,
     /// Allows registers in the other case, and a label with a register's name.
     pub lenient: bool,
-    pub furthest: &'b mut Furthest<'a>,
+    pub manner: &'b mut Manner<'a>,
     pub found: &'b mut Vec<Reading>,
     pub reading: Reading,
     pub steps: u32,
@@ -214,12 +230,13 @@ impl<'a> Matcher<'a, '_> {
     }
 
     fn fail(&mut self, position: usize, wanted: Wanted<'a>) {
+        let Manner::Careful(furthest) = self.manner else { return };
         let position = self.line.cursor.at(position).start();
-        if position > self.furthest.position {
-            *self.furthest = Furthest { position, ..Furthest::default() };
+        if position > furthest.position {
+            *furthest = Furthest { position, ..Furthest::default() };
         }
-        if position == self.furthest.position && !self.furthest.wanted.contains(&wanted) {
-            self.furthest.wanted.push(wanted);
+        if position == furthest.position && !furthest.wanted.contains(&wanted) {
+            furthest.wanted.push(wanted);
         }
     }
 
@@ -227,6 +244,17 @@ impl<'a> Matcher<'a, '_> {
         let mut cursor = self.line.cursor;
         cursor.word();
         cursor.position == position
+    }
+
+    /// Whether a pattern's first letter or mark shows that it cannot match text that starts with this one.
+    fn is_ruled_out(&self, pattern: Pattern, next: u8) -> bool {
+        let (Manner::Quick(_), Some(SyntaxPiece::Text(text))) = (&self.manner, pattern.syntax.first()) else {
+            return false;
+        };
+        text.bytes().next().is_some_and(|first| {
+            let is_flexible = first.is_ascii_whitespace() || first == b'+' || Some(first) == self.cpu.syntax.optional;
+            !first.eq_ignore_ascii_case(&next) && !is_flexible
+        })
     }
 
     fn is_inside_word(&self, position: usize) -> bool {
@@ -256,11 +284,14 @@ impl<'a> Matcher<'a, '_> {
         let expressions = self.reading.expressions.len();
         let read = match kind {
             OperandKind::Form(form) => {
+                let next = self.line.cursor.at(position).peek();
                 for &alternative in &self.vocabulary.alternatives[form] {
-                    self.reading.choices.push(alternative);
                     let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
-                    self.walk(Remainder { pattern, outer: Some(&rest) }, position);
-                    self.reading.choices.pop();
+                    if !self.is_ruled_out(pattern, next) {
+                        self.reading.choices.push(alternative);
+                        self.walk(Remainder { pattern, outer: Some(&rest) }, position);
+                        self.reading.choices.pop();
+                    }
                 }
                 return;
             }
@@ -324,19 +355,26 @@ impl<'a> Matcher<'a, '_> {
         Some(cursor.position)
     }
 
-    fn register(&self, file: RegisterFileId, position: usize, next: Pattern) -> Option<(Operand, usize)> {
+    fn register(&mut self, file: RegisterFileId, position: usize, next: Pattern) -> Option<(Operand, usize)> {
         let mut cursor = self.line.cursor.at(position);
         let start = cursor.start();
+        // Letters may be glued to a register, as in `r1h`.
+        let is_glued =
+            matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
+        if let (Manner::Quick(Seen { registers, .. }), false, None) = (&mut self.manner, is_glued, self.line.names) {
+            let index = registers.iter().position(|seen| seen.0 == start).unwrap_or_else(|| {
+                let numbers = self.registers.0.get(register_word(&mut cursor));
+                registers.push((start, numbers.map(|all| (all.clone(), cursor.position, cursor.span_from(start)))));
+                registers.len() - 1
+            });
+            let (numbers, end, span) = registers[index].1.as_ref()?;
+            let &(_, number) = numbers.iter().find(|entry| entry.0 == file)?;
+            return Some((Operand { value: Expression::Number(number.into()), span: *span }, *end));
+        }
         let number = if let Some(register) = self.line.names.and_then(|names| names.register(&mut cursor)) {
             self.registers.number(register, file)?
         } else {
-            // A name may start with a sign, as `%eax` and `$t0` do.
-            cursor.position += usize::from(cursor.ahead(0).is_ascii_punctuation());
-            cursor.take_while(|byte| byte != b'.' && is_word(byte));
-            let word = &cursor.text[start..cursor.position];
-            // Letters may be glued to a register, as in `r1h`.
-            let is_glued =
-                matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
+            let word = register_word(&mut cursor);
             let shortest = if is_glued { 1 } else { word.len() };
             let (length, number) = (shortest..=word.len())
                 .rev()
@@ -408,6 +446,28 @@ impl<'a> Matcher<'a, '_> {
     fn value(&mut self, kind: OperandKind, position: usize) -> Option<(Operand, usize)> {
         let mut cursor = self.line.cursor.at(position);
         let (start, first) = (cursor.start(), cursor.ahead(0));
+        let (operand, end) = match &*self.manner {
+            Manner::Quick(Seen { values, .. }) if let Some((_, seen)) = values.iter().find(|seen| seen.0 == start) => {
+                seen.clone()
+            }
+            _ => {
+                let read = self.expression(kind, cursor);
+                if let Manner::Quick(Seen { values, .. }) = self.manner {
+                    values.push((start, read.clone()));
+                }
+                read
+            }
+        }?;
+        // A constant's name may serve as a symbol when nothing else fits.
+        if kind == OperandKind::Symbol && operand.value.number().is_some() && !(self.lenient && is_name_start(first)) {
+            return None;
+        }
+        self.reading.expressions.push(start);
+        Some((operand, end))
+    }
+
+    fn expression(&mut self, kind: OperandKind, mut cursor: Cursor) -> Option<(Operand, usize)> {
+        let start = cursor.position;
         let takes_any_name = self.lenient && matches!(kind, OperandKind::Address | OperandKind::Symbol);
         let mut parser = Parser {
             cpu: self.cpu,
@@ -423,21 +483,26 @@ impl<'a> Matcher<'a, '_> {
         let value = match parsed {
             Ok(value) => value,
             Err(mistake) => {
-                self.fail(position, Wanted::Operand(kind));
-                if self.furthest.position == start {
-                    self.furthest.mistake = Some(Box::new(mistake));
+                self.fail(start, Wanted::Operand(kind));
+                if let Manner::Careful(furthest) = self.manner
+                    && furthest.position == start
+                {
+                    furthest.mistake = Some(Box::new(mistake));
                 }
                 return None;
             }
         };
-        // A constant's name may serve as a symbol when nothing else fits.
-        if kind == OperandKind::Symbol && value.number().is_some() && !(self.lenient && is_name_start(first)) {
-            return None;
-        }
         let span = Splice::find(self.line.splices, start).map_or(cursor.span_from(start), |operand| operand.span);
-        self.reading.expressions.push(start);
         Some((Operand { value, span }, cursor.position))
     }
+}
+
+/// A register's name may start with a sign, as `%eax` and `$t0` do.
+fn register_word<'a>(cursor: &mut Cursor<'a>) -> &'a str {
+    let start = cursor.position;
+    cursor.position += usize::from(cursor.ahead(0).is_ascii_punctuation());
+    cursor.take_while(|byte| byte != b'.' && is_word(byte));
+    &cursor.text[start..cursor.position]
 }
 
 fn starts_with_value(pattern: Pattern) -> bool {

@@ -44,6 +44,9 @@ impl Unit<'_> {
         for index in 0..self.sections[id].gaps.len() {
             let gap = &self.sections[id].gaps[index];
             let GapKind::Choice { candidates, chosen } = &gap.kind else { continue };
+            if chosen + 1 == candidates.len() {
+                continue;
+            }
             let best = self.best(&candidates[*chosen..], gap.place, is_impatient);
             let gap = &mut self.sections[id].gaps[index];
             if let (GapKind::Choice { chosen, .. }, Some(further @ 1..)) = (&mut gap.kind, best) {

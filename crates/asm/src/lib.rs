@@ -19,6 +19,7 @@ mod item;
 mod layout;
 mod listing;
 mod mismatch;
+mod mnemonic;
 mod parse;
 mod patches;
 mod print;

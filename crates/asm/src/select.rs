@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
-use crate::grammar::{Furthest, Line, Matcher, Pattern, Reading};
+use crate::grammar::{Furthest, Line, Manner, Matcher, Pattern, Reading, Seen};
 use crate::mismatch;
 use crate::parse::Splice;
 use crate::section::Place;
@@ -73,7 +73,14 @@ impl Unit<'_> {
         let mut speller = Speller { cpu: self.cpu, choices: &[], operands: &step.operands };
         let mut written = SmallVec::new();
         speller.spell_all(Pattern { syntax: &step.rule.syntax, operands: &step.rule.operands }, &mut written);
-        written.iter().for_each(|part| line.push(part));
+        for part in &written {
+            match part {
+                Written::Value(Operand { value: Expression::Number(number), .. }) => {
+                    let _ = write!(line.text, "{number}");
+                }
+                _ => line.push(part),
+            }
+        }
         let cursor = Cursor::new(line.text.trim_end(), Origin::Made(span));
         self.instruction(Line { cursor, splices: &line.splices, names: None }, span)
     }
@@ -81,12 +88,16 @@ impl Unit<'_> {
 
 impl<'a> Search<'a, '_> {
     fn line(&mut self, line: Line, place: Place) -> Result<Candidates, Refusal> {
-        let mut furthest = Furthest::default();
+        if let Some(outcome) = self.attempt(line, place, false, &mut Manner::Quick(Seen::default())) {
+            return outcome;
+        }
+        let mut manner = Manner::Careful(Furthest::default());
         for lenient in [false, true] {
-            if let Some(outcome) = self.attempt(line, place, lenient, &mut furthest) {
+            if let Some(outcome) = self.attempt(line, place, lenient, &mut manner) {
                 return outcome;
             }
         }
+        let Manner::Careful(furthest) = manner else { unreachable!("matching keeps its manner") };
         Err(Refusal::Mistake(mismatch::explain(self.unit, line, furthest)))
     }
 
@@ -96,7 +107,7 @@ impl<'a> Search<'a, '_> {
         line: Line,
         place: Place,
         lenient: bool,
-        furthest: &mut Furthest<'a>,
+        manner: &mut Manner<'a>,
     ) -> Option<Result<Candidates, Refusal>> {
         let spellings = self.unit.grammar.spellings({ line.cursor }.word());
         let (mut kept, mut refusal, mut found) = (Candidates::new(), None, Vec::new());
@@ -111,7 +122,7 @@ impl<'a> Search<'a, '_> {
                 symbols,
                 line,
                 lenient,
-                furthest,
+                manner,
                 found: &mut found,
                 reading,
                 steps: 0,

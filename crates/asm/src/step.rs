@@ -1,8 +1,9 @@
 //! Instructions that have been chosen, and the test of whether their operands fit.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Misfit, OperandId, Rule};
+use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Instruction, Misfit, OperandId, Rule, Units};
 use isacc_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
@@ -76,6 +77,20 @@ impl Problem {
     }
 }
 
+/// How much a formula changes when its operand and `pc` both grow by one, if that is always the same.
+fn slope(formula: &Formula) -> Option<i32> {
+    match formula {
+        Formula::Constant(_) => Some(0),
+        Formula::Operand(_) | Formula::Pc => Some(1),
+        Formula::Binary(operation, sides) => match (operation, slope(&sides[0])?, slope(&sides[1])?) {
+            (Arithmetic::Add, left, right) => Some(left + right),
+            (Arithmetic::Subtract, left, right) => Some(left - right),
+            (_, left, right) => (left == 0 && right == 0).then_some(0),
+        },
+        _ => None,
+    }
+}
+
 impl Step {
     pub fn fields(&self, operand: OperandId) -> impl Iterator<Item = &Field> {
         self.rule.encoding.fields.iter().filter(move |field| field.operand == operand)
@@ -111,10 +126,13 @@ impl Step {
     pub fn argument(&self, operand: OperandId, value: &Expression, scope: &Scope) -> Result<Option<i128>, Obstacle> {
         let known = if self.is_relative(operand) {
             // A remainder is left for the encoder to report, since it knows what would fit.
-            let cancels =
-                |field: &Field| matches!(scope.number(&value.under(&field.formula)), Ok(_) | Err(Obstacle::Arithmetic));
-            let value = scope.value(value).map(|value| value.constant);
-            value.and_then(|value| self.fields(operand).all(cancels).then_some(value).ok_or(Obstacle::NotLinear))
+            scope.value(value).and_then(|whole| {
+                let cancels = |field: &Field| match whole.base() {
+                    Some(base) if slope(&field.formula) == Some(0) => base == scope.base(),
+                    _ => matches!(scope.number(&value.under(&field.formula)), Ok(_) | Err(Obstacle::Arithmetic)),
+                };
+                self.fields(operand).all(cancels).then_some(whole.constant).ok_or(Obstacle::NotLinear)
+            })
         } else {
             scope.number(value)
         };
@@ -166,19 +184,30 @@ impl Candidate {
         self.length += other.length;
     }
 
+    /// The bits of each instruction, if they are all that there is to it.
+    pub fn constant_units(&self, cpu: &Cpu) -> Option<Rc<[Units]>> {
+        let encode = |step: &Step| {
+            cpu.encode(&Instruction { arguments: step.constant_arguments()?, rule: step.rule.clone() }, 0).ok()
+        };
+        let is_whole = self.guards.is_empty() && self.literals.is_empty();
+        let all: SmallVec<[Units; 2]> = is_whole.then(|| self.steps.iter().map(encode).collect::<Option<_>>())??;
+        Some(all[..].into())
+    }
+
     /// Whether a later candidate for the same line, whose known operands fit, would take no more values than this.
     pub fn reaches_as_far(&self, later: &Candidate) -> bool {
         let ([own], [other], []) = (&self.steps[..], &later.steps[..], &self.guards[..]) else { return false };
         // The lengths of the two, which relative formulas hold, make no difference worth a longer encoding.
-        let reach = |(field, placed): (&Field, u128)| {
-            let formula = field.formula.rewrite(&mut |part| match part {
+        let reach = |(field, _): (&Field, u128)| {
+            field.formula.rewrite(&mut |part| match part {
                 Formula::Operand(_) => Some(Formula::VARIABLE),
                 Formula::Binary(Arithmetic::Add, sides) if sides[0] == Formula::Pc => Some(Formula::Pc),
                 _ => None,
-            });
-            (field.size, placed, formula)
+            })
         };
-        own.open_fields().map(reach).eq(other.open_fields().map(reach))
+        let bits = |(field, placed): (&Field, u128)| (field.size, placed);
+        own.open_fields().map(bits).eq(other.open_fields().map(bits))
+            && own.open_fields().map(reach).eq(other.open_fields().map(reach))
     }
 
     /// Whether the instructions fit, guards aside.

@@ -55,6 +55,8 @@ impl Entry {
 #[derive(Default)]
 pub struct Symbols {
     pub entries: PrimaryMap<NameId, Entry>,
+    /// Counts the times that a name's value was asked for, which tells whether a line depends on any.
+    pub uses: u64,
     by_name: FxHashMap<Name, NameId>,
     /// Each stands for something that only the linker knows of another symbol, such as its word in a table.
     /// They are never defined, so expressions treat them as they do any address from elsewhere.
@@ -142,6 +144,7 @@ impl Symbols {
 
     /// What a name stands for at this point of the source.
     pub fn value(&mut self, name: &str) -> Expression {
+        self.uses += 1;
         let id = self.named(name);
         match self[id].definition {
             Definition::Equated(Expression::Number(value)) if self[id].binding != Some(Binding::Weak) => {

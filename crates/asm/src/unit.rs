@@ -22,6 +22,8 @@ use crate::value::{Base, Scope};
 const MOST_BYTES: u64 = 1 << 29;
 /// The units of any section, which keeps sums of sizes from overflowing.
 pub const LONGEST_SECTION: u64 = 1 << 48;
+/// Longer padding only repeats the shortest filler.
+const MOST_FITTED: u64 = 256;
 const MOST_ERRORS: usize = 50;
 
 pub type Outcome<T = ()> = Result<T, Diagnostic>;
@@ -43,6 +45,8 @@ pub struct Unit<'a> {
     literals: Vec<(NameId, Operand)>,
     /// Rules without forms, to spare the description's lock.
     flat: SecondaryMap<RuleId, Option<Arc<Rule>>>,
+    /// The instructions that pad code, shortest first; empty until they are needed.
+    fillers: Vec<Vec<u64>>,
     total_bytes: u64,
 }
 
@@ -62,6 +66,7 @@ impl<'a> Unit<'a> {
             section_names: FxHashMap::default(),
             literals: Vec::new(),
             flat: SecondaryMap::new(),
+            fillers: Vec::new(),
             total_bytes: 0,
         };
         unit.current = unit.section(".text", SectionKind::Code);
@@ -307,9 +312,23 @@ impl<'a> Unit<'a> {
         span: Span,
     ) -> Outcome<Vec<u64>> {
         let is_code = self.sections[section].kind == SectionKind::Code;
-        let Some(text) = self.cpu.syntax.fill.as_ref().filter(|_| is_code && count > 0 && fill.is_none()) else {
+        if !is_code || count == 0 || fill.is_some() || self.cpu.syntax.fill.is_empty() {
             return Ok(vec![fill.unwrap_or(0)]);
-        };
+        }
+        if self.fillers.is_empty() {
+            self.fillers = self.cpu.syntax.fill.iter().map(|text| self.filler(text, span)).collect::<Outcome<_>>()?;
+            self.fillers.sort_by_key(Vec::len);
+        }
+        let mut units = Vec::new();
+        while count <= MOST_FITTED
+            && let Some(filler) = self.fillers.iter().rfind(|filler| (units.len() + filler.len()) as u64 <= count)
+        {
+            units.extend(filler);
+        }
+        Ok(if units.is_empty() { self.fillers[0].clone() } else { units })
+    }
+
+    fn filler(&mut self, text: &str, span: Span) -> Outcome<Vec<u64>> {
         let cursor = Cursor::new(text, Origin::Made(span));
         let candidates = self.select(Line::plain(cursor))?;
         let encode = |step: &Step| {
@@ -323,7 +342,20 @@ impl<'a> Unit<'a> {
 
     /// Reads and adds an instruction or a pseudo-instruction.
     pub fn instruction(&mut self, line: Line, span: Span) -> Outcome {
+        let (text, uses) = (line.cursor.rest(), self.symbols.uses);
+        let is_plain = line.splices.is_empty() && line.names.is_none();
+        if is_plain && let Some(known) = self.grammar.encoded.get(text).cloned() {
+            return known.iter().try_for_each(|units| self.encoded(units, span));
+        }
         let mut candidates = self.select(line)?;
+        if let [only] = &candidates[..]
+            && is_plain
+            && self.symbols.uses == uses
+            && let Some(known) = only.constant_units(self.cpu)
+        {
+            self.grammar.encoded.insert(text.into(), known.clone());
+            return known.iter().try_for_each(|units| self.encoded(units, span));
+        }
         candidates.iter_mut().for_each(|candidate| self.literals.append(&mut candidate.literals));
         match &mut candidates[..] {
             [only] if only.guards.is_empty() => only.steps.drain(..).try_for_each(|step| self.step(step, span)),
@@ -331,19 +363,24 @@ impl<'a> Unit<'a> {
                 candidates
                     .iter()
                     .flat_map(|candidate| &candidate.steps)
-                    .try_for_each(|step| self.admit(&step.rule, span))?;
+                    .try_for_each(|step| self.admit(self.cpu.length(&step.rule), span))?;
                 self.as_code(|unit| unit.gap(GapKind::Choice { candidates: candidates.into_vec(), chosen: 0 }, span))
             }
         }
     }
 
-    fn admit(&mut self, rule: &Rule, span: Span) -> Outcome {
+    fn encoded(&mut self, units: &[u64], span: Span) -> Outcome {
+        self.admit(units.len() as u64, span)?;
+        self.repeat(units, 1, span)
+    }
+
+    fn admit(&mut self, length: u64, span: Span) -> Outcome {
         if self.unit_width() != self.cpu.code_memory().unit {
             let message = format!("section `{}` is in data memory, which cannot hold instructions", self.draft().name);
             return Err(Diagnostic::error(span, message));
         }
         // The largest power of two that divides every length keeps all instructions aligned.
-        let divisor = 1 << self.cpu.length(rule).max(1).trailing_zeros();
+        let divisor = 1 << length.max(1).trailing_zeros();
         let natural = &mut self.draft().natural_alignment;
         *natural = Some(natural.map_or(divisor, |known| known.min(divisor)));
         Ok(())
@@ -354,9 +391,9 @@ impl<'a> Unit<'a> {
     }
 
     fn encode(&mut self, step: Step, span: Span) -> Outcome {
-        self.admit(&step.rule, span)?;
+        let length = self.cpu.length(&step.rule);
+        self.admit(length, span)?;
         let Some(arguments) = step.constant_arguments() else {
-            let length = self.cpu.length(&step.rule);
             return self.defer(Fixup::Instruction(Box::new(step)), length, span);
         };
         let units = self.cpu.encode(&Instruction { rule: step.rule, arguments }, 0);

@@ -151,6 +151,11 @@ impl<'a> Scope<'a> {
         self.place(self.here).constant
     }
 
+    /// The unknown in `pc`.
+    pub fn base(&self) -> Base {
+        self.place(self.here).terms[0].0
+    }
+
     fn place(&self, place: Place) -> Value {
         let (run, offset) = match self.sections[place.section].shifts.get(place.gaps as usize) {
             Some(shift) => (0, place.offset + shift),

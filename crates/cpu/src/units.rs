@@ -34,6 +34,9 @@ impl Cpu {
     /// Appends units as objects and images hold them, each padded to whole bytes.
     pub fn units_to_bytes(&self, memory: MemoryId, units: &[u64], bytes: &mut Vec<u8>) {
         let count = self.memories[memory].bytes_per_unit();
+        if count == 1 {
+            return bytes.extend(units.iter().map(|&unit| unit as u8));
+        }
         for &unit in units {
             bytes.extend(split(unit.into(), count, 8, self.endian).map(|byte| byte as u8));
         }

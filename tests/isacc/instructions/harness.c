@@ -50,6 +50,9 @@ static void finish(void) {
 /* Registers that the C library relies on hold anything here, so this does not use it. */
 static void step(int signal, siginfo_t *information, void *context) {
     save(started ? &trials[started - 1] : &own, context);
+    /* Descriptions allow more misaligned accesses than some machines do, so such a trial shows nothing. */
+    if (signal == SIGBUS && started)
+        trials[started - 1].pc = MISALIGNED;
     own.pc = (uintptr_t)finish;
     restore(started < count ? &trials[started++] : &own, context);
 }

@@ -14,6 +14,8 @@ use super::{Trial, is_listed};
 
 /// Draws of a state for one instance.
 const ATTEMPTS: usize = 12;
+/// What the harness gives for `pc` when the machine refused a misaligned access.
+const MISALIGNED: u64 = 1;
 
 /// Where the harness finds a register.
 struct Cell {
@@ -59,7 +61,7 @@ impl Trial<'_> {
             self.fail("never run", instance, "reaches no address that the harness has".into());
         }
         for (case, found) in cases.iter().zip(self.run(&cells, &cases)) {
-            if let Some(difference) = self.difference(case, &found) {
+            if found.pc != MISALIGNED && let Some(difference) = self.difference(case, &found) {
                 let show = |register: &RegisterId| {
                     format!("{} = {:#x}", self.cpu.registers[*register].name, case.before.registers[register])
                 };
@@ -152,7 +154,7 @@ impl Trial<'_> {
             format!(" CELL({index}, {place}, {low}, {:#x}ull)", mask(self.cpu.registers[*register].width))
         };
         let numbers =
-            [("CODE", CODE), ("START", START), ("LONGEST", LONGEST), ("DATA", DATA), ("DATA_SIZE", DATA_SIZE)];
+            [("MISALIGNED", MISALIGNED), ("CODE", CODE), ("START", START), ("LONGEST", LONGEST), ("DATA", DATA), ("DATA_SIZE", DATA_SIZE)];
         let texts = [
             ("REGISTERS", cells.len().to_string()),
             ("CELLS", cells.iter().map(cell).collect()),

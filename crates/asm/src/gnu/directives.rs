@@ -75,7 +75,7 @@ const TABLE: &[(&str, Directive)] = {
     use Directive::*;
     &[
         (".byte .dc.b", Units(1)),
-        (".short .hword .half .dc.w", Bits(16)),
+        (".short .value .hword .half .dc.w", Bits(16)),
         (".long .int .dc.l .inst", Bits(32)),
         (".quad .dword .xword", Bits(64)),
         (".octa", Bits(128)),
@@ -266,6 +266,7 @@ impl Reader<'_> {
     /// Options that the description lacks are another assembler's, and are passed over.
     fn option(&mut self, cursor: &mut Cursor, span: Span) -> Outcome {
         let unit = &mut self.unit;
+        unit.grammar.encoded = Default::default();
         match cursor.take_rest() {
             "push" => unit.kept_options.push(unit.options.clone()),
             "pop" => {

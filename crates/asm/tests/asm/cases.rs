@@ -33,7 +33,7 @@ fn saved_on_windows(bytes: Vec<u8>) -> Vec<u8> {
 #[test]
 fn cases_give_what_is_expected() {
     let mut count = 0;
-    for target in CPUS {
+    for target in CPUS.into_iter().chain(["x86_64"]) {
         let (cpu, folder) = (cpu(target), repository("crates/asm/tests/cases").join(target));
         for path in std::fs::read_dir(&folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
             if path.extension().is_some_and(|extension| extension == "s" || extension == "asm") {

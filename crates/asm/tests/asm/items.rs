@@ -100,3 +100,24 @@ fn a_branch_out_of_reach_is_an_error() {
     assert!(assemble_items(&cpu, &Sources::default(), &items, &mut diagnostics).is_none());
     assert_eq!(diagnostics.0[0].message, "the distance 4096 is out of range: it must be from -4096 to 4094");
 }
+
+#[test]
+fn compiled_instructions_take_the_shortest_encoding() {
+    use Argument::Number;
+    let cpu = cpu("x86_64");
+    let general = |syntax: &str, arguments: Vec<Argument>| {
+        let mut rules = cpu.instructions().flat_map(|rule| cpu.flat_rules(rule));
+        let rule = rules.find(|rule| cpu.print_syntax(&rule.syntax, &rule.operands) == syntax).unwrap();
+        Item::Instruction { rule, arguments: arguments.into(), span: Span::NONE }
+    };
+    let items = [
+        Item::Label(".L1".into()),
+        general("addl ${i: i32}, {d: s32}({b: r64})", vec![Number(-1), Number(0), Number(1)]),
+        general("addl ${i: i32}, {r: r32}", vec![Number(300), Number(0)]),
+        general("movb {r: r8}, {r: r8}", vec![Number(6), Number(0)]),
+        general("jne {to: address}", vec![reference(".L1", 0, None)]),
+    ];
+    let expected = [0x83, 0x01, 0xFF, 0x05, 0x2C, 0x01, 0x00, 0x00, 0x40, 0x88, 0xF0, 0x75, 0xF3];
+    assert_eq!(direct_bytes(&cpu, &items), expected);
+    assert_eq!(bytes(&cpu, "test.s", &print_items(&cpu, &items)), expected);
+}

@@ -40,8 +40,8 @@ pub struct Syntax {
     pub leading_zero_is_octal: bool,
     pub pads_sections: bool,
     pub aligns_literals: bool,
-    /// The instruction that pads code.
-    pub fill: Option<String>,
+    /// The instructions that pad code.
+    pub fill: Vec<String>,
     /// The words that start directives which change nothing here.
     pub ignored: Vec<String>,
     /// The lines that another assembler needs before the text that we write.

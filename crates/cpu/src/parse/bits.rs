@@ -324,8 +324,10 @@ impl Parser<'_> {
 
     fn slice(&mut self, term: &Term, scope: &Scope, layout: &mut Layout) -> Result<Piece> {
         let sliced = &term.children[0];
-        let whole = match (self.formula(sliced, scope, Use::Constant), self.meaning(sliced, scope)?) {
-            (Ok(Formula::Constant(value)), _) => Piece::Fixed { value: value as u128, width: WIDEST },
+        let meaning = self.meaning(sliced, scope)?;
+        let is_operand = matches!(meaning, Some(Meaning::Operand(..) | Meaning::Field(_)));
+        let whole = match ((!is_operand).then(|| self.formula(sliced, scope, Use::Constant)), meaning) {
+            (Some(Ok(Formula::Constant(value))), _) => Piece::Fixed { value: value as u128, width: WIDEST },
             (_, Some(meaning)) => self.whole(meaning, sliced.span, layout)?,
             (_, None)
                 if let Shape::Part(part) = &sliced.shape
@@ -410,7 +412,12 @@ impl Parser<'_> {
                 });
             }
         }
-        if widths.iter().all(|word| word.contains(&0)) { error(span, "this can have no bits at all") } else { Ok(()) }
+        let is_optional = |index| matches!(layout.prefix, Prefix::Optional(word, _) if word == index);
+        if widths.iter().enumerate().all(|(index, word)| word.contains(&0) || is_optional(index)) {
+            error(span, "this can have no bits at all")
+        } else {
+            Ok(())
+        }
     }
 
     /// Checks that the decoder can recover every operand.

@@ -82,7 +82,13 @@ impl Parser<'_> {
         }
     }
 
-    pub fn number_of<T>(&mut self, term: &Term, scope: &Scope, what: &str, range: RangeInclusive<T>) -> Result<T>
+    pub fn number_of<T>(
+        &mut self,
+        term: &Term,
+        scope: &Scope,
+        what: impl Display,
+        range: RangeInclusive<T>,
+    ) -> Result<T>
     where
         T: TryFrom<i128> + PartialOrd + Display,
     {
@@ -98,9 +104,9 @@ impl Parser<'_> {
         if matches!(term.shape, Shape::Index) && term.children.len() == 3 {
             return error(term.span, "only a memory takes a width after a comma; a slice is written `[high:low]`");
         }
-        let what = format_args!("a bit of this {width}-bit value").to_string();
-        let high = self.number_of(&term.children[1], scope, &what, 0..=width.saturating_sub(1))?;
-        let low = self.number_of(&term.children[term.children.len() - 1], scope, &what, 0..=width.saturating_sub(1))?;
+        let what = format_args!("a bit of this {width}-bit value");
+        let high = self.number_of(&term.children[1], scope, what, 0..=width.saturating_sub(1))?;
+        let low = self.number_of(&term.children[term.children.len() - 1], scope, what, 0..=width.saturating_sub(1))?;
         if low > high {
             return error(term.span, format!("the higher bit comes first: write `[{low}:{high}]`"));
         }

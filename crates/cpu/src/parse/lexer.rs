@@ -37,7 +37,9 @@ pub struct Token {
 impl Token {
     /// Whether this is the given keyword or symbol.
     pub fn is(&self, text: &str) -> bool {
-        matches!(self.kind, Kind::Name | Kind::Symbol) && *self.text == *text
+        matches!(self.kind, Kind::Name | Kind::Symbol)
+            && self.text.as_bytes().first() == text.as_bytes().first()
+            && *self.text == *text
     }
 
     pub fn describe(&self) -> String {

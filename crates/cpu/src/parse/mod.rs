@@ -164,7 +164,7 @@ fn blank_cpu() -> Cpu {
         leading_zero_is_octal: true,
         pads_sections: false,
         aligns_literals: false,
-        fill: None,
+        fill: Vec::new(),
         ignored: Vec::new(),
         preamble: Vec::new(),
         dialect: "gnu".into(),

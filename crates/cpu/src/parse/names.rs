@@ -128,8 +128,13 @@ impl Parser<'_> {
     }
 
     pub fn find(&self, name: &str, scope: &Scope) -> Option<Meaning> {
-        let local = scope.entries().find(|entry| *entry.0 == *name).map(|entry| &entry.1);
-        local.or_else(|| self.names.get(name).map(|entry| &entry.0)).cloned()
+        self.meaning_of(name, scope).cloned()
+    }
+
+    fn meaning_of<'s>(&'s self, name: &str, scope: &'s Scope) -> Option<&'s Meaning> {
+        let is_it = |known: &str| known.as_bytes().first() == name.as_bytes().first() && known == name;
+        let local = scope.entries().find(|entry| is_it(&entry.0)).map(|entry| &entry.1);
+        local.or_else(|| self.names.get(name).map(|entry| &entry.0))
     }
 
     pub fn look_up(&self, name: &str, span: Span, scope: &Scope) -> Result<Meaning> {
@@ -149,19 +154,23 @@ impl Parser<'_> {
         then: &mut dyn FnMut(&mut Self, &Term, &Scope) -> Result<T>,
     ) -> Result<T> {
         self.spend_on_rule(1, term.span)?;
-        self.nested(term.span, |parser| match &term.shape {
-            Shape::Name(name) if let Some(Meaning::Argument(term, scope)) = parser.find(name, scope) => {
-                parser.expand(&term, &scope, then)
+        let meaning = match &term.shape {
+            Shape::Call(name) | Shape::Name(name) => self.meaning_of(name, scope),
+            _ => None,
+        };
+        match meaning {
+            Some(Meaning::Argument(argument, outer)) if term.name().is_some() => {
+                let (argument, outer) = (argument.clone(), outer.clone());
+                self.nested(term.span, |parser| parser.expand(&argument, &outer, then))
             }
-            Shape::Call(name) | Shape::Name(name)
-                if let Some(Meaning::Definition(definition)) = parser.find(name, scope)
-                    && let Body::Value(body) = &definition.body =>
-            {
-                let inner = bind(&definition, term, scope)?;
-                parser.expand(body, &inner, then).map_err(|problem| in_call(problem, term))
+            Some(Meaning::Definition(definition)) if let Body::Value(body) = &definition.body => {
+                let (body, inner) = (body.clone(), bind(definition, term, scope)?);
+                self.nested(term.span, |parser| {
+                    parser.expand(&body, &inner, then).map_err(|problem| in_call(problem, term))
+                })
             }
-            _ => then(parser, term, scope),
-        })
+            _ => self.nested(term.span, |parser| then(parser, term, scope)),
+        }
     }
 
     /// What a term stands for, if it comes down to a name.

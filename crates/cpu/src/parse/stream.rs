@@ -383,10 +383,11 @@ fn substitute(body: &[Token], variables: &[Token], row: &Row) -> Result<Vec<Toke
                     _ => tokens.push(Token { kind: Kind::Text, text: spell(cell), ..token.clone() }),
                 }
             }
-            (Kind::Documentation, _) => {
+            (Kind::Documentation, _) if token.text.contains('{') => {
                 let mut text = token.text.to_string();
                 for (variable, cell) in variables.iter().zip(row) {
-                    if text.len() <= limit::TOKENS {
+                    let is_named = text.split('{').skip(1).any(|after| after.starts_with(&*variable.text));
+                    if is_named && text.len() <= limit::TOKENS {
                         text = text.replacen(&format!("{{{}}}", variable.text), &spell(cell), 4);
                     }
                 }

@@ -77,7 +77,7 @@ impl Parser<'_> {
             }
             "align_literals" => self.cpu.syntax.aligns_literals = true,
             "pad_sections" => self.cpu.syntax.pads_sections = true,
-            "fill" => self.cpu.syntax.fill = Some(self.string()?),
+            "fill" => self.cpu.syntax.fill = self.list(Self::string)?,
             "ignore" => {
                 let directives = self.list(Self::string)?;
                 self.cpu.syntax.ignored.extend(directives);

@@ -1,0 +1,65 @@
+//! Whether a syntax can start with a given word, when forms spell parts of that word.
+
+use isacc_cpu::{Cpu, OperandKind, Spelling, SyntaxPiece, Vocabulary};
+
+use crate::cursor::is_word;
+use crate::grammar::Pattern;
+
+/// The lengths of the word's starts that the syntax so far can spell, one bit for each.
+type Lengths = u64;
+
+/// Forms that nest can name one another very many times.
+const MOST_STEPS: u32 = 10_000;
+
+struct Search<'a> {
+    cpu: &'a Cpu,
+    vocabulary: &'a Vocabulary,
+    word: &'a [u8],
+    steps: u32,
+    is_possible: bool,
+}
+
+/// May say yes wrongly, but never no.
+pub fn can_start(cpu: &Cpu, vocabulary: &Vocabulary, spelling: Spelling, word: &str) -> bool {
+    let mut search = Search { cpu, vocabulary, word: word.as_bytes(), steps: 0, is_possible: false };
+    word.len() >= Lengths::BITS as usize
+        || search.pattern(Pattern::of(cpu, spelling), 1) >> word.len() != 0
+        || search.is_possible
+}
+
+impl Search<'_> {
+    fn pattern(&mut self, pattern: Pattern, mut lengths: Lengths) -> Lengths {
+        self.steps += 1;
+        self.is_possible |= self.steps > MOST_STEPS;
+        for piece in pattern.syntax {
+            lengths = match piece {
+                _ if lengths == 0 || self.is_possible => break,
+                SyntaxPiece::Text(text) => (0..=self.word.len())
+                    .filter(|length| lengths >> length & 1 == 1)
+                    .fold(0, |all, length| all | self.text(text, length)),
+                SyntaxPiece::Operand(id) if let OperandKind::Form(form) = pattern.operands[*id].kind => {
+                    self.vocabulary.alternatives[form].iter().fold(0, |all, &alternative| {
+                        all | self.pattern(Pattern::of(self.cpu, Spelling::Instruction(alternative)), lengths)
+                    })
+                }
+                SyntaxPiece::Operand(_) => {
+                    self.is_possible = true;
+                    0
+                }
+            };
+        }
+        lengths
+    }
+
+    fn text(&mut self, text: &str, start: usize) -> Lengths {
+        let text = if start == 0 { text.trim_start() } else { text }.as_bytes();
+        let length = text.iter().take_while(|&&byte| is_word(byte)).count();
+        let end = start + length;
+        if !self.word.get(start..end).is_some_and(|part| part.eq_ignore_ascii_case(&text[..length])) {
+            return 0;
+        }
+        let Some(&following) = text.get(length) else { return 1 << end };
+        self.is_possible |= end == self.word.len() || Some(following) == self.cpu.syntax.optional;
+        0
+    }
+}
