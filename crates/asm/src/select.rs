@@ -130,7 +130,10 @@ impl<'a> Search<'a, '_> {
             .search(spelling);
             for reading in found.drain(..) {
                 let expressions = reading.expressions.clone();
-                if expressions.is_empty() {
+                let has_fewer = |first: &SmallVec<[usize; 2]>| {
+                    first.len() > expressions.len() && expressions.iter().all(|start| first.contains(start))
+                };
+                if expressions.is_empty() || first_reading.as_ref().is_some_and(has_fewer) {
                     // What an earlier spelling took for a symbol is a keyword of this one.
                     kept.clear();
                 } else if first_reading.as_ref().is_some_and(|first| *first != expressions) {

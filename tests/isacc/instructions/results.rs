@@ -61,7 +61,9 @@ impl Trial<'_> {
             self.fail("never run", instance, "reaches no address that the harness has".into());
         }
         for (case, found) in cases.iter().zip(self.run(&cells, &cases)) {
-            if found.pc != MISALIGNED && let Some(difference) = self.difference(case, &found) {
+            if found.pc != MISALIGNED
+                && let Some(difference) = self.difference(case, &found)
+            {
                 let show = |register: &RegisterId| {
                     format!("{} = {:#x}", self.cpu.registers[*register].name, case.before.registers[register])
                 };
@@ -153,8 +155,14 @@ impl Trial<'_> {
         let cell = |Cell { register, index, place, low }: &Cell| {
             format!(" CELL({index}, {place}, {low}, {:#x}ull)", mask(self.cpu.registers[*register].width))
         };
-        let numbers =
-            [("MISALIGNED", MISALIGNED), ("CODE", CODE), ("START", START), ("LONGEST", LONGEST), ("DATA", DATA), ("DATA_SIZE", DATA_SIZE)];
+        let numbers = [
+            ("MISALIGNED", MISALIGNED),
+            ("CODE", CODE),
+            ("START", START),
+            ("LONGEST", LONGEST),
+            ("DATA", DATA),
+            ("DATA_SIZE", DATA_SIZE),
+        ];
         let texts = [
             ("REGISTERS", cells.len().to_string()),
             ("CELLS", cells.iter().map(cell).collect()),
