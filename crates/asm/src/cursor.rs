@@ -194,6 +194,7 @@ impl<'a> Cursor<'a> {
     pub fn expected(&self, what: &str) -> Diagnostic {
         let mut cursor = *self;
         let start = cursor.start();
+        cursor.position += usize::from(cursor.ahead(0) == b'%' && is_word(cursor.ahead(1)));
         if cursor.word().is_empty() && !cursor.at_end() {
             cursor.position += 1;
         }

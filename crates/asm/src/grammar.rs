@@ -346,7 +346,14 @@ impl<'a> Matcher<'a, '_> {
                     return None;
                 }
                 let length = text[token.0..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
-                self.fail(token.1, Wanted::Text(&text[token.0..token.0 + length]));
+                // A sign that starts a register's name is part of that word, so matching it is no progress.
+                let before =
+                    |text: &str, end: usize| text.as_bytes()[..end].last().copied().filter(u8::is_ascii_punctuation);
+                let is_signed = matches!(self.manner, Manner::Careful(_))
+                    && before(text, token.0).is_some_and(|sign| before(cursor.text, token.1) == Some(sign))
+                    && self.registers.contains(register_word(&mut cursor.at(token.1 - 1)));
+                let sign = usize::from(is_signed);
+                self.fail(token.1 - sign, Wanted::Text(&text[token.0 - sign..token.0 + length]));
                 return None;
             }
             cursor.position += 1;
@@ -413,7 +420,9 @@ impl<'a> Matcher<'a, '_> {
         }
         let Some(argument) = list.argument(self.cpu, numbers) else {
             self.fail(cursor.position, Wanted::Operand(OperandKind::List(list)));
-            self.furthest.mistake = Some(Box::new(cursor.error(start, "these must be neighbouring registers")));
+            if let Manner::Careful(furthest) = self.manner {
+                furthest.mistake = Some(Box::new(cursor.error(start, "these must be neighbouring registers")));
+            }
             return None;
         };
         Some((Operand { value: Expression::Number(argument), span: cursor.span_from(start) }, cursor.position))

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Instruction, Misfit, OperandId, Rule, Units};
+use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Instruction, Misfit, OperandId, OperandKind, Prefix, Rule, Units};
 use isacc_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
@@ -62,6 +62,8 @@ pub enum Problem {
     Range(Misfit, Span),
     Obstacle(Obstacle, Span),
     Condition(Span),
+    /// The register is of the right file, but needs the optional word's absence.
+    Register(Span),
 }
 
 impl Problem {
@@ -72,6 +74,9 @@ impl Problem {
             }
             Problem::Range(misfit, span) => Diagnostic::error(span, misfit.to_string()),
             Problem::Obstacle(obstacle, span) => Diagnostic::error(span, obstacle.message()),
+            Problem::Register(span) => {
+                Diagnostic::error(span, "this register cannot be encoded together with the other operands")
+            }
             Problem::Condition(span) => Diagnostic::error(span, "no form of this instruction takes these values"),
         }
     }
@@ -144,6 +149,10 @@ impl Step {
 
     pub fn check(&self, cpu: &Cpu, operand: OperandId, argument: i128, pc: i128, span: Span) -> Result<(), Problem> {
         cpu.fits(&self.rule, operand, argument, pc as u64).map_err(|misfit| {
+            if self.rule.prefix != Prefix::None && matches!(self.rule.operands[operand].kind, OperandKind::Register(_))
+            {
+                return Problem::Register(span);
+            }
             let origin = if misfit.relative { pc } else { 0 };
             let [value, lowest, highest] =
                 [misfit.value, misfit.lowest, misfit.highest].map(|at| at.wrapping_sub(origin));

@@ -10,7 +10,8 @@ use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Leaving, Reader};
-use crate::cursor::{Cursor, Statements};
+use crate::cursor::{Cursor, Statements, is_name_start};
+use crate::expression::Expression;
 use crate::include;
 use crate::unit::Outcome;
 
@@ -68,6 +69,7 @@ pub enum Directive {
     },
     /// For debuggers, dynamic linkers and listings, or for choices that a description makes.
     Switch,
+    Location,
     Ignored,
 }
 
@@ -122,11 +124,12 @@ const TABLE: &[(&str, Directive)] = {
         (".exitm", ExitMacro),
         (".end", End),
         (".option", Switch),
+        (".loc", Location),
         (".include", Include),
         (crate::dialect::DIRECTIVE, Dialect),
         (".error .err", Message { is_error: true }),
         (".warning .print", Message { is_error: false }),
-        (".file .ident .loc .attribute .gnu_attribute .extern .hidden .protected .internal", Ignored),
+        (".file .ident .attribute .gnu_attribute .extern .hidden .protected .internal", Ignored),
         (".addrsig .addrsig_sym .func .endfunc .list .nolist .title .sbttl .psize .eject", Ignored),
     ]
 };
@@ -217,6 +220,15 @@ impl Reader<'_> {
                     Diagnostic::warning(span, message)
                 });
                 Ok(())
+            }
+            // No table of lines is kept, so each view of one that debugging data names is the first.
+            Directive::Location => {
+                match cursor.take_rest().split_whitespace().skip_while(|&word| word != "view").nth(1) {
+                    Some(name) if is_name_start(name.as_bytes()[0]) => {
+                        self.unit.symbols.assign(name, Expression::Number(0), span)
+                    }
+                    _ => Ok(()),
+                }
             }
             Directive::Switch => self.option(cursor, span),
             Directive::Ignored => {

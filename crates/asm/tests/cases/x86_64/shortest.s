@@ -19,3 +19,5 @@ start:	addq $size, %rax
 	jne start
 	lock addl $1, (%rax)
 later:	rep stosq
+	.loc 1 20 3 view .LVU1
+	.uleb128 .LVU1
