@@ -49,4 +49,4 @@ pub use isacc_link::Linked;
 pub use isacc_preprocess::Dependency as Header;
 pub use isacc_source::{Diagnostic, Diagnostics, Sources};
 pub use {isacc_asm as asm, isacc_cpu as cpu, isacc_emu as emu, isacc_ir as ir};
-pub use {isacc_link as link, isacc_object as object, isacc_source as source};
+pub use {isacc_link as link, isacc_object as object, isacc_source as source, isacc_workbench as workbench};

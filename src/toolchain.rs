@@ -26,6 +26,7 @@ static WORKERS: LazyLock<Option<ThreadPool>> =
 /// The compilers, assembler, linker and emulator for one CPU. Threads may share it.
 pub struct Toolchain<'a> {
     pub(crate) sources: &'a Sources,
+    root: Arc<File>,
     pub(crate) cpu: Arc<Cpu>,
     /// Derived when first needed, because a description is of use before it can run C.
     back_end: OnceLock<Result<Target, Diagnostics>>,
@@ -70,7 +71,7 @@ fn timed<T: Send>(work: impl FnOnce() -> T + Send) -> (T, Duration) {
     (result, start.elapsed())
 }
 
-fn load(sources: &Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Cpu> {
+fn load(sources: &Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Arc<File>> {
     let path = built_in_description(target).unwrap_or_else(|| PathBuf::from(target));
     let file = sources.load(&path).map_err(|cause| match path.extension() {
         Some(_) => error(format!("cannot read `{target}`: {cause}")),
@@ -81,18 +82,34 @@ fn load(sources: &Sources, target: &str, diagnostics: &mut Diagnostics) -> Optio
             ))
         }
     });
-    let built_in = |name: &str| sources.load(&built_in_description(name)?).ok();
-    isacc_cpu::parse(sources, &reported(file, diagnostics)?, &built_in, diagnostics)
+    reported(file, diagnostics)
 }
 
 impl<'a> Toolchain<'a> {
     /// Loads the built-in description named `target`, or else the file at that path.
     /// `sources` comes from [`sources`](crate::sources).
     pub fn new(sources: &'a Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Toolchain<'a>> {
-        let (cpu, time) = timed(|| load(sources, target, diagnostics));
+        Toolchain::described_by(sources, target, load(sources, target, diagnostics)?, diagnostics)
+    }
+
+    /// The toolchain that the description would give with these lines at its end. It has no cache.
+    pub fn extended(&self, lines: &str, diagnostics: &mut Diagnostics) -> Option<Toolchain<'a>> {
+        let file = self.sources.add(&self.root.path, format!("{}\n{lines}", self.root.text));
+        Toolchain::described_by(self.sources, &self.description.0, file, diagnostics)
+    }
+
+    fn described_by(
+        sources: &'a Sources,
+        target: &str,
+        root: Arc<File>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Toolchain<'a>> {
+        let built_in = |name: &str| sources.load(&built_in_description(name)?).ok();
+        let (cpu, time) = timed(|| isacc_cpu::parse(sources, &root, &built_in, diagnostics));
         let cpu = Arc::new(cpu?);
         Some(Toolchain {
             sources,
+            root,
             cpu,
             back_end: OnceLock::new(),
             cache: None,

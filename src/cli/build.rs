@@ -155,24 +155,66 @@ pub struct Arguments {
     /// Where the result goes; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// An ELF program, a memory image, or source for the assembler of Turing Complete
-    #[arg(long, default_value = "elf", value_parser = formats())]
-    format: Product,
+    #[command(flatten)]
+    packaging: Packaging,
     /// Writes a stage of the compiler instead of a program
     #[arg(long, conflicts_with = "format")]
     emit: Option<Emit>,
-    /// The bits in a word of the image [default: one address unit]
-    #[arg(long, value_name = "BITS")]
-    width: Option<u32>,
-    /// Makes an image for each byte of the word, for 8-bit ROM chips
-    #[arg(long)]
-    lanes: bool,
     /// Writes a map of where everything went
     #[arg(long, value_name = "FILE", conflicts_with = "emit")]
     map: Option<PathBuf>,
     /// Writes each source line beside its address and contents
     #[arg(long, value_name = "FILE", conflicts_with = "emit")]
     listing: Option<PathBuf>,
+}
+
+/// The form in which a program is written.
+#[derive(Args)]
+pub struct Packaging {
+    /// An ELF program, a memory image, or source for the assembler of Turing Complete
+    #[arg(long, default_value = "elf", value_parser = formats())]
+    format: Product,
+    /// The bits in a word of the image [default: one address unit]
+    #[arg(long, value_name = "BITS")]
+    width: Option<u32>,
+    /// Makes an image for each byte of the word, for 8-bit ROM chips
+    #[arg(long)]
+    lanes: bool,
+}
+
+impl Packaging {
+    pub fn check(&self) -> Outcome {
+        if !matches!(self.format, Product::Image(_)) && (self.width.is_some() || self.lanes) {
+            return Err(Failure::usage("--width and --lanes need the --format of an image"));
+        }
+        Ok(())
+    }
+
+    pub fn outputs(
+        &self,
+        cpu: &Cpu,
+        sources: &Sources,
+        board: &str,
+        program: &Program,
+        path: &Path,
+    ) -> Outcome<Outputs> {
+        let mut outputs = Outputs::default();
+        match self.format {
+            Product::GameSource => outputs.add(path, asm::program_for_game(cpu, sources, program)?)?,
+            Product::Elf => outputs.add_executable(path, elf::write_program(cpu, program)?)?,
+            Product::Image(format) => {
+                let (board, width, lanes) = (cpu.board(board), self.width, self.lanes);
+                add_images(
+                    &mut outputs,
+                    path,
+                    cpu,
+                    program,
+                    &ImageOptions { board, width, lanes, ..ImageOptions::new(format) },
+                )?;
+            }
+        }
+        Ok(outputs)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -208,17 +250,15 @@ pub fn add_images(outputs: &mut Outputs, path: &Path, cpu: &Cpu, program: &Progr
 }
 
 pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
-    let Arguments { shared, output, format, emit, .. } = arguments;
-    if !matches!(format, Product::Image(_)) && (arguments.width.is_some() || arguments.lanes) {
-        return Err(Failure::usage("--width and --lanes need the --format of an image"));
-    }
+    let Arguments { shared, output, packaging, emit, .. } = arguments;
+    packaging.check()?;
     files::check_distinct(output, shared.inputs.iter().map(PathBuf::as_path))?;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut options = shared.options(session)?;
     let inputs = shared.read(session, &toolchain, &options)?;
     options.link.makes_map = arguments.map.is_some();
     let is_assembly = |input: &Input| matches!(input, Input::Source(_, language) if language.is_assembly());
-    options.link.no_start_up = *format != Product::Elf && inputs.iter().all(is_assembly);
+    options.link.no_start_up = packaging.format != Product::Elf && inputs.iter().all(is_assembly);
     match emit {
         Some(Emit::Ir) => {
             files::write(output, session.attempt(|said| toolchain.build_ir(&inputs, &options, said))?.to_string())?
@@ -252,16 +292,8 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
 }
 
 fn write_program(toolchain: &Toolchain, sources: &Sources, linked: &Linked, arguments: &Arguments) -> Outcome {
-    let (cpu, mut outputs) = (toolchain.cpu(), Outputs::default());
-    match arguments.format {
-        Product::GameSource => outputs.add(&arguments.output, asm::program_for_game(cpu, sources, &linked.program)?)?,
-        Product::Elf => outputs.add_executable(&arguments.output, elf::write_program(cpu, &linked.program)?)?,
-        Product::Image(format) => {
-            let (board, width, lanes) = (cpu.board(&arguments.shared.board), arguments.width, arguments.lanes);
-            let options = ImageOptions { board, width, lanes, ..ImageOptions::new(format) };
-            add_images(&mut outputs, &arguments.output, cpu, &linked.program, &options)?;
-        }
-    }
+    let (cpu, board) = (toolchain.cpu(), &arguments.shared.board);
+    let mut outputs = arguments.packaging.outputs(cpu, sources, board, &linked.program, &arguments.output)?;
     if let (Some(path), Some(map)) = (&arguments.map, &linked.map) {
         outputs.add(path, map)?;
     }

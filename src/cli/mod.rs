@@ -13,11 +13,13 @@ mod emulate;
 mod explain;
 mod files;
 mod hare;
+mod help;
 mod native;
 mod run;
 mod session;
 mod spec;
 mod words;
+mod workbench;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -82,6 +84,18 @@ enum Command {
     Size(AsTyped),
     /// Makes scripts with the names of a GNU cross toolchain, for Makefiles and CMake
     Shims(binutils::shims::Arguments),
+    /// Writes the manual of a CPU, as one HTML page
+    Doc(workbench::Doc),
+    /// Writes a program that tests every instruction on your hardware
+    Testgen(workbench::Testgen),
+    /// Finds the first instruction at which a trace from your hardware goes wrong
+    Compare(workbench::Compare),
+    /// Ranks new instructions by what they would save a program
+    Advise(workbench::Advise),
+    /// Prints a script that completes isacc's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Prints the man page
+    Man,
 }
 
 #[derive(Args)]
@@ -136,6 +150,12 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Nm(typed) => binutils::nm::TOOL.run(session, typed.words),
         Command::Size(typed) => binutils::size::TOOL.run(session, typed.words),
         Command::Shims(arguments) => binutils::shims::run(session, &arguments),
+        Command::Doc(arguments) => workbench::doc(session, &arguments),
+        Command::Testgen(arguments) => workbench::testgen(session, &arguments),
+        Command::Compare(arguments) => workbench::compare(session, &arguments),
+        Command::Advise(arguments) => workbench::advise(session, &arguments),
+        Command::Completions { shell } => help::completions(shell),
+        Command::Man => help::man(),
     };
     session.finish(outcome)
 }

@@ -31,6 +31,10 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    pub fn has_rom(&self) -> bool {
+        self.emulation.rom.is_some()
+    }
+
     /// All of the program's `argv`.
     pub fn words(&self) -> Vec<String> {
         let name = self.shared.inputs.iter().take(1).map(|path| path.to_string_lossy().into_owned());
@@ -61,7 +65,7 @@ fn build_and_run(session: &mut Session, debug::Run { arguments, watching }: &deb
     let shared = &arguments.shared;
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
-    let program = load(session, &toolchain, &mut machine, arguments, watching.debugging())?;
+    let program = load(session, &toolchain, &mut machine, shared, arguments.has_rom(), watching.debugging())?;
     session.flush();
     let loaded = Loaded { sources: session.sources, toolchain: &toolchain, arguments, program: program.as_ref() };
     let is_emulated = arguments.emulate || arguments.emulation.need_emulator() || watching.needs_emulator();
@@ -86,16 +90,16 @@ pub fn load(
     session: &mut Session,
     toolchain: &Toolchain,
     machine: &mut Machine,
-    arguments: &Arguments,
+    shared: &Shared,
+    has_rom: bool,
     debugging: Debugging,
 ) -> Outcome<Option<Program>> {
-    let shared = &arguments.shared;
     if let [path] = &shared.inputs[..]
         && isacc::Language::of(path).is_none()
         && !super::hare::is_root(path, shared.test)
     {
         if path.extension().is_some_and(|extension| extension == "bin") {
-            let load = if arguments.emulation.rom.is_some() { load_into_ram } else { load_image };
+            let load = if has_rom { load_into_ram } else { load_image };
             return load(toolchain, machine, path).map(|()| None);
         }
         let bytes = read(path)?;

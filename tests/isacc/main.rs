@@ -15,6 +15,7 @@ mod runner;
 mod runtime;
 mod symphony;
 mod whole_program;
+mod workbench;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -121,6 +121,11 @@ impl Machine<'_> {
         })
     }
 
+    /// The name of a place in code, such as `main+0x1c`.
+    pub fn symbol(&self, address: u64) -> Option<String> {
+        self.symbols.name(address)
+    }
+
     /// The cycle count, address, instruction and changes. No instruction means the entry to an interrupt.
     pub(crate) fn trace_line(&self, address: u64, instruction: Option<&Instruction>) -> String {
         let changes = self.changes().iter().map(|change| match *change {

@@ -64,7 +64,14 @@ impl<'a> Loaded<'a> {
         let mut machine = session.attempt(|said| self.toolchain.machine(&self.arguments.shared.board, said))?;
         let program = match (self.program, debugging) {
             (Some(program), None) => machine.load(program).map(|()| None)?,
-            _ => run::load(session, self.toolchain, &mut machine, self.arguments, debugging.unwrap_or_default())?,
+            _ => run::load(
+                session,
+                self.toolchain,
+                &mut machine,
+                &self.arguments.shared,
+                self.arguments.has_rom(),
+                debugging.unwrap_or_default(),
+            )?,
         };
         self.prepare(&mut machine).map(|()| (machine, program))
     }
@@ -125,7 +132,8 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     commands.extend(arguments.eval_command.iter().map(|line| (String::new(), line.clone())));
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
-    let program = run::load(session, &toolchain, &mut machine, &arguments.run, Debugging::Full)?;
+    let program =
+        run::load(session, &toolchain, &mut machine, &arguments.run.shared, arguments.run.has_rom(), Debugging::Full)?;
     session.flush();
     let loaded = Loaded { sources, toolchain: &toolchain, arguments: &arguments.run, program: program.as_ref() };
     let (mut streams, is_interrupted) = (loaded.streams(), Arc::new(AtomicBool::new(false)));

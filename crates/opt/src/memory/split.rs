@@ -98,8 +98,11 @@ impl Bulk {
                 }
             }
             // A scalar that does not fill its units may share them with a wider member of a union.
-            let is_full = |piece: &Piece| u64::from(piece.result.width()) == (piece.end - piece.start) * u64::from(layout.unit);
-            parts.extend(piece.map(|piece| if is_full(&piece) { piece } else { Piece::integer(piece.start, piece.end, layout) }));
+            let is_full =
+                |piece: &Piece| u64::from(piece.result.width()) == (piece.end - piece.start) * u64::from(layout.unit);
+            parts.extend(
+                piece.map(|piece| if is_full(&piece) { piece } else { Piece::integer(piece.start, piece.end, layout) }),
+            );
             done = piece.map_or(done, |piece| piece.end);
         }
         Some(parts)

@@ -1,0 +1,67 @@
+//! The example core under a Verilog simulator, as it is and with faults planted in it.
+
+use std::process::Command;
+
+use rayon::prelude::*;
+
+use super::{changed, read};
+use crate::{Folder, HELLO};
+
+const BOARD: &str = "--target own.cpu --board fpga";
+
+/// The text to change, what it becomes, and the mnemonics that may be the first to show it.
+const FAULTS: [(&str, &str, &str); 12] = [
+    ("$signed(a) >>> b", "a >> b", "sar"),
+    ("a << b;", "a << b[3:0];", "shl"),
+    ("(operation == ADC || operation == SBC) && c", "operation == ADC && c", "sbc"),
+    ("(a[15] == b[15]) != subtracts", "a[15] == b[15]", "sub cmp sbc"),
+    ("operation >= ADD && operation <= CMP", "operation >= ADD && operation <= AND", "and"),
+    ("{12'b0, low} : extra", "{{12{low[3]}}, low} : extra", "mov add adc sub sbc cmp and or xor shl shr sar"),
+    ("{8'b0, read_data[7:0]}", "{{8{read_data[7]}}, read_data[7:0]}", "ldb"),
+    ("{!is_byte, 1'b1}", "2'b11", "stb"),
+    ("{11'b0, low, 1'b0}", "{12'b0, low[2:0], 1'b0}", "ld st"),
+    ("holds = z || n != v", "holds = n != v", "ble bgt"),
+    ("r[14] <= next", "r[14] <= pc + 2", "call"),
+    ("if (is_pop)  r[15] <= sp + 2", "if (is_pop)  r[15] <= sp + 1", "pop"),
+];
+
+fn tool(folder: &Folder, line: &str) -> String {
+    let (name, words) = line.split_once(' ').unwrap();
+    let output = Command::new(name).args(words.split(' ')).current_dir(&folder.0).output().unwrap();
+    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Makes a program with a command, runs it on a core, and gives what that printed.
+fn simulate(core: &str, command: &str) -> (Folder, String) {
+    let [description, bench] = ["examples/cpus/starter.cpu", "examples/verilog/bench.v"].map(read);
+    let folder = Folder::with(&[("own.cpu", &description), ("bench.v", &bench), ("core.v", core), ("hello.c", HELLO)]);
+    folder.succeed(&format!("{command} {BOARD} -o program.elf"));
+    folder.succeed(&format!("{command} {BOARD} -o program.memh --format memh"));
+    tool(&folder, "iverilog -o bench bench.v core.v");
+    let printed = tool(&folder, "vvp -n bench +image=program.memh +trace=trace +cycles=50000");
+    (folder, printed)
+}
+
+#[test]
+#[ignore = "needs iverilog"]
+fn the_example_core_passes_its_tests_and_runs_c() {
+    let runs =
+        [("testgen", "\nPASS\n"), ("testgen --seed 2 --misaligned", "\nPASS\n"), ("build hello.c", "hello 42\n")];
+    for (command, expected) in runs {
+        let (folder, printed) = simulate(&read("examples/verilog/starter.v"), command);
+        assert!(printed.contains(expected), "{command}: {printed}");
+        folder.succeed(&format!("compare {BOARD} program.elf trace"));
+    }
+}
+
+#[test]
+#[ignore = "needs iverilog"]
+fn each_planted_fault_is_caught_and_located() {
+    FAULTS.par_iter().for_each(|&(old, new, mnemonics)| {
+        let (folder, printed) = simulate(&changed(&read("examples/verilog/starter.v"), old, new), "testgen");
+        assert!(printed.contains("FAIL\n"), "{new}: {printed}");
+        let errors = folder.run(&format!("compare {BOARD} program.elf trace")).errors;
+        assert!(mnemonics.split(' ').any(|name| errors.contains(&format!("differs: `{name} "))), "{new}: {errors}");
+    });
+}
