@@ -17,16 +17,22 @@ static void *claim(size_t size)
     return space;
 }
 
+/* The port gives them only once, and both `main` and Hare's library may ask. */
+static char **arguments;
+static int strings;
+
 char **__read_arguments(int *count)
 {
+    *count = strings;
+    if (arguments)
+        return arguments;
     char *text = __heap_top();
-    int strings = 0;
     for (__ISACC_WORD_TYPE__ character; (character = PORT(__ISACC_ARGUMENTS__)) != PORT_EXHAUSTED;) {
         *(char *)claim(1) = character;
         strings += !character;
     }
     claim(__padding(__heap_top(), _Alignof(char *)));
-    char **arguments = claim((strings + 1) * sizeof *arguments);
+    arguments = claim((strings + 1) * sizeof *arguments);
     for (int index = 0; index < strings; index++) {
         arguments[index] = text;
         while (*text++) {}

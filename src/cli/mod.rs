@@ -39,7 +39,7 @@ enum Command {
     /// Builds a whole program
     Build(build::Arguments),
     /// Runs the @test functions of Hare modules; by default, of all below the working folder
-    #[command(mut_arg("inputs", |inputs| inputs.required(false)), mut_arg("test", |test| test.hide(true)))]
+    #[command(mut_args(|argument| argument.required(false)), mut_arg("test", |test| test.hide(true)))]
     Test(debug::Run),
     /// Lists the built-in targets, or prints the description of one
     Targets { name: Option<String> },
