@@ -1,7 +1,7 @@
 //! The assembler and disassembler, for any described CPU.
 //!
 //! A reader (`gnu`, `game`, or `compiled` for a compiler's items) fills in a `unit`. Lines of
-//! instructions go through `grammar` and `select`. Then `layout` sizes whatever depends on
+//! instructions go through `matcher` and `select`. Then `layout` sizes whatever depends on
 //! addresses, and `finish` turns what is left into bits and relocations.
 
 mod compiled;
@@ -18,6 +18,7 @@ mod include;
 mod item;
 mod layout;
 mod listing;
+mod matcher;
 mod mismatch;
 mod mnemonic;
 mod parse;

@@ -3,7 +3,8 @@
 use isacc_cpu::{Cpu, OperandKind};
 use isacc_source::Diagnostic;
 
-use crate::grammar::{Furthest, Line, Wanted};
+use crate::grammar::Line;
+use crate::matcher::{Furthest, Wanted};
 use crate::unit::Unit;
 
 const MOST_SHOWN: usize = 12;

@@ -15,7 +15,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
-use crate::grammar::{Furthest, Line, Manner, Matcher, Pattern, Reading, Seen};
+use crate::grammar::{Line, Pattern, Reading};
+use crate::matcher::{Furthest, Manner, Matcher, Seen};
 use crate::mismatch;
 use crate::parse::Splice;
 use crate::section::Place;

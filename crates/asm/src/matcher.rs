@@ -1,0 +1,367 @@
+//! Matches a line against the syntax of instructions and pseudo-instructions.
+//!
+//! The first word of the line narrows the spellings. Each is then walked as a grammar, trying
+//! the alternatives of a form where the form stands, so their product is never built.
+
+use isacc_bits::Width;
+use isacc_cpu::{Cpu, List, OperandKind, RegisterFileId, Spelling, SyntaxPiece, Vocabulary};
+use isacc_source::{Diagnostic, Span};
+use smallvec::SmallVec;
+
+use crate::cursor::{Cursor, is_name_start, is_word};
+use crate::expression::Expression;
+use crate::grammar::{Line, Numbers, Pattern, Reading, RegisterNames};
+use crate::parse::{Parser, Splice, float};
+use crate::step::Operand;
+use crate::symbols::Symbols;
+
+/// Bounds the search in a description whose forms can match one text in very many ways.
+const MOST_STEPS: u32 = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted<'a> {
+    Text(&'a str),
+    Operand(OperandKind),
+    End,
+}
+
+/// How far any spelling got, and what would have taken it further.
+#[derive(Default)]
+pub struct Furthest<'a> {
+    pub position: usize,
+    pub wanted: SmallVec<[Wanted<'a>; 4]>,
+    /// A mistake inside an expression.
+    pub mistake: Option<Box<Diagnostic>>,
+}
+
+/// What many spellings and alternatives would otherwise read again, by the position at which it starts.
+#[derive(Default)]
+pub struct Seen {
+    registers: ByPosition<(Numbers, usize, Span)>,
+    values: ByPosition<(Operand, usize)>,
+}
+
+type ByPosition<Read> = Vec<(usize, Option<Read>)>;
+
+/// A line is read quickly, and only if nothing matches, again with care.
+pub enum Manner<'a> {
+    Quick(Seen),
+    Careful(Furthest<'a>),
+}
+
+/// The pieces that remain to be matched, and those that follow them in the enclosing patterns.
+#[derive(Clone, Copy)]
+struct Remainder<'a, 'b> {
+    pattern: Pattern<'a>,
+    outer: Option<&'b Remainder<'a, 'b>>,
+}
+
+pub struct Matcher<'a, 'b> {
+    pub cpu: &'a Cpu,
+    pub vocabulary: &'b Vocabulary,
+    pub registers: &'b RegisterNames<'a>,
+    pub symbols: &'b mut Symbols,
+    pub line: Line<'b>,
+    /// Allows registers in the other case, and a label with a register's name.
+    pub lenient: bool,
+    pub manner: &'b mut Manner<'a>,
+    pub found: &'b mut Vec<Reading>,
+    pub reading: Reading,
+    pub steps: u32,
+}
+
+impl<'a> Matcher<'a, '_> {
+    pub fn search(&mut self, spelling: Spelling) {
+        let remainder = Remainder { pattern: Pattern::of(self.cpu, spelling), outer: None };
+        self.walk(remainder, self.line.cursor.position);
+    }
+
+    fn fail(&mut self, position: usize, wanted: Wanted<'a>) {
+        let Manner::Careful(furthest) = self.manner else { return };
+        let position = self.line.cursor.at(position).start();
+        if position > furthest.position {
+            *furthest = Furthest { position, ..Furthest::default() };
+        }
+        if position == furthest.position && !furthest.wanted.contains(&wanted) {
+            furthest.wanted.push(wanted);
+        }
+    }
+
+    fn ends_mnemonic(&self, position: usize) -> bool {
+        let mut cursor = self.line.cursor;
+        cursor.word();
+        cursor.position == position
+    }
+
+    /// Whether a pattern's first letter or mark shows that it cannot match text that starts with this one.
+    fn is_ruled_out(&self, pattern: Pattern, next: u8) -> bool {
+        let (Manner::Quick(_), Some(SyntaxPiece::Text(text))) = (&self.manner, pattern.syntax.first()) else {
+            return false;
+        };
+        text.bytes().next().is_some_and(|first| {
+            let is_flexible = first.is_ascii_whitespace() || first == b'+' || Some(first) == self.cpu.syntax.optional;
+            !first.eq_ignore_ascii_case(&next) && !is_flexible
+        })
+    }
+
+    fn is_inside_word(&self, position: usize) -> bool {
+        let bytes = self.line.cursor.text.as_bytes();
+        position > self.line.cursor.position
+            && is_word(bytes[position - 1])
+            && bytes.get(position).is_some_and(|&byte| is_word(byte))
+    }
+
+    fn walk(&mut self, remainder: Remainder<'a, '_>, position: usize) {
+        self.steps += 1;
+        let Some((piece, syntax)) = remainder.pattern.syntax.split_first() else {
+            return match remainder.outer {
+                Some(outer) => self.walk(*outer, position),
+                None if self.line.cursor.at(position).at_end() => self.found.push(self.reading.clone()),
+                None => self.fail(position, Wanted::End),
+            };
+        };
+        let rest = Remainder { pattern: Pattern { syntax, ..remainder.pattern }, ..remainder };
+        let &isacc_cpu::Operand { kind, is_float, .. } = match piece {
+            _ if self.steps > MOST_STEPS => return,
+            SyntaxPiece::Text(text) => {
+                return self.literal(text, position, rest.pattern).into_iter().for_each(|end| self.walk(rest, end));
+            }
+            SyntaxPiece::Operand(id) => &remainder.pattern.operands[*id],
+        };
+        let expressions = self.reading.expressions.len();
+        let read = match kind {
+            OperandKind::Form(form) => {
+                let next = self.line.cursor.at(position).peek();
+                for &alternative in &self.vocabulary.alternatives[form] {
+                    let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
+                    if !self.is_ruled_out(pattern, next) {
+                        self.reading.choices.push(alternative);
+                        self.walk(Remainder { pattern, outer: Some(&rest) }, position);
+                        self.reading.choices.pop();
+                    }
+                }
+                return;
+            }
+            OperandKind::Register(file) => self.register(file, position, rest.pattern),
+            OperandKind::List(list) => self.list(list, position, rest.pattern),
+            OperandKind::Sized(size) if is_float => self.float(size.width, position),
+            _ => self.value(kind, position),
+        };
+        let Some((operand, end)) = read else { return self.fail(position, Wanted::Operand(kind)) };
+        self.reading.operands.push(operand);
+        self.walk(rest, end);
+        self.reading.operands.pop();
+        self.reading.expressions.truncate(expressions);
+    }
+
+    /// Blanks are free except within a word, and a blank in the syntax ends a word.
+    fn literal(&mut self, text: &'a str, position: usize, next: Pattern) -> Option<usize> {
+        let mut cursor = self.line.cursor.at(position);
+        let mut after_word = position > self.line.cursor.position && is_word(cursor.text.as_bytes()[position - 1]);
+        let mut token = (0, position);
+        for (index, wanted) in text.bytes().enumerate() {
+            if wanted.is_ascii_whitespace() {
+                if self.is_inside_word(cursor.position) {
+                    self.fail(token.1, Wanted::Text(text[token.0..index].trim()));
+                    return None;
+                }
+                cursor.peek();
+                after_word = false;
+                continue;
+            }
+            if !(after_word && is_word(wanted)) {
+                token = (index, cursor.start());
+            }
+            // `[base + offset]` also reads `[base - 4]`, leaving the sign to the offset.
+            if (wanted, cursor.ahead(0)) == (b'+', b'-')
+                && text[index + 1..].trim().is_empty()
+                && starts_with_value(next)
+            {
+                return Some(cursor.position);
+            }
+            if !cursor.ahead(0).eq_ignore_ascii_case(&wanted) {
+                if self.cpu.syntax.optional == Some(wanted) {
+                    after_word = false;
+                    continue;
+                }
+                // A suffix that the mnemonic lacks is not what its operands lack.
+                if after_word
+                    && is_word(wanted)
+                    && cursor.ahead(0).is_ascii_whitespace()
+                    && self.ends_mnemonic(position)
+                {
+                    return None;
+                }
+                let length = text[token.0..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
+                // A sign that starts a register's name is part of that word, so matching it is no progress.
+                let before =
+                    |text: &str, end: usize| text.as_bytes()[..end].last().copied().filter(u8::is_ascii_punctuation);
+                let is_signed = matches!(self.manner, Manner::Careful(_))
+                    && before(text, token.0).is_some_and(|sign| before(cursor.text, token.1) == Some(sign))
+                    && self.registers.contains(register_word(&mut cursor.at(token.1 - 1)));
+                let sign = usize::from(is_signed);
+                self.fail(token.1 - sign, Wanted::Text(&text[token.0 - sign..token.0 + length]));
+                return None;
+            }
+            cursor.position += 1;
+            after_word = is_word(wanted);
+        }
+        Some(cursor.position)
+    }
+
+    fn register(&mut self, file: RegisterFileId, position: usize, next: Pattern) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let start = cursor.start();
+        // Letters may be glued to a register, as in `r1h`.
+        let is_glued =
+            matches!(next.syntax.first(), Some(SyntaxPiece::Text(text)) if text.starts_with(char::is_alphabetic));
+        if let (Manner::Quick(Seen { registers, .. }), false, None) = (&mut self.manner, is_glued, self.line.names) {
+            let index = registers.iter().position(|seen| seen.0 == start).unwrap_or_else(|| {
+                let numbers = self.registers.numbers(register_word(&mut cursor));
+                registers.push((start, numbers.map(|all| (all.clone(), cursor.position, cursor.span_from(start)))));
+                registers.len() - 1
+            });
+            let (numbers, end, span) = registers[index].1.as_ref()?;
+            let &(_, number) = numbers.iter().find(|entry| entry.0 == file)?;
+            return Some((Operand { value: Expression::Number(number.into()), span: *span }, *end));
+        }
+        let number = if let Some(register) = self.line.names.and_then(|names| names.register(&mut cursor)) {
+            self.registers.number(register, file)?
+        } else {
+            let word = register_word(&mut cursor);
+            let shortest = if is_glued { 1 } else { word.len() };
+            let (length, number) = (shortest..=word.len())
+                .rev()
+                .find_map(|length| Some((length, self.number(word.get(..length)?, file)?)))?;
+            cursor.position = start + length;
+            number
+        };
+        Some((Operand { value: Expression::Number(number.into()), span: cursor.span_from(start) }, cursor.position))
+    }
+
+    /// Registers and ranges of them in braces, as in `{r0, r4-r7}`.
+    fn list(&mut self, list: List, position: usize, next: Pattern) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let (start, mut numbers) = (cursor.start(), Vec::new());
+        let mut more = cursor.eat("{");
+        while more {
+            let mut member = |cursor: &mut Cursor| {
+                let found = self.register(list.file, cursor.position, Pattern { syntax: &[], ..next });
+                if found.is_none() {
+                    self.fail(cursor.position, Wanted::Operand(OperandKind::Register(list.file)));
+                }
+                let (register, end) = found?;
+                cursor.position = end;
+                register.value.number().map(|number| number as u32)
+            };
+            let first = member(&mut cursor)?;
+            let last = if cursor.eat("-") { member(&mut cursor).filter(|&last| last >= first)? } else { first };
+            numbers.extend(first..=last);
+            more = cursor.eat(",");
+        }
+        if numbers.is_empty() {
+            return None;
+        } else if !cursor.eat("}") {
+            self.fail(cursor.position, Wanted::Text("}"));
+            return None;
+        }
+        let Some(argument) = list.argument(self.cpu, numbers) else {
+            self.fail(cursor.position, Wanted::Operand(OperandKind::List(list)));
+            if let Manner::Careful(furthest) = self.manner {
+                furthest.mistake = Some(Box::new(cursor.error(start, "these must be neighbouring registers")));
+            }
+            return None;
+        };
+        Some((Operand { value: Expression::Number(argument), span: cursor.span_from(start) }, cursor.position))
+    }
+
+    fn number(&self, name: &str, file: RegisterFileId) -> Option<u32> {
+        let number = |name: &str| self.registers.number(name, file);
+        match self.lenient && self.line.names.is_none() {
+            true => number(name).or_else(|| number(&name.to_lowercase())).or_else(|| number(&name.to_uppercase())),
+            false => number(name),
+        }
+    }
+
+    fn float(&mut self, width: Width, position: usize) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let start = cursor.start();
+        let operand = match Splice::find(self.line.splices, start) {
+            Some(operand) => {
+                cursor.position += 1;
+                operand.clone()
+            }
+            None => {
+                Operand { value: Expression::Number(float(&mut cursor, width)?.into()), span: cursor.span_from(start) }
+            }
+        };
+        self.reading.expressions.push(start);
+        Some((operand, cursor.position))
+    }
+
+    fn value(&mut self, kind: OperandKind, position: usize) -> Option<(Operand, usize)> {
+        let mut cursor = self.line.cursor.at(position);
+        let (start, first) = (cursor.start(), cursor.ahead(0));
+        let (operand, end) = match &*self.manner {
+            Manner::Quick(Seen { values, .. }) if let Some((_, seen)) = values.iter().find(|seen| seen.0 == start) => {
+                seen.clone()
+            }
+            _ => {
+                let read = self.expression(kind, cursor);
+                if let Manner::Quick(Seen { values, .. }) = self.manner {
+                    values.push((start, read.clone()));
+                }
+                read
+            }
+        }?;
+        // A constant's name may serve as a symbol when nothing else fits.
+        if kind == OperandKind::Symbol && operand.value.number().is_some() && !(self.lenient && is_name_start(first)) {
+            return None;
+        }
+        self.reading.expressions.push(start);
+        Some((operand, end))
+    }
+
+    fn expression(&mut self, kind: OperandKind, mut cursor: Cursor) -> Option<(Operand, usize)> {
+        let start = cursor.position;
+        let takes_any_name = self.lenient && matches!(kind, OperandKind::Address | OperandKind::Symbol);
+        let mut parser = Parser {
+            cpu: self.cpu,
+            symbols: self.symbols,
+            splices: self.line.splices,
+            registers: (!takes_any_name).then_some(self.registers),
+            leading_zero_is_octal: self.cpu.syntax.leading_zero_is_octal,
+        };
+        let parsed = match self.line.names {
+            Some(names) => names.value(&mut cursor, parser.symbols, parser.registers)?,
+            None => parser.could_start(cursor).then(|| parser.expression(&mut cursor))?,
+        };
+        let value = match parsed {
+            Ok(value) => value,
+            Err(mistake) => {
+                self.fail(start, Wanted::Operand(kind));
+                if let Manner::Careful(furthest) = self.manner
+                    && furthest.position == start
+                {
+                    furthest.mistake = Some(Box::new(mistake));
+                }
+                return None;
+            }
+        };
+        let span = Splice::find(self.line.splices, start).map_or(cursor.span_from(start), |operand| operand.span);
+        Some((Operand { value, span }, cursor.position))
+    }
+}
+
+/// A register's name may start with a sign, as `%eax` and `$t0` do.
+fn register_word<'a>(cursor: &mut Cursor<'a>) -> &'a str {
+    let start = cursor.position;
+    cursor.position += usize::from(cursor.ahead(0).is_ascii_punctuation());
+    cursor.take_while(|byte| byte != b'.' && is_word(byte));
+    &cursor.text[start..cursor.position]
+}
+
+fn starts_with_value(pattern: Pattern) -> bool {
+    matches!(pattern.syntax.first(), Some(SyntaxPiece::Operand(id))
+        if !matches!(pattern.operands[*id].kind, OperandKind::Register(_) | OperandKind::Form(_)))
+}
