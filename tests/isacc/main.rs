@@ -3,6 +3,7 @@
 mod binutils;
 mod boards;
 mod cc;
+mod closures;
 mod commands;
 mod cpus;
 mod debugging;
