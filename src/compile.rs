@@ -240,13 +240,9 @@ impl Toolchain<'_> {
                 module
             }
             Language::Scheme => {
-                let (layout, heap_statistics) = (target.layout.clone(), options.heap_statistics);
-                let mut said = Diagnostics::default();
-                let module = isacc_lang_scheme::compile(
-                    file,
-                    &isacc_lang_scheme::Options { layout, heap_statistics },
-                    &mut said,
-                );
+                let (&Options { level, heap_statistics, .. }, mut said) = (options, Diagnostics::default());
+                let settings = isacc_lang_scheme::Options { layout: target.layout.clone(), level, heap_statistics };
+                let module = isacc_lang_scheme::compile(file, &settings, &mut said);
                 said.0.retain(|said| said.severity == Severity::Error || !options.compile.warnings.is_silent());
                 diagnostics.append(said);
                 module?

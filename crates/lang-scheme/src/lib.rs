@@ -20,11 +20,12 @@ mod tree;
 mod types;
 
 use isacc_bits::Width;
-use isacc_ir::{DataLayout, Module};
+use isacc_ir::{DataLayout, Level, Module};
 use isacc_source::{Diagnostic, Diagnostics, File, Span};
 
 pub struct Options {
     pub layout: DataLayout,
+    pub level: Level,
     /// The program counts its blocks, checks that none is freed twice, and reports as it exits.
     pub heap_statistics: bool,
 }
@@ -61,6 +62,9 @@ fn translate(program: tree::Program, file: &File, options: &Options) -> Result<M
     captives::find(&mut program);
     let mut layouts = layout::Layouts::new(program.types, &program.declarations);
     let mut flow = convert::convert(&program.steps, &program.variables, &mut layouts, Span::new(file.id, 0, 0))?;
+    if options.level == Level::Speed {
+        flow::inline::run(&mut flow);
+    }
     let calls = flow::calls::analyze(&mut flow);
     flow::borrow::infer(&mut flow, &calls);
     flow::count::insert(&mut flow);

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use isacc::emu::{Buffers, Counts, Stop};
-use isacc::{Diagnostics, Input, Language, Level, Options, Sources, Toolchain};
+use isacc::{Cache, Diagnostics, Input, Language, Level, Options, Sources, Toolchain};
 use rayon::prelude::*;
 
 use crate::{Folder, repository};
@@ -34,7 +34,7 @@ struct Rig<'a> {
 
 fn on<T>(target: &str, test: impl FnOnce(&Rig) -> T) -> T {
     let sources = isacc::sources(|path: &Path| fs::read(repository().join(path)));
-    let toolchain = Toolchain::new(&sources, target, &mut Diagnostics::default()).unwrap();
+    let toolchain = Toolchain::new(&sources, target, &mut Diagnostics::default()).unwrap().with_cache(Cache::usual());
     let rig = Rig { sources: &sources, toolchain };
     // This derives the back end, which parallel builds would only wait for.
     assert_eq!(rig.program("").transcript, "");

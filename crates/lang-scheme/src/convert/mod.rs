@@ -175,15 +175,8 @@ impl<'a> Converter<'a, '_> {
     /// Ends the block with a choice, and gives a new block for each of `numbers` and one for all others.
     fn switch(&mut self, word: Atom, numbers: &[i128], span: Span) -> Vec<BlockId> {
         let blocks = Vec::from_iter((0..=numbers.len()).map(|_| self.new_block()));
-        let (mut cases, otherwise) = (numbers.iter().copied().zip(blocks.iter().copied()), blocks[numbers.len()]);
-        match word {
-            // Later passes rely on this: the zero of an empty list is never unpacked.
-            Atom::Number(known) => {
-                let chosen = cases.find(|&(number, _)| number == known).map_or(otherwise, |(_, block)| block);
-                self.end(Transfer::Jump(chosen), Vec::new(), span);
-            }
-            _ => self.end(Transfer::Switch(cases.collect(), otherwise), vec![word], span),
-        }
+        let cases = numbers.iter().copied().zip(blocks.iter().copied()).collect();
+        self.end(Transfer::Switch(cases, blocks[numbers.len()]), vec![word], span);
         blocks
     }
 

@@ -121,20 +121,12 @@ fn form_groups(flow: &mut Flow) -> Vec<Vec<FunctionId>> {
             let node = graph.node(*callee);
             match functions[node].filter(|_| component[node] == component[id.index()]) {
                 Some(member) => *callee = Callee::Known(member),
-                None => call_and_return(*callee, function, block),
+                None => function.call_and_return(block, &function.results.clone()),
             }
         }
     }
     let members = |nodes: Vec<usize>| Vec::from_iter(nodes.into_iter().filter_map(|node| functions[node]));
     components.into_iter().map(members).filter(|group| !group.is_empty()).collect()
-}
-
-fn call_and_return(callee: Callee, function: &mut Function, block: BlockId) {
-    let results = function.locals(&function.results.clone());
-    let block = &mut function.blocks[block];
-    let operands = std::mem::replace(&mut block.operands, atoms(&results));
-    block.statements.push(Statement { operation: Operation::Call(callee), operands, results, span: block.span });
-    block.transfer = Transfer::Return;
 }
 
 /// A function that jumps to the worker of a closure if that is one of `members`, and otherwise calls the closure.
@@ -160,8 +152,9 @@ fn dispatcher(flow: &Flow, members: &[&Closure]) -> Function {
             function.blocks.push(Block { transfer, operands, span, ..Block::default() }),
         ));
     }
-    let otherwise = function.blocks.push(Block { operands, span, ..Block::default() });
-    call_and_return(Callee::Unknown(members[0].type_id), &mut function, otherwise);
+    let transfer = Transfer::Tail { callee: Callee::Unknown(members[0].type_id), hole: None };
+    let otherwise = function.blocks.push(Block { transfer, operands, span, ..Block::default() });
+    function.call_and_return(otherwise, &model.results);
     function.blocks[Function::START].transfer = Transfer::Switch(cases, otherwise);
     function
 }

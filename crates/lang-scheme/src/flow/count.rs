@@ -153,7 +153,7 @@ impl Counter<'_> {
             self.discard_spares(&self.needs_after(&block).sizes);
             if !matches!(block.transfer, Transfer::Switch(..)) {
                 let dying = &self.uses(&block.operands) - &self.needs_after(&block).live;
-                let callee = if let Transfer::Tail { callee, .. } = block.transfer { Some(callee) } else { None };
+                let callee = block.transfer.callee();
                 let taken =
                     (0..block.operands.len()).map(|index| callee.is_none_or(|callee| self.call_takes(callee, index)));
                 self.hand_over(&block.operands, &Vec::from_iter(taken), &Vec::from_iter(dying));

@@ -4,6 +4,7 @@
 pub mod borrow;
 pub mod calls;
 pub mod count;
+pub mod inline;
 
 use std::rc::Rc;
 
@@ -90,6 +91,12 @@ pub enum Callee {
     Unknown(TypeId),
 }
 
+impl Callee {
+    pub fn known(self) -> Option<FunctionId> {
+        if let Callee::Known(function) = self { Some(function) } else { None }
+    }
+}
+
 /// Operands are listed in brackets.
 #[derive(Clone)]
 pub enum Operation {
@@ -130,6 +137,12 @@ pub enum Operation {
     Discard(usize),
 }
 
+impl Operation {
+    pub fn callee(&self) -> Option<Callee> {
+        if let Operation::Call(callee) = *self { Some(callee) } else { None }
+    }
+}
+
 #[derive(Clone)]
 pub struct Statement {
     pub operation: Operation,
@@ -154,6 +167,22 @@ pub enum Transfer {
     /// `[status]`
     #[default]
     Exit,
+}
+
+impl Transfer {
+    pub fn callee(&self) -> Option<Callee> {
+        if let Transfer::Tail { callee, .. } = *self { Some(callee) } else { None }
+    }
+
+    fn targets_mut(&mut self) -> Vec<&mut BlockId> {
+        match self {
+            Transfer::Jump(target) => vec![target],
+            Transfer::Switch(cases, otherwise) => {
+                cases.iter_mut().map(|(_, target)| target).chain([otherwise]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -216,7 +245,16 @@ impl Function {
     }
 
     /// Drops the blocks that cannot be reached, and numbers the others so that each comes before its successors.
+    /// A choice by a known number is made here, so the zero of an empty list is never unpacked.
     pub fn sort_blocks(&mut self) {
+        for block in self.blocks.values_mut() {
+            if let (Transfer::Switch(cases, otherwise), &[Atom::Number(known)]) = (&block.transfer, &block.operands[..])
+            {
+                let chosen =
+                    cases.iter().find(|&&(number, _)| number == known).map_or(*otherwise, |&(_, target)| target);
+                (block.transfer, block.operands) = (Transfer::Jump(chosen), Vec::new());
+            }
+        }
         let successors = |block: &Block| block.successors().into_iter().map(BlockId::index).collect();
         let mut edges = Vec::from_iter(self.blocks.values().map(successors));
         edges.iter_mut().for_each(|targets: &mut Vec<usize>| targets.reverse());
@@ -225,16 +263,17 @@ impl Function {
         let mut numbers = vec![Function::START; edges.len()];
         order.iter().rev().enumerate().for_each(|(number, &block)| numbers[block] = BlockId::new(number));
         self.blocks = order.iter().rev().map(|&block| std::mem::take(&mut self.blocks[BlockId::new(block)])).collect();
-        for block in self.blocks.values_mut() {
-            let targets = match &mut block.transfer {
-                Transfer::Jump(target) => vec![target],
-                Transfer::Switch(cases, otherwise) => {
-                    cases.iter_mut().map(|(_, target)| target).chain([otherwise]).collect()
-                }
-                _ => Vec::new(),
-            };
-            targets.into_iter().for_each(|target| *target = numbers[target.index()]);
-        }
+        let targets = self.blocks.values_mut().flat_map(|block| block.transfer.targets_mut());
+        targets.for_each(|target| *target = numbers[target.index()]);
+    }
+
+    /// Makes a block's tail call, if it has one, an ordinary call with results of these classes.
+    pub fn call_and_return(&mut self, block: BlockId, classes: &[Class]) {
+        let Some(callee) = self.blocks[block].transfer.callee() else { return };
+        let (results, block) = (self.locals(classes), &mut self.blocks[block]);
+        let operands = std::mem::replace(&mut block.operands, atoms(&results));
+        block.statements.push(Statement { operation: Operation::Call(callee), operands, results, span: block.span });
+        block.transfer = Transfer::Return;
     }
 }
 
