@@ -1,9 +1,21 @@
 /* How a program in the closure language ends. */
+#ifdef __ISACC_LINUX__
+#include <stdio.h>
+#endif
+
 #include "object.h"
 
 extern _Noreturn void exit(int);
 
 enum { FAILURE = 134 };
+
+/* What the program printed comes before any message. */
+void __closure_flush(void)
+{
+#ifdef __ISACC_LINUX__
+    fflush(stdout);
+#endif
+}
 
 _Noreturn void __closure_exit(Word status)
 {
@@ -12,6 +24,7 @@ _Noreturn void __closure_exit(Word status)
 
 _Noreturn void __closure_fail(Word place, Word message)
 {
+    __closure_flush();
     __write_error_text(__closure_file);
     if (place) {
         __write_error(':');

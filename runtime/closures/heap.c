@@ -204,15 +204,6 @@ Word __closure_allocate(Word size, Word kind, Word place)
     return WORD(block);
 }
 
-/* `spare` is a block of this size whose count is one, or zero. */
-Word __closure_reuse(Word spare, Word size, Word kind, Word place)
-{
-    if (__builtin_expect(!spare, 0))
-        return __closure_allocate(size, kind, place);
-    header(WORDS(spare))->kind = kind;
-    return spare;
-}
-
 /* Leaves a block so that another release of it is caught, and another use of it shows. */
 static __attribute__((noinline)) void count_freed(Word *block, size_t size)
 {
@@ -236,6 +227,7 @@ void __closure_free(Word object, Word size)
 
 void __closure_report(void)
 {
+    __closure_flush();
     __write_error_text("heap: allocated ");
     __closure_write_number(allocated);
     __write_error_text(", peak ");

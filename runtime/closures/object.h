@@ -32,11 +32,12 @@ static inline Header *header(Word *object)
 
 /* From the front end: the source file's name, and whether --heap-stats was given. */
 extern const char __closure_file[], __closure_counts;
-extern void _Closure_destroy(Word object);
+extern void _Closure_destroy(Word object), _Closure_program(void);
 
 /* A place is the text of a line and a column. */
 extern _Noreturn void __closure_fail(Word place, Word message) __attribute__((cold));
 extern _Noreturn void __closure_freed_twice(void) __attribute__((cold));
+extern void __closure_flush(void);
 extern void __closure_write_number(unsigned long number);
 
 /* Sizes count words, leave out the header, and are at least two. */

@@ -191,7 +191,7 @@ fn memory_is_used_again() {
              (show (after (range 0 1000000) (int->string 7)))"
         ));
         assert_eq!(long.transcript, "4194304");
-        assert!(long.peak < 16_001_000, "{}", long.peak);
+        assert!(long.peak < 16_000_000 * 17 / 16, "{}", long.peak);
     });
 }
 

@@ -52,8 +52,7 @@ struct State {
     live: Locals,
     /// The kind and the fields of the live objects that were unpacked on every path to here.
     unpacked: BTreeMap<Local, (KindId, Vec<Local>)>,
-    /// Blocks to reuse, with their sizes.
-    spares: Vec<(Local, usize)>,
+    spares: Vec<Spare>,
 }
 
 struct Counter<'a> {
@@ -171,9 +170,7 @@ impl Counter<'_> {
             state.spares.retain(|spare| other.spares.contains(spare));
         }
         for (from, other) in arrivals {
-            for (spare, size) in other.spares.into_iter().filter(|spare| !state.spares.contains(spare)) {
-                self.emit(Operation::Discard(size), spare, None);
-            }
+            other.spares.iter().filter(|spare| !state.spares.contains(spare)).for_each(|spare| self.discard(spare));
             self.function.blocks[from].statements.append(&mut self.output);
         }
         state
@@ -197,9 +194,12 @@ impl Counter<'_> {
     }
 
     fn discard_spares(&mut self, wanted: &BTreeSet<usize>) {
-        for (spare, size) in Vec::from_iter(self.state.spares.extract_if(.., |(_, size)| !wanted.contains(size))) {
-            self.emit(Operation::Discard(size), spare, None);
-        }
+        let idle = self.state.spares.extract_if(.., |spare| !wanted.contains(&self.kinds[spare.kind].size()));
+        Vec::from_iter(idle).iter().for_each(|spare| self.discard(spare));
+    }
+
+    fn discard(&mut self, spare: &Spare) {
+        self.emit(Operation::Discard(self.kinds[spare.kind].size()), spare.block, None);
     }
 
     /// An operand past the parameters is the object with the hole.
@@ -222,9 +222,16 @@ impl Counter<'_> {
         };
         self.hand_over(&statement.operands, &Vec::from_iter((0..statement.operands.len()).map(takes)), &dying);
         match (&mut statement.operation, &statement.operands[..]) {
-            (Operation::Construct { reuses, .. }, _) => {
-                let fitting = self.state.spares.iter().rposition(|&(_, spare)| Some(spare) == size);
-                *reuses = fitting.map(|index| self.state.spares.remove(index).0);
+            (Operation::Construct { reuses, .. }, fields) => {
+                let fitting = self
+                    .state
+                    .spares
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, spare)| Some(self.kinds[spare.kind].size()) == size);
+                let best = fitting
+                    .max_by_key(|(_, spare)| spare.fields.iter().zip(fields).filter(|(old, new)| old == new).count());
+                *reuses = best.map(|(index, _)| index).map(|index| self.state.spares.remove(index));
             }
             (Operation::Unpack(kind), &[Atom::Local(object)])
                 if self.is_owned(object) && !self.kinds[*kind].is_in_ring =>
@@ -302,7 +309,7 @@ impl Counter<'_> {
                 (Vec::from_iter(fields.iter().map(|field| heirs.contains(field))), self.kinds[kind].size());
             let is_wanted = !fields.is_empty() && sizes.contains(&size) && self.state.spares.len() < MOST_SPARES;
             let spare = is_wanted.then(|| self.function.local(Class::Plain));
-            self.state.spares.extend(spare.map(|spare| (spare, size)));
+            self.state.spares.extend(spare.map(|block| Spare { block, kind, fields: atoms(&fields) }));
             let is_worthwhile = is_wanted || kept.contains(&true);
             self.emit(
                 if is_worthwhile { Operation::Dismantle { kind, kept } } else { Operation::Release },

@@ -97,6 +97,14 @@ impl Callee {
     }
 }
 
+/// A block that is kept for reuse, or zero; with the kind and the fields that it still has.
+#[derive(Clone, PartialEq)]
+pub struct Spare {
+    pub block: Local,
+    pub kind: KindId,
+    pub fields: Vec<Atom>,
+}
+
 /// Operands are listed in brackets.
 #[derive(Clone)]
 pub enum Operation {
@@ -115,7 +123,7 @@ pub enum Operation {
     Construct {
         kind: KindId,
         can_be_in_frame: bool,
-        reuses: Option<Local>,
+        reuses: Option<Spare>,
     },
     /// `[closures...]`. For each `(from, field, to)`, makes a field of one point to another, uncounted.
     Tie(Vec<(usize, usize, usize)>),

@@ -2,8 +2,8 @@
 //!
 //! A value of one word is a scalar, and one of several is a structure of words.
 
-use isacc_bits::Resize;
-use isacc_ir::{Extension, MOST_SCALARS, Parameter, Returned, Shape, Signature, Terminator, Type, Value};
+use isacc_bits::{Comparison, Resize};
+use isacc_ir::{Extension, MOST_SCALARS, Operation, Parameter, Returned, Shape, Signature, Terminator, Type, Value};
 
 use super::Unit;
 use super::writer::Writer;
@@ -133,8 +133,7 @@ impl Writer<'_, '_> {
             Crossing::Bool => {
                 let low = self.resize(word, Type::Int(self.unit.layout().unit), Resize::ZeroExtend);
                 let zero = self.function.constant(self.function.type_of(low), 0);
-                let truth =
-                    self.emit(isacc_ir::Operation::Compare(isacc_bits::Comparison::NotEqual), &[low, zero], Type::BOOL);
+                let truth = self.emit(Operation::Compare(Comparison::NotEqual), &[low, zero], Type::BOOL);
                 vec![self.widen(truth)]
             }
             Crossing::Characters => {

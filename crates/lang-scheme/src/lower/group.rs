@@ -4,10 +4,11 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::{Comparison, wrap};
-use isacc_ir::{self as ir, Extension, Signature, SymbolId, Terminator, Type, Value};
+use isacc_ir::{self as ir, Signature, SymbolId, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Unit;
+use super::ends::PROGRAM;
 use super::statement::Body;
 use super::writer::{Writer, words};
 use crate::flow::*;
@@ -28,20 +29,16 @@ impl Group {
         let mut called = Vec::from_iter(members.iter().copied().filter(|&member| is_called[member]));
         called.extend(called.is_empty().then_some(members[0]));
         let (functions, first) = (&unit.flow.functions, &unit.flow.functions[called[0]]);
-        if called[0] == Flow::MAIN {
-            let results = vec![(Type::Int(unit.layout().int), Extension::Sign)];
-            return Group {
-                symbol: unit.external("main", true, first.span),
-                signature: Signature { results, ..Signature::default() },
-                called,
-            };
-        }
         let most = called.iter().map(|&member| functions[member].parameters().len()).max().unwrap_or(0);
         let signature = match first.entry_of.map(|type_id| unit.closure_convention(type_id)) {
             Some(convention) => unit.signature(&convention),
             None => words(unit.word, most + usize::from(called.len() > 1), first.results.len()),
         };
-        Group { symbol: unit.internal(&first.name, true, first.span), signature, called }
+        let symbol = match called[0] {
+            Flow::MAIN => unit.external(PROGRAM, true, first.span),
+            _ => unit.internal(&first.name, true, first.span),
+        };
+        Group { symbol, signature, called }
     }
 }
 
@@ -88,9 +85,6 @@ pub(super) fn lower(unit: &mut Unit, index: usize, members: &[FunctionId]) -> ir
 impl Lowering<'_, '_> {
     fn prologue(&mut self, called: &[FunctionId]) {
         let writer = &mut self.writer;
-        if called == [Flow::MAIN] {
-            writer.start_runtime();
-        }
         let mut blocks = vec![writer.block];
         if called.len() > 1 {
             blocks = called.iter().map(|_| writer.function.add_block()).collect();
@@ -184,39 +178,5 @@ impl Writer<'_, '_> {
             otherwise: equal,
             likelihood: ir::Likelihood::Unknown,
         });
-    }
-
-    /// Sets up only what the program can need.
-    fn start_runtime(&mut self) {
-        let (flow, calls) = (self.unit.flow, self.unit.calls);
-        let allocates = |function: &Function| {
-            function.statements().any(|statement| match statement.operation {
-                Operation::Construct { .. } => function.locals[statement.results[0]].is_owned,
-                Operation::Runtime(routine) => routine.allocates(),
-                Operation::Foreign(_) => {
-                    statement.results.iter().any(|&result| function.locals[result].class != Class::Plain)
-                }
-                _ => false,
-            })
-        };
-        if flow.functions.values().any(allocates) {
-            self.runtime("__closure_reserve_heap", &[], 0);
-        }
-        if calls.facts.values().any(|facts| facts.is_recursive) {
-            self.runtime("__closure_limit_stack", &[], 0);
-        }
-    }
-
-    fn exit(&mut self, status: Value) {
-        if self.unit.options.heap_statistics {
-            for (global, _) in self.unit.flow.globals.iter().filter(|(_, (_, class))| *class != Class::Plain) {
-                let address = self.address_of(self.unit.globals[global]);
-                let object = self.load(address, 0);
-                self.release(object, Class::Optional);
-            }
-            self.runtime("__closure_report", &[], 0);
-        }
-        self.runtime("__closure_exit", &[status], 0);
-        self.end(Terminator::Unreachable);
     }
 }

@@ -1,6 +1,7 @@
 //! Functions of blocks to a module of IR. Every value is a word, and is cut down where it serves as an address.
 
 mod destroy;
+mod ends;
 mod foreign;
 mod group;
 mod objects;
@@ -65,6 +66,7 @@ pub fn lower<'a>(
     unit.define_variables();
     unit.define_groups();
     unit.define_destroy();
+    unit.define_main();
     unit.module
 }
 

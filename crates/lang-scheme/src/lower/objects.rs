@@ -1,12 +1,12 @@
 //! The header before each object, as `runtime/closures/object.h` declares it, and the objects that the program holds.
 
-use isacc_bits::{Binary, mask};
+use cranelift_entity::EntityRef;
+use isacc_bits::{Binary, Endian, mask};
 use isacc_ir::{self as ir, Access, DataAddress, DataLayout, Type, Value};
 
 use super::Unit;
 use super::writer::Writer;
 use crate::flow::*;
-use cranelift_entity::EntityRef;
 
 /// A constant has one count that is never released, and is shared even beside that; or else its
 /// second count is that of its one owner.
@@ -51,7 +51,7 @@ impl Unit<'_> {
             Constant::Empty(kind, code) => {
                 let (width, endian) = (self.layout().code_pointer, self.layout().endian);
                 let spare = self.word_size() - self.layout().size_of(Type::Int(width));
-                let offset = start + if endian == isacc_bits::Endian::Big { spare } else { 0 };
+                let offset = start + if endian == Endian::Big { spare } else { 0 };
                 addresses.extend(code.map(|code| DataAddress {
                     offset,
                     width,
@@ -98,14 +98,18 @@ impl Writer<'_, '_> {
         self.widen(kind)
     }
 
+    pub fn set_kind(&mut self, object: Value, kind: KindId) {
+        let (address, access) = self.kind_address(object);
+        let kind = self.function.constant(self.unit.header.kind, kind.index() as u128);
+        self.emit(ir::Operation::Store(access), &[address, kind], Type::Void);
+    }
+
     /// Room for an object in the frame. Nothing reads its count.
     pub fn in_frame(&mut self, kind: KindId) -> Value {
-        let header = self.unit.header;
-        let slot = self.slot(header.words + self.unit.flow.kinds[kind].fields.len());
-        let object = self.step(slot, header.words);
-        let ((address, access), kind) =
-            (self.kind_address(object), self.function.constant(header.kind, kind.index() as u128));
-        self.emit(ir::Operation::Store(access), &[address, kind], Type::Void);
+        let header = self.unit.header.words;
+        let slot = self.slot(header + self.unit.flow.kinds[kind].fields.len());
+        let object = self.step(slot, header);
+        self.set_kind(object, kind);
         object
     }
 }

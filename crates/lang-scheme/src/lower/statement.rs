@@ -59,13 +59,12 @@ impl Writer<'_, '_> {
                 operands.extend(routine.can_fail.then(|| self.place()));
                 self.runtime(routine.symbol, &operands, count)
             }
-            Operation::Construct { kind, reuses, .. } => {
-                let is_owned = locals[statement.results[0]].is_owned;
-                let object = if is_owned {
-                    self.allocate(kind, reuses.map(|spare| body.value(spare)))
-                } else {
-                    self.in_frame(kind)
-                };
+            Operation::Construct { kind, reuses: Some(ref spare), .. } => {
+                vec![self.reuse(body.value(spare.block), spare, kind, &statement.operands, &operands)]
+            }
+            Operation::Construct { kind, .. } => {
+                let object =
+                    if locals[statement.results[0]].is_owned { self.allocate(kind) } else { self.in_frame(kind) };
                 self.store_all(object, &operands);
                 vec![object]
             }
@@ -116,12 +115,29 @@ impl Writer<'_, '_> {
         self.block = holds;
     }
 
-    fn allocate(&mut self, kind: KindId, spare: Option<Value>) -> Value {
+    fn allocate(&mut self, kind: KindId) -> Value {
         let request = [self.number(self.unit.flow.kinds[kind].size()), self.number(kind.index()), self.place()];
-        match spare {
-            Some(spare) => self.runtime("__closure_reuse", &[&[spare], &request[..]].concat(), 1)[0],
-            None => self.runtime("__closure_allocate", &request, 1)[0],
+        self.runtime("__closure_allocate", &request, 1)[0]
+    }
+
+    /// Makes an object in a spare block, if there is one after all. Only what differs is then written.
+    fn reuse(&mut self, block: Value, spare: &Spare, kind: KindId, atoms: &[Atom], fields: &[Value]) -> Value {
+        let (same, changed): (Vec<_>, _) =
+            (0..atoms.len()).partition(|&index| spare.fields.get(index) == Some(&atoms[index]));
+        let (after, [_, missing]) = (self.join(1), self.branch(block, Likelihood::Likely));
+        if spare.kind != kind {
+            self.set_kind(block, kind);
         }
+        self.jump(after, &[block]);
+
+        self.block = missing;
+        let fresh = self.allocate(kind);
+        same.into_iter().for_each(|index| self.store(fresh, index, fields[index]));
+        self.jump(after, &[fresh]);
+
+        let object = self.enter(after)[0];
+        changed.into_iter().for_each(|index| self.store(object, index, fields[index]));
+        object
     }
 
     fn unless_zero(&mut self, reference: Value, class: Class, routine: &str, arguments: &[Value]) {
