@@ -46,7 +46,7 @@ fn renamed(text: &str, number: usize) -> String {
     let labels = BTreeSet::from_iter(text.lines().filter_map(defined));
     let mut result = String::new();
     for line in text.split_inclusive('\n') {
-        let operands = if line.starts_with('\t') { line[1..].find(is_break).map_or(0, |length| length + 1) } else { 0 };
+        let operands = line.strip_prefix('\t').and_then(|rest| rest.find(is_break)).map_or(0, |length| length + 1);
         result += &line[..operands];
         for piece in line[operands..].split_inclusive(is_break) {
             let word = piece.trim_end_matches(is_break);
