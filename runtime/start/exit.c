@@ -25,6 +25,11 @@ _Noreturn void exit(int status)
 #ifdef __ISACC_EXIT_HANDLERS__
     __run_exit_handlers();
 #endif
+#if defined __ISACC_CONSTRUCTORS__ && defined __ISACC_LINUX__
+    /* A destructor may close standard output, as that of Hare's standard library does. */
+    if (__flush_at_exit)
+        __flush_at_exit();
+#endif
 #ifdef __ISACC_CONSTRUCTORS__
     for (void (**next)(void) = __fini_array_end; (size_t)next > (size_t)__fini_array_start;)
         (*--next)();

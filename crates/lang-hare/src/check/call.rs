@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
         match prototype.parameters.get(named) {
             Some(&slice) if spreads => values.push(self.converted(&rest[0], slice)?),
             Some(&slice) => values.push(self.gather(rest, slice, span)?),
-            None => rest.iter().try_for_each(|argument| Ok(values.push(self.c_argument(argument)?)))?,
+            None => values.extend(rest.iter().map(|argument| self.c_argument(argument)).collect::<Checked<Vec<_>>>()?),
         }
         let pointer = self.tree.types.pointer_to(function.of);
         Ok(node(Form::Call(node(Form::Address(function), pointer, callee.span), values), prototype.result, span))
