@@ -95,7 +95,7 @@ impl Toolchain<'_> {
                 .find(|abi| abi.has_wider_long_double)
                 .map(|_| options.outside.clone()),
             describes: options.debugging != Debugging::Off,
-            keeps_variables: options.debugging == Debugging::Full && level == Level::None,
+            keeps_variables: options.debugging == Debugging::Full && whole.level == Level::None,
             ..isacc_lang_c::Options::new(DataLayout { char_is_signed, ..target.layout.clone() })
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gimli::RunTimeEndian;
 use gimli::write::{EndianVec, RelocateWriter, RelocationTarget, Sections};
-use isacc_cpu::{Cpu, Formula, Patch, Piece};
+use isacc_cpu::{Cpu, Formula, Patch, Piece, RelocationKind};
 use isacc_object::{
     Binding, Location, Object, Relocation, Section, SectionId, SectionKind, Symbol, SymbolId, SymbolKind,
 };
@@ -94,7 +94,8 @@ pub fn add(cpu: &Cpu, object: &mut Object, written: &Sections<Bytes>) {
             };
             let patch = patches.entry(relocation.size).or_insert_with(|| Arc::new(patch(cpu, relocation.size))).clone();
             let (offset, addend) = (relocation.offset as u64, relocation.addend);
-            let relocation = Relocation { offset, symbol, addend, patch, paired: false, span: Span::NONE };
+            let kind = RelocationKind::Address;
+            let relocation = Relocation { offset, symbol, kind, addend, patch, paired: false, span: Span::NONE };
             object.sections[section].relocations.push(relocation);
         }
         object.sections[section].relocations.sort_by_key(|relocation| relocation.offset);
