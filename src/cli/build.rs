@@ -274,7 +274,7 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
             let file = source.ok_or_else(|| Failure::usage("--emit closures needs a .scm file"))?;
             files::write(output, session.attempt(|said| toolchain.print_closures(file, said))?)?
         }
-        None if *format == Product::Elf && arguments.map.is_none() && arguments.listing.is_none() => {
+        None if packaging.format == Product::Elf && arguments.map.is_none() && arguments.listing.is_none() => {
             let mut outputs = Outputs::default();
             outputs
                 .add_executable(output, session.attempt(|said| toolchain.build_executable(&inputs, &options, said))?)?;

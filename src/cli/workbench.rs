@@ -147,7 +147,8 @@ fn prepare<'a>(
 
 pub fn advise(session: &mut Session, Advise { shared, by, own, max_steps }: &Advise) -> Outcome {
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
-    let (options, inputs) = (shared.options(session)?, shared.read(session, &toolchain)?);
+    let options = shared.options(session)?;
+    let inputs = shared.read(session, &toolchain, &options)?;
     let mut candidates = Vec::new();
     for path in own {
         let lines = session.sources.load(path).map_err(files::unreadable(path))?.text.clone();
