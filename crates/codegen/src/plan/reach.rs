@@ -180,7 +180,10 @@ impl<'t> Reaches<'t> {
             Region::Code if self.extents.is_separate => 0..(target.cpu.code_memory().size - 1) as u64,
             Region::Code | Region::Destination => self.extents.code.clone(),
             Region::Data => self.extents.data.clone(),
-            Region::Near | Region::Imported | Region::Thread => return vec![(0, NEAR), (NEAR + 1, 0), (NEAR, NEAR)],
+            Region::Near | Region::Imported | Region::Thread => {
+                // A rotated immediate holds distances with few bits set, so one has many.
+                return vec![(0, NEAR), (NEAR + 1, 0), (NEAR, NEAR), (NEAR / 3, 0)];
+            }
             Region::Anywhere => 0..mask(target.cpu.data_memory().address).min(target.cpu.data_memory().size) as u64,
         };
         let places = spread(&(self.extents.code.start..self.extents.code.end.saturating_sub(1)), target.code_alignment);

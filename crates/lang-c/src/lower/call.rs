@@ -11,7 +11,8 @@ use crate::attributes::Flag;
 use crate::tree::{Expression, Form, Intrinsic};
 use crate::types::{Kind, Type, Types};
 
-/// Lists the scalars inside a type; `None` once there are too many.
+/// Lists the scalars inside a type; `None` once there are too many. A pointer, and the first scalar of a union, are
+/// listed twice: conventions that take a structure apart into floats and integers stop at what overlaps.
 fn list_scalars(types: &Types, of: Type, offset: u64, scalars: &mut Vec<(u64, ir::Type)>) -> Option<()> {
     let size = types.size(of).unwrap_or(0);
     match types.kind(of) {
@@ -29,10 +30,11 @@ fn list_scalars(types: &Types, of: Type, offset: u64, scalars: &mut Vec<(u64, ir
                     None => list_scalars(types, field.of, offset + field.offset, scalars)?,
                 }
             }
-            if types.records[id].is_union && scalars.len() == start + 1 {
+            if types.records[id].is_union && scalars.len() > start {
                 scalars.push(scalars[start]);
             }
         }
+        Kind::Pointer(_) => scalars.extend([(offset, types.lowered(of)); 2]),
         _ => scalars.push((offset, types.lowered(of))),
     }
     (scalars.len() <= MOST_SCALARS).then_some(())
