@@ -14,6 +14,7 @@ mod programs;
 #[path = "../../bench/suite/runner.rs"]
 mod runner;
 mod runtime;
+mod spellings;
 mod symphony;
 mod whole_program;
 mod workbench;

@@ -49,7 +49,7 @@ impl Machine {
 #[test]
 fn values_agree_with_rust() {
     type Meaning = fn(u8, u8, bool) -> u8;
-    let table: [(&str, Meaning); 22] = [
+    let table: [(&str, Meaning); 24] = [
         ("d = zext(carry(a, b, c))", |a, b, c| a.carrying_add(b, c).1.into()),
         ("d = zext(borrow(a, b, c))", |a, b, c| a.borrowing_sub(b, c).1.into()),
         ("d = zext(borrow(a, b))", |a, b, _| (a < b).into()),
@@ -62,6 +62,8 @@ fn values_agree_with_rust() {
         ("d = a << concat(b, b & 7)", |a, b, _| if b == 0 { a } else { 0 }),
         ("d = signed(a) >> b", |a, b, _| (a as i8 >> b.min(7)) as u8),
         ("d = 1 << b[2:0]", |_, b, _| 1 << (b & 7)),
+        ("d = reverse(a)", |a, _, _| a.reverse_bits()),
+        ("d = zext(reverse(a[4:0]))", |a, _, _| a.reverse_bits() >> 3),
         ("d = rotr(a, b)", |a, b, _| a.rotate_right(b.into())),
         ("d = zext(rotr(a[2:0], b))", |a, b, _| ((a & 7) * 9) >> (b % 3) & 7),
         ("d = zext(a & 1 == 1)", |a, _, _| a & 1),

@@ -1,6 +1,6 @@
 //! Encoding, decoding and patching agree with each other, and with known bytes.
 
-use isacc_cpu::{Cpu, Decoder, Formula, Instruction, OperandId, OperandKind, Patch, Rule, Units};
+use isacc_cpu::{Cpu, Decoder, Formula, Instruction, OperandId, OperandKind, Patch, Piece, Rule, Units};
 
 use crate::{load, sound, sound_descriptions};
 
@@ -8,12 +8,24 @@ use crate::{load, sound, sound_descriptions};
 fn argument(cpu: &Cpu, rule: &Rule, operand: OperandId, pc: u64, random: &mut fastrand::Rng) -> i128 {
     let candidate = |_| match rule.operands[operand].kind {
         OperandKind::Register(file) => random.choice(&cpu.files[file].members).unwrap().number.into(),
+        _ if let Some(table) = &rule.operands[operand].table => {
+            table.value(random.u128(..1 << table.width())).unwrap_or(0)
+        }
+        // A formula may ask for many low bits to be zero.
+        OperandKind::Sized(size) if random.u8(..4) == 0 => {
+            (i128::from(random.u16(..)) << random.u32(..size.width)) ^ random.i128(-1..=0)
+        }
         kind => {
             let base = if kind == OperandKind::Address && random.bool() { pc } else { 0 };
             i128::from(base) + (i128::from(random.i64(..) >> random.u32(..64)) << random.u32(..3))
         }
     };
     (0..10_000).map(candidate).find(|&value| cpu.fits(rule, operand, value, pc).is_ok()).expect("some value fits")
+}
+
+fn fixed_bits(rule: &Rule) -> u32 {
+    let fixed = rule.encoding.words.iter().flatten().filter(|piece| matches!(piece, Piece::Fixed { .. }));
+    fixed.map(|piece| piece.width()).sum()
 }
 
 #[test]
@@ -34,12 +46,14 @@ fn decoding_inverts_encoding_and_patches_agree() {
 
             let decoded = decoder.decode(&units, pc).expect(&context);
             assert_eq!(cpu.encode(&decoded, pc).as_ref(), Ok(&units), "{context}");
-            assert!(decoded.rule.span == rule.span || rule.effect.is_none(), "{context}");
+            // It may be read as an alias, which `load` has checked to behave alike.
+            let is_alias = fixed_bits(&decoded.rule) >= fixed_bits(&rule);
+            assert!(decoded.rule.span == rule.span || is_alias, "{context}");
             assert!(decoder.decode(&units[..units.len() - 1], pc).is_none(), "{context}");
 
             for operand in rule.encoding.fields.iter().map(|field| field.operand) {
                 let (mut other, index) = (decoded.clone(), operand.as_u32() as usize);
-                if std::sync::Arc::ptr_eq(&other.rule, &rule) {
+                if std::sync::Arc::ptr_eq(&other.rule, &rule) && rule.operands[operand].table.is_none() {
                     other.arguments[index] = argument(&cpu, &rule, operand, pc, &mut random);
                     let mut patched = cpu.encode(&other, pc).unwrap();
                     let patch = Patch::of_operand(&rule, operand, &Formula::VARIABLE);
