@@ -63,7 +63,8 @@ fn directed_modes_give_the_two_neighbours_of_an_inexact_result() {
     for name in ["fadd", "fmul", "fdiv", "fsqrt", "fma"].into_iter().cycle().take(DRAWS) {
         let operands = [(); 3].map(|()| draw(&mut random, 64));
         let in_mode = |rounding| function(name, 64, 64, rounding).apply(operands);
-        let [down, up, inward] = [Rounding::Down, Rounding::Up, Rounding::TowardZero].map(|mode| double(in_mode(mode).0));
+        let [down, up, inward] =
+            [Rounding::Down, Rounding::Up, Rounding::TowardZero].map(|mode| double(in_mode(mode).0));
         let (nearest, raised) = in_mode(Rounding::Nearest);
         if !double(nearest).is_nan() {
             let is_inexact = raised | Exceptions::INEXACT == raised;

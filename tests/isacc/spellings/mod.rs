@@ -60,10 +60,9 @@ fn tables_floats_and_options_choose_the_bits() {
 #[test]
 #[ignore = "needs binutils for AArch64 and RISC-V"]
 fn the_spellings_of_compilers_match_gnu() {
-    for (target, source, flags) in [
-        ("aarch64", include_str!("aarch64.s"), ""),
-        ("riscv64", include_str!("riscv64.s"), "-march=rv64gc -mno-relax"),
-    ] {
+    for (target, source, flags) in
+        [("aarch64", include_str!("aarch64.s"), ""), ("riscv64", include_str!("riscv64.s"), "-march=rv64gc -mno-relax")]
+    {
         let folder = Folder::with(&[("a.s", source)]);
         for (tool, arguments) in [
             ("as", &*format!("{flags} a.s -o gnu.o")),
