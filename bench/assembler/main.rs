@@ -45,7 +45,8 @@ fn renamed(text: &str, number: usize) -> String {
     };
     let labels = BTreeSet::from_iter(text.lines().filter_map(defined));
     let mut result = String::new();
-    for line in text.split_inclusive('\n') {
+    // GNU's assembler takes attributes only before the first instruction.
+    for line in text.split_inclusive('\n').filter(|line| number == 0 || !line.starts_with("\t.attribute")) {
         let operands = line.strip_prefix('\t').and_then(|rest| rest.find(is_break)).map_or(0, |length| length + 1);
         result += &line[..operands];
         for piece in line[operands..].split_inclusive(is_break) {
