@@ -120,6 +120,17 @@ impl Immediate {
         if shift > 0 {
             exact = exact.with(Arithmetic::ShiftRight, shift.into());
         }
+        if let Some(Size { signedness: Signedness::Signed, width }) = self.view
+            && width + shift < self.width
+            && !matches!(exact, Formula::Constant(_))
+        {
+            // An argument with its top bit set would be read as negative, so it is pushed out of range for the linker to see.
+            let excess = exact
+                .clone()
+                .with(Arithmetic::ShiftRight, (width - 1).into())
+                .with(Arithmetic::ShiftLeft, width.into());
+            exact = Formula::binary(Arithmetic::Add, exact, excess);
+        }
         // Cutting an address to the view would hide from the linker that it does not fit.
         let view = self.view.filter(|_| matches!(exact, Formula::Constant(_)));
         let bits = view.map_or(self.width - shift, |view| view.width);
@@ -232,17 +243,15 @@ impl Pattern {
 
     /// The argument for which an immediate has a constant value.
     pub fn solve(&self, cpu: &Cpu, immediate: &Immediate, value: u64) -> Option<i128> {
-        if immediate.relative {
+        // A number must not depend on where the code that uses it lies.
+        if self.is_relative(immediate) {
             return None;
         }
         let wanted = wrap(value.into(), immediate.width);
         let formula = Formula::Constant(signed(wanted, immediate.width));
         let mut arguments = immediate.arguments(&formula).filter_map(|argument| argument.at(0, 0));
-        arguments.find(|&argument| {
-            immediate.value(argument, 0) == wanted
-                && self.accepts(cpu, immediate.index, argument, 0)
-                && self.accepts(cpu, immediate.index, argument, cpu.code_memory().size as u64 / 2)
-        })
+        arguments
+            .find(|&argument| immediate.value(argument, 0) == wanted && self.accepts(cpu, immediate.index, argument, 0))
     }
 }
 

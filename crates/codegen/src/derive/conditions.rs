@@ -1,6 +1,7 @@
 //! Pairs the instructions that read flags with those that set them.
 
 use isacc_bits::Comparison;
+use isacc_cpu::{Place, Statement};
 use itertools::Itertools;
 
 use super::Deriver;
@@ -37,8 +38,11 @@ impl Deriver<'_> {
             run.outcome.jump.is_none() && self.is_harmless(&run.outcome, loaded, RegisterSet::EMPTY)
         };
         let setters = runs.iter().filter(is_quiet).filter(|run| run.outcome.writes.iter().any(varies));
-        let mut setters =
-            setters.sorted_by_key(|run| self.effort(&run.sequence)).unique_by(|run| effect(run)).cloned().collect_vec();
+        let mut setters = setters
+            .sorted_by_key(|run| (self.effort(&run.sequence), self.is_large && assigns_operand(run)))
+            .unique_by(|run| effect(run))
+            .cloned()
+            .collect_vec();
         setters.extend(self.relayed(&setters));
         setters
     }
@@ -121,6 +125,12 @@ impl Deriver<'_> {
         }
         found.into_iter().unique_by(|entry| entry.0.clone()).map(|entry| entry.1).collect()
     }
+}
+
+/// Hardware does more for an instruction that writes a register back unchanged than for one that only compares.
+fn assigns_operand(run: &Run) -> bool {
+    let statements = run.sequence.steps.iter().flat_map(|step| &step.rule.effect).flat_map(|effect| &effect.statements);
+    statements.into_iter().any(|statement| matches!(statement, Statement::Assign(Place::Operand(_), _)))
 }
 
 /// Two instructions with the same operand types may still differ in which numbers they can encode.

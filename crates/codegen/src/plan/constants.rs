@@ -141,9 +141,7 @@ impl<'t> Planner<'t> {
         samples: &[Sample],
     ) -> Option<Formula> {
         if let Formula::Constant(value) = wanted {
-            // A number must not depend on where the code that makes it lies.
-            let argument = pattern.solve(&self.target.cpu, immediate, *value as u64);
-            return argument.filter(|_| !pattern.is_relative(immediate)).map(Formula::Constant);
+            return pattern.solve(&self.target.cpu, immediate, *value as u64).map(Formula::Constant);
         }
         immediate.arguments(wanted).find(|argument| {
             samples.iter().all(|&(address, place)| {

@@ -10,7 +10,7 @@ use isacc_ir::Block;
 use smallvec::{SmallVec, smallvec};
 
 use crate::graph::{Exit, Graph, Node, Operation, Words};
-use crate::machine::{Value, same_argument};
+use crate::machine::{ROOMY, Value, same_argument};
 use crate::operator::{HALF, Operator};
 use crate::pattern::{Cost, Immediate, Operand, Pattern, PatternId, Source, Tree};
 use crate::plan::{Planner, Reaches};
@@ -305,6 +305,11 @@ impl<'a> Cover<'a> {
             .any(|source| matches!(*source, Source::Operand(first) | Source::AddressOf(first) if first == index));
         let is_at_hand = is_imported && self.previous[attempt.root] == Some(node);
         let own = if is_private && !shared { computed } else { Cost::from(self.is_offset(node)) * 2 };
-        Some(own + Cost::from(!is_at_hand) + if operand.written && !dies { copy } else { 0 })
+        // Among many registers, a value is seldom in the only one that an instruction takes.
+        let is_copied = operand.written && !dies
+            || operand.allowed.len() == 1
+                && attempt.pattern.steps.len() == 1
+                && registers.allocatable.len() > 2 * ROOMY;
+        Some(own + Cost::from(!is_at_hand) + if is_copied { copy } else { 0 })
     }
 }
