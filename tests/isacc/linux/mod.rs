@@ -82,3 +82,13 @@ fn the_same_cpu_still_runs_without_an_operating_system() {
         "#ifdef __linux__\n#error\n#endif\n_Thread_local volatile int status = 7;\nint main(void) { return status; }";
     assert_eq!(Folder::with(&[("a.c", text)]).run("run --target riscv64 --board sim a.c").status, 7);
 }
+
+#[test]
+fn data_is_reached_where_a_short_address_would_turn_negative() {
+    let folder = Folder::with(&[
+        ("high.cpu", "include riscv64\nboard high { ram 0 size 64K; ram 0x80000000 size 64K; host at 0x20000 }"),
+        ("high.ld", "SECTIONS { .text 0 : { *(.init*) *(.text*) *(.rodata*) } .data 0x80000000 : { *(.data*) } }"),
+        ("count.c", "volatile int counter = 41;\nint main(void) { return ++counter; }"),
+    ]);
+    assert_eq!(folder.run("run --target high.cpu --board high -T high.ld count.c").status, 42);
+}
