@@ -8,6 +8,7 @@ mod commands;
 mod cpus;
 mod debugging;
 mod generated;
+mod hare;
 mod instructions;
 mod manual;
 mod programs;
@@ -68,6 +69,7 @@ impl Folder {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_isacc"));
         command.args(line.split_whitespace()).current_dir(&self.0).env("ISACC_TARGET", "riscv32").stdin(Stdio::null());
+        command.env_remove("HAREPATH");
         command
     }
 
