@@ -84,11 +84,14 @@ fn the_same_cpu_still_runs_without_an_operating_system() {
 }
 
 #[test]
-fn data_is_reached_where_a_short_address_would_turn_negative() {
+fn an_address_that_a_short_form_would_turn_negative_is_reached_or_refused() {
+    let board = |stack| format!("include riscv64\nboard high {{ ram 0 size 64K; ram 2G size 64K; host at 128K; stack {stack} }}");
     let folder = Folder::with(&[
-        ("high.cpu", "include riscv64\nboard high { ram 0 size 64K; ram 0x80000000 size 64K; host at 0x20000 }"),
+        ("near.cpu", &board("64K")),
+        ("far.cpu", &board("0x80010000")),
         ("high.ld", "SECTIONS { .text 0 : { *(.init*) *(.text*) *(.rodata*) } .data 0x80000000 : { *(.data*) } }"),
         ("count.c", "volatile int counter = 41;\nint main(void) { return ++counter; }"),
     ]);
-    assert_eq!(folder.run("run --target high.cpu --board high -T high.ld count.c").status, 42);
+    assert_eq!(folder.run("run --target near.cpu --board high -T high.ld count.c").status, 42);
+    folder.fail("run --target far.cpu --board high -T high.ld count.c", 125, "is out of reach");
 }
