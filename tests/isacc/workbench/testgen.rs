@@ -31,7 +31,7 @@ fn tests_pass_on_the_built_in_targets() {
 fn a_fault_is_caught_and_its_instruction_named() {
     let faults = [
         ("targets/amo.cpu", "`signed(a) <= signed(b)`", "`signed(a) < signed(b)`", "ble"),
-        ("targets/amo.cpu", "`sum(d, s, x, c)`", "`sum(d, s, x, 0)`", "adc"),
+        ("targets/amo.cpu", "sext(s[15:0], 32)", "zext(s[15:0], 32)", "ext"),
         ("targets/riscv32.cpu", "`t == 0 ? s : s % t`", "`t == 0 ? 0 : s % t`", "remu"),
         ("targets/riscv32.cpu", "lh 1 16 sext", "lh 1 16 zext", "lh"),
         ("examples/cpus/digital.cpu", "`concat(c, d[15:1])`", "`d >> 1`", "ror"),
@@ -76,8 +76,9 @@ fn without_ports_the_place_of_the_stop_tells_the_result() {
     let folder = Folder::with(&[]);
     let summary = folder.succeed("testgen --target amo --board lamune --only add,ldr,str -o tests.elf");
     let passed = summary.split("stops at 0x").nth(1).unwrap().split('.').next().unwrap();
-    let trace = folder.run("run --target amo --board lamune --trace tests.elf").errors;
-    assert_eq!(trace.lines().last().unwrap().split_whitespace().nth(1).unwrap().trim_start_matches('0'), passed);
+    // The board has a timer, so the emulator waits at the end as the hardware would.
+    let stop = folder.run("run --target amo --board lamune --max-steps 5000 tests.elf").errors;
+    assert!(stop.contains(&format!("at 0x{passed} in passed")), "{stop}");
 }
 
 #[test]
