@@ -11,7 +11,6 @@ use itertools::Itertools;
 
 /// The most flat rules of one instruction that are taken in order, and again that are drawn at random.
 const MOST_VARIANTS: usize = 32;
-const MOST_SEARCHED: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spot {
@@ -145,18 +144,6 @@ pub fn variants(cpu: &Cpu, random: &mut fastrand::Rng) -> Vec<Variant> {
         all.extend(choices.iter().unique().filter_map(|choices| Variant::new(cpu, rule, cpu.flatten(rule, choices))));
     }
     all
-}
-
-/// The instruction that a flat rule was made from. Those from one loop share their place, and mostly differ in name.
-pub fn origin(cpu: &Cpu, flat: &Arc<Rule>) -> Option<RuleId> {
-    let is_alike = |rule: &Rule| rule.span == flat.span && flat.mnemonic().starts_with(rule.mnemonic());
-    let alike = cpu.instructions().filter(|&rule| is_alike(&cpu.rules[rule])).collect_vec();
-    let gives = |&rule: &RuleId| {
-        let flats = |choices: Vec<RuleId>| [Some(cpu.flatten(rule, &choices)), cpu.flatten_unprefixed(rule, &choices)];
-        cpu.choices(rule).take(MOST_SEARCHED).flat_map(flats).flatten().any(|made| Arc::ptr_eq(&made, flat))
-    };
-    let certain = alike.iter().copied().filter(|_| alike.len() > 1).find(gives);
-    certain.or_else(|| alike.iter().copied().max_by_key(|&rule| cpu.rules[rule].mnemonic().len()))
 }
 
 /// What an instruction is called: its mnemonic, or its whole syntax if that starts with an operand.

@@ -17,7 +17,7 @@ pub struct Notation<'a> {
 fn number(value: i128) -> String {
     match value {
         -64..=64 => value.to_string(),
-        ..0 => format!("-{:#X}", value.unsigned_abs()),
+        ..-64 => format!("-{:#X}", value.unsigned_abs()),
         _ => format!("{value:#X}"),
     }
 }

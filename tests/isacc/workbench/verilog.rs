@@ -5,7 +5,7 @@ use std::process::Command;
 use rayon::prelude::*;
 
 use super::{changed, read};
-use crate::{Folder, HELLO};
+use crate::{Finished, Folder, HELLO};
 
 const BOARD: &str = "--target own.cpu --board fpga";
 
@@ -32,15 +32,21 @@ fn tool(folder: &Folder, line: &str) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-/// Makes a program with a command, runs it on a core, and gives what that printed.
-fn simulate(core: &str, command: &str) -> (Folder, String) {
+/// A folder with the program that a command makes.
+fn made_by(command: &str) -> Folder {
     let [description, bench] = ["examples/cpus/starter.cpu", "examples/verilog/bench.v"].map(read);
-    let folder = Folder::with(&[("own.cpu", &description), ("bench.v", &bench), ("core.v", core), ("hello.c", HELLO)]);
+    let folder = Folder::with(&[("own.cpu", &description), ("bench.v", &bench), ("hello.c", HELLO)]);
     folder.succeed(&format!("{command} {BOARD} -o program.elf"));
     folder.succeed(&format!("{command} {BOARD} -o program.memh --format memh"));
-    tool(&folder, "iverilog -o bench bench.v core.v");
-    let printed = tool(&folder, "vvp -n bench +image=program.memh +trace=trace +cycles=50000");
-    (folder, printed)
+    folder
+}
+
+/// Runs the folder's program on a core. Gives what that printed, and what `compare` makes of its trace.
+fn simulate(folder: &Folder, name: &str, core: &str) -> (String, Finished) {
+    std::fs::write(folder.path(&format!("{name}.v")), core).unwrap();
+    tool(folder, &format!("iverilog -o {name}.vvp bench.v {name}.v"));
+    let printed = tool(folder, &format!("vvp -n {name}.vvp +image=program.memh +trace={name}.txt +cycles=50000"));
+    (printed, folder.run(&format!("compare {BOARD} program.elf {name}.txt")))
 }
 
 #[test]
@@ -49,19 +55,18 @@ fn the_example_core_passes_its_tests_and_runs_c() {
     let runs =
         [("testgen", "\nPASS\n"), ("testgen --seed 2 --misaligned", "\nPASS\n"), ("build hello.c", "hello 42\n")];
     for (command, expected) in runs {
-        let (folder, printed) = simulate(&read("examples/verilog/starter.v"), command);
-        assert!(printed.contains(expected), "{command}: {printed}");
-        folder.succeed(&format!("compare {BOARD} program.elf trace"));
+        let (printed, compared) = simulate(&made_by(command), "core", &read("examples/verilog/starter.v"));
+        assert!(printed.contains(expected) && compared.status == 0, "{command}: {printed}{}", compared.errors);
     }
 }
 
 #[test]
 #[ignore = "needs iverilog"]
 fn each_planted_fault_is_caught_and_located() {
-    FAULTS.par_iter().for_each(|&(old, new, mnemonics)| {
-        let (folder, printed) = simulate(&changed(&read("examples/verilog/starter.v"), old, new), "testgen");
+    let (folder, core) = (made_by("testgen"), read("examples/verilog/starter.v"));
+    FAULTS.par_iter().enumerate().for_each(|(index, &(old, new, mnemonics))| {
+        let (printed, Finished { errors, .. }) = simulate(&folder, &format!("fault{index}"), &changed(&core, old, new));
         assert!(printed.contains("FAIL\n"), "{new}: {printed}");
-        let errors = folder.run(&format!("compare {BOARD} program.elf trace")).errors;
         assert!(mnemonics.split(' ').any(|name| errors.contains(&format!("differs: `{name} "))), "{new}: {errors}");
     });
 }

@@ -103,8 +103,8 @@ impl Usage {
 
     /// The instructions that did not run: by mnemonic, or by syntax where another with that mnemonic did.
     fn never_run(&self, cpu: &Cpu) -> Vec<String> {
-        let flats = self.sites.values().map(|site| &site.0.rule).unique_by(|rule| std::sync::Arc::as_ptr(rule));
-        let run: FxHashSet<RuleId> = flats.filter_map(|flat| facts::origin(cpu, flat)).collect();
+        let run: FxHashSet<RuleId> =
+            self.sites.values().filter_map(|site| site.0.rule.origin.first().copied()).collect();
         let names: FxHashSet<String> = run.iter().map(|&rule| facts::name(cpu, rule)).collect();
         let spell = |rule| {
             Some(facts::name(cpu, rule))

@@ -17,9 +17,7 @@ const VARYING_BITS: Width = 6;
 fn width(cpu: &Cpu, rule: &Rule, piece: Piece) -> Option<Width> {
     let Piece::Part { operand, part } = piece else { return Some(piece.width()) };
     let OperandKind::Form(form) = rule.operands[operand].kind else { return None };
-    let of_alternative =
-        |&one| cpu.rules[one].encoding.words[part].iter().map(|&piece| width(cpu, &cpu.rules[one], piece)).sum();
-    cpu.forms[form].alternatives.iter().map(of_alternative).all_equal_value().ok().flatten()
+    cpu.forms[form].widths[part]
 }
 
 /// A piece's class in the style sheet, and its label.
