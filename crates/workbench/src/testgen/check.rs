@@ -104,7 +104,8 @@ impl<'a> Writer<'a> {
             .find(|&home| self.tells_apart(&comparer, Question(location, value, home), self.telling_bits(location)))?;
         drop(homes);
         self.kept.push(location);
-        home.into_iter().try_for_each(|register| self.set(Location::Register(register), value))?;
+        // It is made afresh even if the register should hold it, since that may be the very result in question.
+        home.into_iter().try_for_each(|register| self.constant(register, value))?;
         (self.value(location) == Some(value)).then_some(())?;
         let draft = self.comparison(&comparer, Question(location, value, home))?;
         let (branch, before) = draft.instructions.split_last()?;
