@@ -1,5 +1,6 @@
 //! Tests of the whole product, through the command and through the library.
 
+mod arm;
 mod binutils;
 mod boards;
 mod cc;
@@ -7,6 +8,8 @@ mod closures;
 mod commands;
 mod cpus;
 mod debugging;
+mod dialects;
+mod explain;
 mod generated;
 mod hare;
 mod instructions;

@@ -7,7 +7,7 @@ use std::fs;
 
 use crate::{Folder, repository};
 
-fn run_console(folder: &Folder, block: &str) -> usize {
+pub fn run_console(folder: &Folder, block: &str) -> usize {
     let commands = Vec::from_iter(block.split("$ isacc ").skip(1));
     for command in &commands {
         let (line, shown) = command.split_once('\n').unwrap();
