@@ -72,7 +72,7 @@ fn phix_has_its_own_comments_and_labels() {
 fn a_literal_pool_is_data() {
     let (folder, found) = assembled("gnu", "ldr pc, =0x12345678\n.ltorg\nldr r0, =here\nhere: .byte 1\n");
     assert_eq!(found, ["e51ff004", "12345678", "e59f0000", "00000001", "0000000c"]);
-    let listing = folder.succeed("objdump --target arm -d a");
+    let listing = folder.succeed("objdump --target arm -d a.o");
     assert!(listing.contains(".4byte 0x12345678") && listing.contains("ldr pc, 0x4") && !listing.contains('$'));
 }
 

@@ -55,7 +55,7 @@ impl Map<'_> {
     fn sections(&mut self, program: &Program) -> fmt::Result {
         let width = self.width;
         let mut symbols = vec![Vec::new(); program.sections.len() + 1];
-        for symbol in &program.symbols {
+        for symbol in program.symbols.iter().filter(|symbol| !isacc_cpu::Elf::is_mark(&symbol.name)) {
             symbols[symbol.section.unwrap_or(program.sections.len())].push(symbol);
         }
         symbols.iter_mut().for_each(|list| list.sort_by_key(|symbol| symbol.address));

@@ -77,8 +77,10 @@ fn symbols(resolved: &Resolved, layout: &Layout) -> Vec<PlacedSymbol> {
     let from_objects = resolved.definitions().filter_map(|definition| {
         let symbol = definition.symbol;
         let replaced = symbol.binding != Binding::Local && layout.symbols.contains_key(&symbol.name);
+        // Disassemblers need the marks that tell data from instructions.
+        let is_mark = resolved.cpu.elf.code_mark.is_some() && isacc_cpu::Elf::is_mark(&symbol.name);
         let Address { value, section } =
-            layout.address(definition.place).filter(|_| report::is_listed(symbol) && !replaced)?;
+            layout.address(definition.place).filter(|_| (is_mark || report::is_listed(symbol)) && !replaced)?;
         let (name, binding, kind, size) = (symbol.name.clone(), symbol.binding, symbol.kind, symbol.size);
         Some(PlacedSymbol { name, binding, kind, section, address: value, size })
     });
