@@ -7,6 +7,7 @@ use isacc_cpu::RegisterId;
 use isacc_dwarf::frames::{Base, Home, Origin};
 use isacc_dwarf::{Place, ScopeId, ScopeKind};
 use isacc_emu::Machine;
+use isacc_object::SectionKind;
 
 use crate::Atlas;
 
@@ -139,7 +140,10 @@ impl Activation {
         // A call has used the link register, but an interrupt leaves it as it was.
         restored.retain(|entry| !is_usual || Some(entry.0) != convention.abi.link);
         let at = pc.checked_sub(1)?;
-        atlas.symbols.find(at)?;
+        atlas
+            .program
+            .loaded()
+            .find(|section| section.kind == SectionKind::Code && at.wrapping_sub(section.address) < section.size)?;
         Some(Activation { pc, at, ruled: if is_usual { at } else { pc }, restored: Some(restored.into()) })
     }
 

@@ -75,7 +75,12 @@ impl Selector<'_> {
         self.function.virtuals[register].home = Home::Remade(Arc::new(snippet));
         code.iter_mut().for_each(|instruction| instruction.serves = Some(register));
         match hoisted.and_then(|block| self.tails[block]) {
-            Some(tail) => self.function.blocks[tail].insert_before_end(code),
+            Some(tail) => {
+                // With the span of its use, it would draw that line's breakpoint out of the loop.
+                let span = self.function.blocks[tail].instructions.last().map_or(self.span, |end| end.span);
+                code.iter_mut().for_each(|instruction| instruction.span = span);
+                self.function.blocks[tail].insert_before_end(code)
+            }
             None => self.function.blocks[self.block].instructions.extend(code),
         }
         if hoisted.is_some() || !self.is_conditional {
