@@ -29,6 +29,9 @@ impl<'a> Convention<'a> {
         let abi = cpu.abi.as_ref()?;
         let general = abi.preserved.iter().rev().filter(|&&register| cpu.files[abi.file].number_of(register).is_some());
         let frame = abi.frame.iter().chain(general.filter(|&&register| Some(register) != abi.frame));
+        // As in the back end, the words of a frame pointer are in the order of the stack pointer's.
+        let mut frame = Vec::from_iter(frame.copied().take(abi.stack.pointer.len()));
+        frame.sort_by_key(|word| if abi.stack.pointer.is_sorted() { word.as_u32() } else { !word.as_u32() });
         let mut cells = FxHashMap::default();
         for (id, register) in &cpu.registers {
             let Role::InMemory(address) = register.role else { continue };
@@ -49,7 +52,7 @@ impl<'a> Convention<'a> {
             abi,
             origin: abi.link.map(Origin::Register),
             popped: 0,
-            frame: frame.copied().take(abi.stack.pointer.len()).collect(),
+            frame,
             cells,
             unknown: cpu.registers.keys().filter(is_unknown).collect(),
         };
