@@ -82,7 +82,11 @@ impl<'t> Tokens<'t> {
     }
 
     fn expect(&mut self, wanted: &str) -> Outcome {
-        if self.ahead(0) == wanted { Ok(_ = self.next()) } else { self.mistake() }
+        if self.ahead(0) != wanted {
+            return self.mistake();
+        }
+        self.next();
+        Ok(())
     }
 }
 

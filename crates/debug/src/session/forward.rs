@@ -291,7 +291,10 @@ impl Debugger<'_> {
             Event::Beginning => "\nNo more reverse-execution history.\n".into(),
             Event::Stopped(stop) => match self.machine().explain(stop) {
                 Some(reason) => format!("\nThe program stopped: {reason}\n"),
-                None => return Ok(self.say(format!("[The program ended with status {}]", stop.status()))),
+                None => {
+                    self.say(format!("[The program ended with status {}]", stop.status()));
+                    return Ok(());
+                }
             },
         };
         if !is_quiet {

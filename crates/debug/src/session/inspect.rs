@@ -94,7 +94,8 @@ impl Debugger<'_> {
         let (value, text) =
             self.evaluate(|evaluator| Ok((evaluator.settled(value)?, evaluator.show(value, format, true)?)))?;
         self.history.push(value);
-        Ok(self.say(format!("{heading}${} = {text}", self.history.len())))
+        self.say(format!("{heading}${} = {text}", self.history.len()));
+        Ok(())
     }
 
     pub(super) fn print(&mut self, text: &str) -> Outcome {
@@ -116,16 +117,19 @@ impl Debugger<'_> {
         let text = self.evaluate(|evaluator| {
             evaluator.type_of(text).map(|of| evaluator.types.declaration(of, String::new(), expands, 0))
         })?;
-        Ok(self.say(format!("type = {text}")))
+        self.say(format!("type = {text}"));
+        Ok(())
     }
 
     pub(super) fn display(&mut self, text: &str) -> Outcome {
         if text.is_empty() {
-            return Ok(self.show_displays(0));
+            self.show_displays(0);
+            return Ok(());
         }
         self.displayed(text)?;
         self.displays.push(Some(text.into()));
-        Ok(self.show_displays(self.displays.len() - 1))
+        self.show_displays(self.displays.len() - 1);
+        Ok(())
     }
 
     pub(super) fn undisplay(&mut self, number: &str) -> Outcome {
@@ -333,6 +337,7 @@ impl Debugger<'_> {
             "screen" => self.machine().screen().ok_or("The board has no display.")?.text(),
             _ => self.list_points(),
         };
-        Ok(self.say(text))
+        self.say(text);
+        Ok(())
     }
 }

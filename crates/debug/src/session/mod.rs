@@ -115,7 +115,7 @@ const COMMANDS: &[Command] = commands! {
     "disassemble": "[ADDRESS [, END]]: shows the instructions of a function or a range" => |own, text| own.disassemble(text),
     "list" "l": "[LOCATION]: shows source" => |own, text| own.list(text),
     "info" "i": "args, breakpoints, locals, registers [NAME...], line [LOCATION], program or screen" => |own, text| own.info(text),
-    "echo": "TEXT: prints it; \\n ends a line" => |own, text| Ok(own.timeline.say(&text.replace("\\n", "\n"))),
+    "echo": "TEXT: prints it; \\n ends a line" => |own, text| { own.timeline.say(&text.replace("\\n", "\n")); Ok(()) },
     "help" "h": "[COMMAND]: lists the commands" => |own, text| own.help(text),
     "quit" "q" "exit": "leaves the debugger" => |_, _| Ok(()),
 };

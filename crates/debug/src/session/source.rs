@@ -119,6 +119,7 @@ impl Debugger<'_> {
             return Err(format!("{} is past the end of the file.", self.atlas.place_text(first)));
         }
         self.listed = Some(Place { line: first.line + lines.len() as u32, ..first });
-        Ok(self.say(lines.join("\n")))
+        self.say(lines.join("\n"));
+        Ok(())
     }
 }
