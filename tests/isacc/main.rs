@@ -13,6 +13,7 @@ mod explain;
 mod generated;
 mod hare;
 mod instructions;
+mod linux;
 mod manual;
 mod programs;
 #[path = "../../bench/suite/runner.rs"]

@@ -77,6 +77,15 @@ fn a_long_double_stays_within_our_own_code() {
 }
 
 #[test]
+fn a_script_may_put_variables_past_two_gigabytes() {
+    let script =
+        "SECTIONS { . = 0x10000; .text : { *(.init .text) } . = 0x80000000; .data : { *(.data) } .bss : { *(.bss) } }";
+    let folder =
+        Folder::with(&[("a.c", "volatile int status = 7;\nint main(void) { return status; }"), ("far.ld", script)]);
+    assert_eq!(folder.run("run --target riscv64 -T far.ld a.c").status, 7);
+}
+
+#[test]
 fn the_same_cpu_still_runs_without_an_operating_system() {
     let text =
         "#ifdef __linux__\n#error\n#endif\n_Thread_local volatile int status = 7;\nint main(void) { return status; }";
