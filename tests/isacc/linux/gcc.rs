@@ -104,7 +104,7 @@ macro_rules! systems {
 
 systems! {
     aarch64 "aarch64-linux-gnu" "-fno-tree-vectorize",
-    arm "arm-linux-gnueabihf" "-marm -march=armv6+fp",
+    arm "arm-linux-gnueabihf" "-marm -march=armv6kz+fp",
     riscv64 "riscv64-linux-gnu" "",
     x86_64 "x86_64-linux-gnu" "-fno-tree-vectorize",
 }
