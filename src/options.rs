@@ -7,7 +7,7 @@ use isacc_lang_c::{Standard, Warnings};
 use isacc_link::Script;
 
 /// The default is that of `isacc build`: hosted `gnu17` at `-O2`, for the description's default board.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// How hard to optimize, and toward what.
@@ -26,21 +26,6 @@ pub struct Options {
     pub assemble: isacc_asm::Options,
     /// For whole programs.
     pub link: LinkOptions,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            level: Level::default(),
-            board: String::new(),
-            verify: false,
-            heap_statistics: false,
-            compile: CompileOptions::default(),
-            hare: crate::hare::Options::default(),
-            assemble: isacc_asm::Options::default(),
-            link: LinkOptions::default(),
-        }
-    }
 }
 
 /// How C is read. Each field has the meaning of the GCC flag that it names.

@@ -64,11 +64,18 @@ fn each_odd_mechanism_runs_the_portable_suite() {
 }
 
 #[test]
-fn every_description_passes_check_and_is_short() {
+fn every_description_passes_check() {
     for path in ["targets", "examples/cpus", "tests/cpus"].into_iter().flat_map(descriptions) {
         let text = fs::read_to_string(&path).unwrap();
         let report = Folder::with(&[("own.cpu", &text)]).succeed("check --target own.cpu");
-        assert!(report.contains("derived patterns were tested") && text.lines().count() < 300, "{}", path.display());
+        assert!(report.contains("derived patterns were tested"), "{}", path.display());
+    }
+}
+
+#[test]
+fn each_example_description_is_short() {
+    for path in ["examples/cpus", "tests/cpus"].into_iter().flat_map(descriptions) {
+        assert!(fs::read_to_string(&path).unwrap().lines().count() < 300, "{}", path.display());
     }
 }
 

@@ -24,8 +24,10 @@ pub struct Activation {
     /// The address whose rule describes its frame.
     ruled: u64,
     /// What differs from the machine. `None` for the innermost; in others, a register that calls change is unknown.
-    restored: Option<Rc<[(RegisterId, Option<u64>)]>>,
+    restored: Option<Rc<[Restored]>>,
 }
+
+type Restored = (RegisterId, Option<u64>);
 
 /// An activation, or a call that was inlined into one.
 #[derive(Clone)]

@@ -199,7 +199,7 @@ impl Generator {
             this.recursions.truncate(outer);
             format!("(lambda ({count} {parameters}) (if (or (< {count} 1) (< 3 {count})) {last} {more}))")
         };
-        let lambdas = Vec::from_iter(names.iter().map(|name| (name.clone(), self.scoped(&lambda))));
+        let lambdas = Vec::from_iter(names.iter().map(|name| (name.clone(), self.scoped(lambda))));
         self.scope.extend(names.into_iter().map(|name| (name, signature.clone())));
         self.types.extend(escapes.then_some(signature));
         lambdas

@@ -94,7 +94,9 @@ fn the_same_cpu_still_runs_without_an_operating_system() {
 
 #[test]
 fn an_address_that_a_short_form_would_turn_negative_is_reached_or_refused() {
-    let board = |stack| format!("include riscv64\nboard high {{ ram 0 size 64K; ram 2G size 64K; host at 128K; stack {stack} }}");
+    let board = |stack| {
+        format!("include riscv64\nboard high {{ ram 0 size 64K; ram 2G size 64K; host at 128K; stack {stack} }}")
+    };
     let folder = Folder::with(&[
         ("near.cpu", &board("64K")),
         ("far.cpu", &board("0x80010000")),

@@ -111,7 +111,8 @@ impl Search<'_> {
             let is_same_length = cpu.length(rule) == cpu.length(&taken.rule);
             let report = match (&rule.effect, &taken.rule.effect) {
                 (Some(_), Some(_)) if is_same_length && behave_alike(cpu, [&meant, &taken], address) => return None,
-                (None, _) if is_special_case && is_same_length => return None,
+                // A variant without an effect is only a way to write bits that something else may own.
+                (None, _) if rule.is_variant || is_special_case && is_same_length => return None,
                 (Some(_), Some(_)) => Diagnostic::error,
                 _ => Diagnostic::warning,
             };

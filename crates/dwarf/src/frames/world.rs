@@ -106,7 +106,7 @@ impl<'a> Worlds<'a> {
             let seed = index as u64;
             // One pointer borrows at once and one as late as can be, so that half of an addition is not taken for all.
             let low = [0, 0xF0, 0x50, 0xB0][index];
-            let random = if top > 0xFF { noise(seed, u64::MAX) & !0xFF | low } else { low / 2 & !0xF };
+            let random = if top > 0xFF { (noise(seed, u64::MAX) & !0xFF) | low } else { (low / 2) & !0xF };
             let first_pointer = (random % (top / 2 + 1) + top / 2 + 1) & top & !0xF;
             let registers = cpu.registers.values().map(|register| register.reset as u64).collect();
             let mut world = World { seed, first_pointer, registers, stack: FxHashMap::default() };

@@ -60,8 +60,11 @@ struct Context<'a> {
     functions: FxHashMap<Span, &'a Entity>,
     /// The variables of functions that have a symbol.
     statics: Vec<(&'a Symbol, &'a Entity)>,
-    offsets: FxHashMap<&'a str, (bool, &'a [(u32, i64)])>,
+    offsets: FxHashMap<&'a str, Offsets<'a>>,
 }
+
+/// Whether the frame is dynamic, and where each local lies in it.
+type Offsets<'a> = (bool, &'a [(u32, i64)]);
 
 /// One unit in the making.
 struct Writer<'a> {
