@@ -145,7 +145,8 @@ fn check_model(layout: DataLayout, macros: &[&str]) {
     {
         inside.preprocess.prelude += &format!("#define {definition}\n");
     }
-    let portable = ["arithmetic", "float", "libc", "start"].map(|folder| c_files(&repository().join("runtime").join(folder)));
+    let portable =
+        ["arithmetic", "float", "libc", "start"].map(|folder| c_files(&repository().join("runtime").join(folder)));
     let modules = portable.iter().flatten().map(|path| compile(&sources, path, &inside));
     let runtime = Module::link(layout.clone(), modules).unwrap();
     check_helpers(&runtime);

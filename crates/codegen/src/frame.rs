@@ -30,6 +30,8 @@ pub struct FramePlan {
     /// The stack pointer moves, so the frame is reached through a frame pointer.
     pub is_dynamic: bool,
     pub forbids_tail_calls: bool,
+    /// The prologue must come first, as the code before it would lack registers.
+    pub forbids_shrinking: bool,
     /// How many registers are kept free for jumps that must go through one.
     pub scratch: usize,
 }

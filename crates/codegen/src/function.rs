@@ -178,8 +178,13 @@ impl Shared<'_> {
             if attributes.naked && !is_start_up { available - target.kept_by(attributes) } else { available };
         let may_shrink =
             reaches.planner.goal() == Goal::Speed && set_aside.is_empty() && !attributes.naked && !attributes.interrupt;
-        let shrunk = may_shrink.then(|| shrink::prepare(&mut function, target.registers.stack_set(), kept)).flatten();
-        allocate(reaches.planner, &mut function, available, kept, Some(&mut spills))?;
+        let shrunk = (may_shrink && !plan.forbids_shrinking)
+            .then(|| shrink::prepare(&mut function, target.registers.stack_set(), kept))
+            .flatten();
+        match allocate(reaches.planner, &mut function, available, kept, Some(&mut spills)) {
+            Err(_) if shrunk.is_some() => return Ok(Outcome::Again(FramePlan { forbids_shrinking: true, ..plan })),
+            allocated => allocated?,
+        }
         if used.large_size > 0 && spills.end > plan.large_start {
             return Ok(Outcome::Again(FramePlan {
                 large_start: spills.end.next_multiple_of(target.stack_alignment()),

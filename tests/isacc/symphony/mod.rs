@@ -67,10 +67,10 @@ fn a_player_can_add_multiply_and_divide() {
 
 #[test]
 fn a_program_for_the_game_may_be_larger_than_its_jumps_reach() {
-    let steps = "if (sum & 4) sum += seed; else sum = (sum ^ seed) + 3;\n".repeat(1500);
+    let steps = "if (sum & 4) sum += seed; else sum = (sum ^ seed) + 3;\n".repeat(3000);
     let program =
         format!("volatile unsigned seed = 1;\nint main(void) {{ unsigned sum = 0;\n{steps} return sum % 251; }}");
-    let expected = (0..1500).fold(0, |sum, _| if sum & 4 != 0 { sum + 1 } else { (sum ^ 1) + 3 }) % 251;
+    let expected = (0..3000).fold(0, |sum, _| if sum & 4 != 0 { sum + 1 } else { (sum ^ 1) + 3 }) % 251;
     let folder = Folder::with(&[("large.c", &program)]);
     folder.succeed("build --target symphony large.c --format turing-complete -o game.asm");
     folder.succeed("build --target symphony game.asm --format bin -o game.bin");

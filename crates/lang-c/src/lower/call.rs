@@ -46,6 +46,10 @@ fn shape(types: &Types, of: Type) -> Shape {
         scalars.clear();
     }
     let returned = types.record(of).map(|record| record.returned).unwrap_or_default();
+    // Each of these scalars is a result of its own, so a pointer must count once.
+    if returned != ir::Returned::Whole {
+        scalars.dedup();
+    }
     Shape { size: types.size(of).unwrap_or(0), alignment: types.alignment(of), scalars, returned }
 }
 
