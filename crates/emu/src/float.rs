@@ -8,7 +8,7 @@ use crate::micro::Slots;
 pub struct FloatCall {
     function: FloatFunction,
     /// The slot that gathers exceptions.
-    gatherer: usize,
+    pub gatherer: usize,
     /// The bits that each set of exceptions sets there.
     bits: [u64; 1 << Exceptions::NAMES.len()],
     /// While these are set, it makes no difference whether a result is exact.

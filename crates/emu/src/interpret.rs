@@ -4,7 +4,7 @@ use std::hint::cold_path;
 
 use crate::Counts;
 use crate::memory::{Bank, Memories};
-use crate::micro::{Call, Code, Edge, Kind, Micro, Site, Slot, Slots};
+use crate::micro::{Call, Code, Edge, Kind, Micro, Site, Slots};
 use crate::translate::{NARROW, order};
 
 /// How translated code was left.
@@ -22,10 +22,12 @@ pub enum Reason {
     Retreat,
 }
 
-/// Runs the trace that begins at `start`, and others for as long as no more than `budget` is taken.
-pub fn interpret(code: &Code, slots: &mut Slots, memories: &mut Memories, start: u32, budget: Counts) -> Departure {
+/// Runs from the micro-operation `start`, and on through other traces for as long as no more than `budget` is
+/// taken and they have no machine code.
+pub fn interpret(code: &mut Code, slots: &mut Slots, memories: &mut Memories, start: u32, budget: Counts) -> Departure {
     let budget = [budget.instructions, budget.cycles].map(|count| count.min(1 << 62) as i64);
     let [mut instructions, mut cycles] = budget;
+    let mut heats = std::mem::take(&mut code.heat);
     let (micros, values) = (&code.micros[..], &mut *slots.values);
     let (main, others) = memories.split_main();
     let mut window = main.window();
@@ -55,9 +57,12 @@ pub fn interpret(code: &Code, slots: &mut Slots, memories: &mut Memories, start:
                 let edge = Edge::of(*detail);
                 instructions -= i64::from(edge.instructions);
                 cycles -= i64::from(edge.cycles);
-                if instructions | cycles < 0 || $link as usize >= micros.len() {
-                    cold_path();
-                    break $otherwise;
+                match heats.get_mut($link as usize) {
+                    Some(heat) if instructions | cycles >= 0 && *heat != Code::NATIVE => *heat += 1,
+                    _ => {
+                        cold_path();
+                        break $otherwise;
+                    }
                 }
                 next = $link as usize;
             }};
@@ -117,19 +122,13 @@ pub fn interpret(code: &Code, slots: &mut Slots, memories: &mut Memories, start:
             Kind::ByOrder => slot!(result) = entry(order(slot!(left), slot!(right), *small)),
             Kind::ByLowBits => slot!(result) = entry(slot!(left) as usize),
             Kind::Call => call(&code.calls[detail.0 as usize], values, &micros[next - 1]),
-            Kind::Float => {
-                let operands = [slot!(left), slot!(right), slot!(&(detail.0 as Slot))];
-                slot!(result) = code.floats[(detail.0 >> Slot::BITS) as usize].run(operands, values);
-            }
+            Kind::Float => float(code, values, &micros[next - 1]),
             Kind::Charge => cycles -= slot!(left) as i64,
             Kind::ChargeByLowBits => cycles -= entry(slot!(left).wrapping_add(slot!(right)) as usize) as i64,
             Kind::SkipUnless => next += usize::from(slot!(left) == 0),
             Kind::Load | Kind::Store => {
-                let (site, address) = (&code.sites[next - 1], address!());
-                let is_done = [std::slice::from_mut(main), others].into_iter().any(|banks| match kind {
-                    Kind::Load => load(site, banks, address).map(|value| slot!(result) = value).is_some(),
-                    _ => store(site, banks, address, slot!(result)),
-                });
+                let is_done = access(code, next - 1, values, std::slice::from_mut(main))
+                    || access(code, next - 1, values, others);
                 window = main.window();
                 if !is_done {
                     retreat!()
@@ -163,9 +162,37 @@ pub fn interpret(code: &Code, slots: &mut Slots, memories: &mut Memories, start:
             Kind::BranchOnLowBits => branch!(*small >> (slot!(left) & 7) & 1 != 0),
         }
     };
+    code.heat = heats;
     let mut taken = Counts { instructions: (budget[0] - instructions) as u64, cycles: (budget[1] - cycles) as u64 };
     taken += code.sites[next - 1].taken;
     Departure { address, taken, reason }
+}
+
+/// Runs one call, float operation or access by itself. Gives whether that needed no evaluator.
+pub fn perform(code: &Code, index: usize, values: &mut [u64], memories: &mut Memories) -> bool {
+    let micro = &code.micros[index];
+    match micro.kind {
+        Kind::Call => call(&code.calls[micro.detail.0 as usize], values, micro),
+        Kind::Float => float(code, values, micro),
+        _ => return access(code, index, values, memories.banks()),
+    }
+    true
+}
+
+fn access(code: &Code, index: usize, values: &mut [u64], banks: &mut [Bank]) -> bool {
+    let (micro, site) = (&code.micros[index], &code.sites[index]);
+    let address = values[usize::from(micro.left)].wrapping_add(values[usize::from(micro.right)]) & micro.detail.0;
+    let result = &mut values[usize::from(micro.result)];
+    if micro.kind.is_store() {
+        return store(site, banks, address, *result);
+    }
+    load(site, banks, address).map(|value| *result = value).is_some()
+}
+
+#[inline]
+fn float(code: &Code, values: &mut [u64], micro: &Micro) {
+    let operands = micro.reads().map(|slot| values[usize::from(slot)]);
+    values[usize::from(micro.result)] = code.float(micro).run(operands, values);
 }
 
 #[cold]

@@ -2,7 +2,8 @@
 //!
 //! One instruction at a time, a [`Machine`] runs effects with the description's own evaluator. Code
 //! that runs often is translated into traces of micro-operations, which do only the common
-//! things and hand anything else back to the evaluator. Both give the same results and counts.
+//! things and hand anything else back to the evaluator. The hottest traces become the host's
+//! machine code. All three give the same results and counts.
 
 mod devices;
 mod fetch;
@@ -14,6 +15,7 @@ mod linux;
 mod machine;
 mod memory;
 mod micro;
+mod native;
 mod report;
 mod screen;
 mod state;

@@ -104,9 +104,28 @@ impl Bank {
     }
 
     pub fn window(&mut self) -> Window<'_> {
-        let scale = self.bytes_per_unit.trailing_zeros();
-        Window { bytes: &mut self.bytes, marks: &self.marks, start: self.start, scale }
+        let Shape { start, scale, .. } = self.shape();
+        Window { bytes: &mut self.bytes, marks: &self.marks, start, scale }
     }
+
+    pub fn shape(&self) -> Shape {
+        Shape { start: self.start, scale: self.bytes_per_unit.trailing_zeros(), length: self.bytes.len() as u64 }
+    }
+
+    /// For machine code: the bytes, the marks, and the offset of the last marks, which are zero for the widest access.
+    pub fn parts(&mut self) -> (*mut u8, *const u8, u64) {
+        let marks: &[u8] = if self.marks.is_empty() { &[0; WIDEST_ACCESS] } else { &self.marks };
+        (self.bytes.as_mut_ptr(), marks.as_ptr(), (marks.len() - WIDEST_ACCESS) as u64)
+    }
+}
+
+/// How addresses lead to the bytes of a bank.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    pub start: u64,
+    /// The shift from units to bytes.
+    pub scale: u32,
+    pub length: u64,
 }
 
 /// The quick way into a writable bank whose units take a power of two of bytes.
@@ -176,6 +195,10 @@ impl Memories {
 
     pub fn split_main(&mut self) -> (&mut Bank, &mut [Bank]) {
         self.0.split_first_mut().expect("there is always a first bank")
+    }
+
+    pub fn banks(&mut self) -> &mut [Bank] {
+        &mut self.0
     }
 
     fn find(&self, memory: MemoryId, address: u64) -> Option<(usize, Range<usize>)> {

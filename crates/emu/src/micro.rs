@@ -14,7 +14,7 @@ use crate::translate::{Access, Function};
 
 pub type Slot = u16;
 
-const SLOT_COUNT: usize = 1 << Slot::BITS;
+pub const SLOT_COUNT: usize = 1 << Slot::BITS;
 
 /// Registers, then temporaries, then constants.
 pub struct Slots {
@@ -55,6 +55,10 @@ impl Slots {
         Some(slot)
     }
 
+    pub fn as_constant(&self, slot: Slot) -> Option<u64> {
+        (slot >= self.temporaries().end).then(|| self.values[usize::from(slot)])
+    }
+
     /// Whether another trace might not find room for its constants.
     pub fn are_nearly_full(&self) -> bool {
         usize::from(self.temporaries().end + Slots::TEMPORARIES) + self.constants.len() > SLOT_COUNT
@@ -77,11 +81,19 @@ pub struct Micro {
     pub detail: Detail,
 }
 
+impl Micro {
+    /// The slots that it reads, and perhaps others. The high half of a wide value is not among them.
+    pub fn reads(&self) -> [Slot; 3] {
+        let third = if matches!(self.kind, Kind::Select | Kind::Float) { self.detail.0 as Slot } else { self.result };
+        [self.left, self.right, third]
+    }
+}
+
 /// The mask of a result or an address, a table, an [`Edge`], or an index.
 #[derive(Clone, Copy, Debug)]
 pub struct Detail(pub u64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub enum Kind {
     Move,
     Add,
@@ -137,6 +149,26 @@ pub enum Kind {
     BranchOnLowBits,
 }
 
+impl Kind {
+    pub fn is_store(self) -> bool {
+        (Kind::Store..=Kind::Store8Big).contains(&self)
+    }
+}
+
+/// A trace's address, and its micro-operations.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub address: u64,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn micros(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 /// A way out of a trace: what it took to get there, and the micro-operation that comes next.
 #[derive(Clone, Copy)]
 pub struct Edge {
@@ -188,6 +220,9 @@ pub struct Code {
     pub micros: Vec<Micro>,
     /// One for each micro-operation.
     pub sites: Vec<Site>,
+    /// At the start of each trace, how often it was interpreted, or [`Code::NATIVE`].
+    pub heat: Vec<u64>,
+    pub traces: Vec<Span>,
     pub calls: Vec<Call>,
     pub floats: Vec<FloatCall>,
     /// Addresses and the starts of their traces, by a hash of the address, for indirect jumps.
@@ -195,9 +230,23 @@ pub struct Code {
 }
 
 impl Code {
+    pub const NATIVE: u64 = u64::MAX;
+
     pub fn push(&mut self, micro: Micro, site: Site) {
         self.micros.push(micro);
         self.sites.push(site);
+        self.heat.push(0);
+    }
+
+    /// The slots that a guarded micro-operation may change.
+    pub fn writes(&self, micro: &Micro) -> [Option<Slot>; 2] {
+        let gatherer = (micro.kind == Kind::Float).then(|| self.float(micro).gatherer as Slot);
+        [(!micro.kind.is_store() && micro.kind != Kind::JumpIndirect).then_some(micro.result), gatherer]
+    }
+
+    #[inline]
+    pub fn float(&self, micro: &Micro) -> &FloatCall {
+        &self.floats[(micro.detail.0 >> Slot::BITS) as usize]
     }
 
     pub fn link(&mut self, edge: usize, start: u32) {

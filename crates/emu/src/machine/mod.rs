@@ -33,7 +33,7 @@ impl Counts {
         Counts { instructions, ..Counts::UNLIMITED }
     }
 
-    fn checked_sub(self, other: Counts) -> Option<Counts> {
+    pub(crate) fn checked_sub(self, other: Counts) -> Option<Counts> {
         let instructions = self.instructions.checked_sub(other.instructions)?;
         Some(Counts { instructions, cycles: self.cycles.checked_sub(other.cycles)? })
     }
@@ -181,6 +181,12 @@ impl<'a> Machine<'a> {
     /// Sets how often code runs before it is translated. This changes only the speed.
     pub fn set_warm_up(&mut self, visits: u32) {
         self.translator.warm_up = visits;
+    }
+
+    /// Sets how many instructions are interpreted for each operation that is compiled to the host's machine code.
+    /// `None` compiles nothing. This too changes only the speed.
+    pub fn set_compile_cost(&mut self, instructions: Option<u32>) {
+        self.translator.native.cost = instructions.map(u64::from);
     }
 
     pub fn board(&self) -> &'a Board {

@@ -6,9 +6,10 @@ use isacc_cpu::{Outcome, Trap, evaluate, execute, execute_effect};
 
 use super::Machine;
 use crate::fetch::Fetched;
-use crate::interpret::{Reason, interpret};
+use crate::interpret::Reason;
 use crate::linux::{Call, Guest};
 use crate::state::Bus;
+use crate::translate::Translator;
 use crate::{Counts, Fault, Host, Stop, Stream};
 
 pub struct Jump {
@@ -92,7 +93,8 @@ impl Machine<'_> {
             let Some(budget) = self.room(limit).and_then(|room| room.checked_sub(self.translator.margin())) else {
                 return;
             };
-            let departure = interpret(&self.translator.code, &mut self.slots, &mut self.memories, start, budget);
+            let Translator { native, code, .. } = &mut self.translator;
+            let departure = native.run(code, &mut self.slots, &mut self.memories, (self.pc, start), budget);
             self.pc = departure.address;
             self.counts += departure.taken;
             came_by = departure.reason;

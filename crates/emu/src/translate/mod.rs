@@ -1,7 +1,6 @@
 //! Turns code that runs often into micro-operations.
 //!
-//! `lower` makes a trace, `flags` prunes it, `select` and `place` make micro-operations of it. A native
-//! back end would take the place of the last two.
+//! `lower` makes a trace, `flags` prunes it, `select` and `place` make micro-operations of it.
 
 mod flags;
 mod graph;
@@ -10,7 +9,7 @@ mod place;
 mod select;
 mod trace;
 
-pub use graph::{Function, NARROW, mask, order};
+pub use graph::{Function, NARROW, Operation, comparison_table, mask, order};
 pub use lower::StackGuard;
 pub use trace::Access;
 
@@ -18,7 +17,8 @@ use isacc_cpu::{Cpu, Expression};
 use rustc_hash::FxHashMap;
 
 use crate::Counts;
-use crate::micro::{Code, Slots};
+use crate::micro::{Code, Slots, Span};
+use crate::native::Native;
 use flags::{FlagSet, Flags};
 use lower::{Context, Fetch, lower};
 use trace::Trace;
@@ -48,6 +48,7 @@ pub struct Translator<'a> {
     live_flags: FxHashMap<u64, FlagSet>,
     longest: Counts,
     pub code: Code,
+    pub native: Native,
 }
 
 impl<'a> Translator<'a> {
@@ -63,6 +64,7 @@ impl<'a> Translator<'a> {
             live_flags: FxHashMap::default(),
             longest: Counts::default(),
             code: Code::default(),
+            native: Native::default(),
         }
     }
 
@@ -78,6 +80,7 @@ impl<'a> Translator<'a> {
 
     pub fn forget(&mut self, slots: &mut Slots) {
         (self.heat, self.live_flags, self.code) = Default::default();
+        self.native.forget();
         slots.forget_constants();
     }
 
@@ -119,6 +122,8 @@ impl<'a> Translator<'a> {
         });
         let start = code.micros.len() as u32;
         let selected = select::select(cpu, &mut trace, code);
-        place::place(&trace.graph, &selected, code, slots).map(|()| start)
+        place::place(&trace.graph, &selected, code, slots)?;
+        code.traces.push(Span { address, start, end: code.micros.len() as u32 });
+        Some(start)
     }
 }

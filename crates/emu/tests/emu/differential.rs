@@ -1,4 +1,4 @@
-//! Random programs must end in the same state whether they are translated or stepped by the evaluator.
+//! Random programs must end in the same state whether they are compiled, interpreted or stepped by the evaluator.
 
 use std::sync::Arc;
 
@@ -105,6 +105,7 @@ fn compare_one(cpu: &Cpu, board: &Board, rules: &[Arc<Rule>], seed: u64) -> u64 
     }
     let [fast, plain] = &mut machines;
     fast.set_warm_up(rng.u32(..2));
+    fast.set_compile_cost((seed % 3 == 0).then_some(1));
     plain.set_warm_up(u32::MAX);
     for round in 0..80 {
         if plain.counts().instructions > 4000 {
