@@ -115,9 +115,9 @@ int main(int count, char **arguments, char **environment)
     files();
     heap();
     strings();
-    CHECK(signal(SIGINT, catch) == SIG_DFL && !raise(SIGINT) && caught == SIGINT);
+    CHECK(signal(SIGTERM, catch) == SIG_DFL && !raise(SIGTERM) && caught == SIGTERM);
 #ifdef HAS_KERNEL
-    CHECK(!kill(getpid(), SIGINT) && caught == 2 * SIGINT && WEXITSTATUS(system("exit 3")) == 3);
+    CHECK(!kill(getpid(), SIGTERM) && caught == 2 * SIGTERM && WEXITSTATUS(system("exit 3")) == 3);
 #endif
     if (!setjmp(landing))
         longjmp(landing, 0);
