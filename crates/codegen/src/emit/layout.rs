@@ -88,22 +88,27 @@ fn hoist_copies(function: &mut Function, goal: Goal, allocatable: RegisterSet) {
     }
 }
 
-/// Replaces a jump to a short block that ends the function with that block, except for the busiest way in.
+/// Replaces a jump to a short block that ends the function, or in a computed `goto`, with that block, except for the busiest way in.
 fn copy_small(function: &mut Function) {
     let graph = function.graph();
     for &block in graph.order.iter().rev() {
         let data = &function.blocks[block];
         let is_plain = data.instructions.iter().all(|instruction| {
-            matches!(instruction.kind, Kind::Copy | Kind::Pattern(_) | Kind::Listed(_) | Kind::Stop)
+            matches!(
+                instruction.kind,
+                Kind::Copy | Kind::Pattern(_) | Kind::Listed(_) | Kind::Stop | Kind::Indirect(_, None)
+            )
         });
-        if !data.successors.is_empty() || data.instructions.len() > COPIED_FOR_SPEED + 1 || !is_plain {
+        if data.instructions.len() > COPIED_FOR_SPEED + 1 || !is_plain {
             continue;
         }
-        let code = data.instructions.clone();
+        let (code, successors) = (data.instructions.clone(), data.successors.clone());
+        // Each of an interpreter's many cases looks cold, but together they are all that it does.
+        let least = if successors.is_empty() { COLD } else { 0.0 };
         let jumpers = graph.predecessors[block]
             .iter()
             .copied()
-            .filter(|&from| is_jump(function, from) && function.blocks[from].frequency > COLD);
+            .filter(|&from| is_jump(function, from) && function.blocks[from].frequency > least);
         let jumpers = jumpers.sorted_by(|&first, &second| {
             function.blocks[second].frequency.total_cmp(&function.blocks[first].frequency)
         });
@@ -111,7 +116,7 @@ fn copy_small(function: &mut Function) {
             let from = &mut function.blocks[from];
             from.instructions.pop();
             from.instructions.extend(code.iter().cloned());
-            from.successors.clear();
+            from.successors = successors.clone();
         }
     }
 }

@@ -32,6 +32,8 @@ pub struct Builder<'u, 'a> {
     pub holders: FxHashMap<EntityId, Value>,
     /// The old value and the operand of the update whose result is being computed.
     pub update: Option<(Value, Value)>,
+    /// The blocks that end in a computed `goto`, and where each goes.
+    pub computed_jumps: Vec<(Block, Value)>,
     labels: FxHashMap<LabelId, Block>,
 }
 
@@ -56,6 +58,7 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
         locals: FxHashMap::default(),
         holders: FxHashMap::default(),
         update: None,
+        computed_jumps: Vec::new(),
         labels: FxHashMap::default(),
     };
     let has = |flag| entity.attributes.has(flag);
@@ -110,10 +113,7 @@ impl Builder<'_, '_> {
         self.span = self.body.end;
         let status = is_main.then(|| self.function.constant(self.types.lowered(Type::INT), 0));
         self.return_from(status);
-        for &label in &self.body.addressed_labels {
-            let entry = (self.unit.labels[&label], self.label(label));
-            self.function.labels.push(entry);
-        }
+        self.join_computed_jumps();
         let graph = Graph::of(&self.function);
         if graph.reaches(end) && !is_main && !self.result.is_void() && !entity.attributes.has(Flag::Naked) {
             let message = format!("`{name}` can reach its end without returning a value");
@@ -121,6 +121,27 @@ impl Builder<'_, '_> {
         }
         remove_unreached(&mut self.function, &graph);
         self.function
+    }
+
+    /// Leads all computed `goto`s through one jump, and from there to each label through a block of its own. An
+    /// interpreter then is an ordinary loop, with edges in proportion to its size and room for copies on each.
+    fn join_computed_jumps(&mut self) {
+        let (sources, addresses): (Vec<Block>, Vec<Value>) =
+            std::mem::take(&mut self.computed_jumps).into_iter().unzip();
+        for &label in &self.body.addressed_labels {
+            let mut block = self.label(label);
+            if !sources.is_empty() {
+                let onward = std::mem::replace(&mut block, self.function.add_block());
+                self.function.blocks[block].terminator = Terminator::Jump(onward);
+            }
+            self.function.labels.push((self.unit.labels[&label], block));
+        }
+        let Some(&first) = sources.first() else { return };
+        (self.block, self.span) = (self.function.add_block(), self.function.blocks[first].span);
+        sources.iter().for_each(|&source| self.function.blocks[source].terminator = Terminator::Jump(self.block));
+        let address = self.emit(Operation::Phi(sources), &addresses, self.types.layout.code_pointer_type());
+        let targets = self.function.labels.iter().map(|&(_, block)| block).collect();
+        self.leave(Terminator::Indirect { address, targets });
     }
 
     /// Returns a scalar; without one, whatever happens to be there.

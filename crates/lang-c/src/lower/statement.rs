@@ -71,8 +71,8 @@ impl Builder<'_, '_> {
             Statement::ComputedJump(target) => {
                 let address = self.value(target);
                 let address = self.resize(address, self.types.layout.code_pointer_type(), false);
-                let targets = self.body.addressed_labels.iter().map(|&label| self.label(label)).collect();
-                self.leave(Terminator::Indirect { address, targets });
+                self.computed_jumps.push((self.block, address));
+                self.leave(Terminator::Unreachable);
             }
             Statement::Return(value, span) => {
                 let value = value.and_then(|value| self.result(value));
