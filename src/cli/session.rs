@@ -1,6 +1,7 @@
 //! What every command has: the files read so far, and things to tell the user.
 
 use std::io::{IsTerminal, Write};
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use isacc::source::Span;
@@ -66,7 +67,8 @@ impl<'a> Session<'a> {
     }
 
     /// Loads the target that was named, or else that of `ISACC_TARGET`, or else the host's.
-    pub fn toolchain(&mut self, target: Option<&str>) -> Outcome<Toolchain<'a>> {
+    /// The process ends with it, so freeing its many parts would only take time.
+    pub fn toolchain(&mut self, target: Option<&str>) -> Outcome<ManuallyDrop<Toolchain<'a>>> {
         let from_environment = std::env::var("ISACC_TARGET").ok();
         let host = isacc::built_in_targets().find(|&name| name == std::env::consts::ARCH);
         let target =
@@ -75,7 +77,8 @@ impl<'a> Session<'a> {
                 Failure::usage(format!("choose a CPU with --target: the path of a .cpu file, or one of {known}"))
             })?;
         let sources = self.sources;
-        self.attempt(|diagnostics| Some(Toolchain::new(sources, target, diagnostics)?.with_cache(Cache::usual())))
+        let toolchain = self.attempt(|diagnostics| Toolchain::new(sources, target, diagnostics))?;
+        Ok(ManuallyDrop::new(toolchain.with_cache(Cache::usual())))
     }
 
     pub fn warn(&mut self, message: impl Into<String>) {

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::cursor::{Cursor, is_word};
 use crate::game::Names;
-use crate::mnemonic::can_start;
+use crate::mnemonic::{Start, can_start};
 use crate::parse::Splice;
 use crate::step::Operand;
 
@@ -69,6 +69,8 @@ pub struct Grammar<'a> {
     /// It holds further spellings, which [`original`](crate::dialect::original) undoes.
     pub vocabulary: Vocabulary,
     pub registers: RegisterNames<'a>,
+    /// For each spelling, the letters that it must start with.
+    starts: Vec<Start>,
     by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
     /// The instructions of each line so far that names no symbol and has the same bits at any address.
     pub encoded: FxHashMap<Box<str>, Rc<[Units]>>,
@@ -80,6 +82,7 @@ impl<'a> Grammar<'a> {
         Grammar {
             cpu,
             dialect,
+            starts: vocabulary.spellings.iter().map(|&spelling| Start::of(Pattern::of(cpu, spelling))).collect(),
             vocabulary,
             registers: RegisterNames::new(cpu),
             by_mnemonic: FxHashMap::default(),
@@ -93,7 +96,9 @@ impl<'a> Grammar<'a> {
             return known.clone();
         }
         let could_be = |&spelling: &Spelling| can_start(self.cpu, &self.vocabulary, spelling, mnemonic);
-        let found: Rc<[Spelling]> = self.vocabulary.spellings.iter().copied().filter(could_be).collect();
+        let (word, all) = (Start::of_word(mnemonic.as_bytes()), self.vocabulary.spellings.iter().zip(&self.starts));
+        let likely = all.filter(|(_, start)| start.begins(word)).map(|(&spelling, _)| spelling);
+        let found: Rc<[Spelling]> = likely.filter(could_be).collect();
         self.by_mnemonic.insert(mnemonic.into(), found.clone());
         found
     }

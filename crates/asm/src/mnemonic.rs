@@ -19,6 +19,32 @@ struct Search<'a> {
     is_possible: bool,
 }
 
+/// The first letters of a word, packed for a test that rules out most spellings at once.
+#[derive(Clone, Copy)]
+pub struct Start {
+    letters: u32,
+    mask: u32,
+}
+
+impl Start {
+    pub fn of_word(text: &[u8]) -> Start {
+        let letters = text.iter().take(size_of::<u32>()).take_while(|&&byte| is_word(byte));
+        letters.zip((0..).step_by(8)).fold(Start { letters: 0, mask: 0 }, |start, (letter, shift)| Start {
+            letters: start.letters | u32::from(letter.to_ascii_lowercase()) << shift,
+            mask: start.mask | 0xFF << shift,
+        })
+    }
+
+    pub fn of(pattern: Pattern) -> Start {
+        let Some(SyntaxPiece::Text(text)) = pattern.syntax.first() else { return Start::of_word(&[]) };
+        Start::of_word(text.as_bytes())
+    }
+
+    pub fn begins(self, word: Start) -> bool {
+        word.letters & self.mask == self.letters
+    }
+}
+
 /// May say yes wrongly, but never no.
 pub fn can_start(cpu: &Cpu, vocabulary: &Vocabulary, spelling: Spelling, word: &str) -> bool {
     let mut search = Search { cpu, vocabulary, word: word.as_bytes(), steps: 0, is_possible: false };

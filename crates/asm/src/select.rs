@@ -315,7 +315,7 @@ impl<'a> Search<'a, '_> {
 
 fn names_fit(cpu: &Cpu, rule: &Rule, operands: &[Operand]) -> bool {
     rule.operands.iter().zip(operands).all(|((id, operand), given)| match (operand.kind, &given.value) {
-        (OperandKind::Register(_), &Expression::Number(number)) => cpu.fits(rule, id, number, 0).is_ok(),
+        (OperandKind::Register(_), &Expression::Number(number)) => cpu.takes(rule, id, number, 0),
         _ => true,
     })
 }

@@ -269,5 +269,5 @@ fn step_accepts(cpu: &Cpu, rule: &Rule, operand: OperandId, slice: Option<Slice>
         OperandKind::Sized(size) => faithful(size).range().contains(&argument),
         _ => true,
     };
-    in_range && cpu.fits(rule, operand, argument, pc).is_ok()
+    in_range && cpu.takes(rule, operand, argument, pc)
 }

@@ -56,6 +56,10 @@ pub enum Task {
 
 pub struct Snippets<'a> {
     pub reaches: &'a Reaches<'a>,
+}
+
+#[derive(Default)]
+pub struct Made {
     open: Memo<(Task, bool), Result<Arc<Snippet>, Diagnostic>>,
     closed: Memo<(Task, RegisterSet), Option<Arc<Snippet>>>,
 }
@@ -73,17 +77,21 @@ pub fn cost_of(planner: Planner, instructions: &[Instruction]) -> Cost {
 
 impl<'a> Snippets<'a> {
     pub fn new(reaches: &'a Reaches<'a>) -> Snippets<'a> {
-        Snippets { reaches, open: Memo::default(), closed: Memo::default() }
+        Snippets { reaches }
     }
 
     /// Code whose temporaries are still virtual. In a dynamic frame, distances are from the frame pointer.
     pub fn open(&self, task: Task, is_dynamic: bool) -> Result<Arc<Snippet>, Diagnostic> {
-        self.open.get((task.clone(), is_dynamic), || Ok(Arc::new(self.lifted(self.selected(&task, is_dynamic)?))))
+        self.reaches
+            .findings
+            .snippets
+            .open
+            .get((task.clone(), is_dynamic), || Ok(Arc::new(self.lifted(self.selected(&task, is_dynamic)?))))
     }
 
     /// Finished code that changes no register but its own and those that are `free`.
     pub fn closed(&self, task: Task, free: RegisterSet) -> Option<Arc<Snippet>> {
-        self.closed.get((task.clone(), free), || {
+        self.reaches.findings.snippets.closed.get((task.clone(), free), || {
             if let Task::PushAll(members) | Task::PopAll(members) = &task {
                 let instructions = vec![self.listed(members, matches!(task, Task::PushAll(_)))?];
                 return Some(Arc::new(Snippet {

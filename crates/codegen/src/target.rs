@@ -12,7 +12,7 @@ use isacc_source::{Diagnostic, Diagnostics};
 use crate::derive::{Derived, Linkage, Lists, derive};
 use crate::operator::{Cell, Operator};
 use crate::pattern::{COST_SCALE, Cost, Goal, Pattern, PatternId, Tree};
-use crate::plan::{Method, Planner, Plans};
+use crate::plan::{Findings, Method, Planner, Plans};
 use crate::registers::{Physical, Registers};
 use crate::{requirements, saved};
 
@@ -33,6 +33,9 @@ pub struct Target {
     pub(crate) half: Option<Resize>,
     /// For speed, then for size.
     plans: [OnceLock<Plans>; 2],
+    /// For the same two, what all separate objects share.
+    pub(crate) separate: [Arc<Findings>; 2],
+    costs: [OnceLock<Costs>; 2],
     offsets: OnceLock<RangeInclusive<i64>>,
 }
 
@@ -70,6 +73,8 @@ impl Target {
             abi,
             registers,
             plans: Default::default(),
+            separate: Default::default(),
+            costs: Default::default(),
             offsets: OnceLock::new(),
             half: derived.half,
             patterns,
@@ -136,6 +141,10 @@ impl Target {
     /// What the optimizer needs to know.
     pub fn costs(&self, level: Level) -> Costs {
         let planner = self.planner(level);
+        self.costs[planner.goal() as usize].get_or_init(|| self.find_costs(planner)).clone()
+    }
+
+    fn find_costs(&self, planner: Planner) -> Costs {
         let scaled = |cost: Cost| (cost / COST_SCALE).max(1);
         let price =
             |operator: Operator, constant: Option<u64>| planner.price(operator, constant).map_or(1 << 16, scaled);
@@ -162,6 +171,7 @@ impl Target {
             divide: binary(Binary::DivideUnsigned),
             load: first(Operator::Load(self.word_cell())).unwrap_or(2 * binary(Binary::Add)),
             branch: price(Operator::Test(Comparison::NotEqual), None),
+            misprediction: if planner.goal() == Goal::Speed { self.cpu.misprediction } else { 0 },
             call: 2 * first(Operator::Jump).unwrap_or(1),
             condition_value: planner.is_native(less).then(|| price(less, None)),
             select: planner.select().map(|pattern| scaled(planner.cost(pattern))),

@@ -5,6 +5,7 @@
 //! whose alternatives are tried in turn. The work is the sum of the forms' sizes, not their product.
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use isacc_bits::{WIDEST, Width, mask, signed, wrap};
@@ -16,7 +17,8 @@ use crate::{Cpu, Instruction, OperandId, OperandKind, Piece, Prefix, Rule, RuleI
 pub struct Decoder<'a> {
     cpu: &'a Cpu,
     words: PrimaryMap<RuleId, Vec<Word>>,
-    tree: Tree,
+    /// Made when first needed, since a machine may never run.
+    tree: OnceLock<Tree>,
     longest: usize,
 }
 
@@ -135,9 +137,8 @@ impl<'a> Decoder<'a> {
             words.push(shapes);
         }
         let unit = cpu.code_memory().unit;
-        let tree = Tree::new(cpu.instructions().flat_map(|rule| candidates(cpu, rule, &words[rule])).collect());
         let longest = cpu.instructions().map(|rule| words[rule].iter().map(|word| word.longest).sum::<Width>()).max();
-        Decoder { cpu, words, tree, longest: (longest.unwrap_or(unit) / unit) as usize }
+        Decoder { cpu, words, tree: OnceLock::new(), longest: (longest.unwrap_or(unit) / unit) as usize }
     }
 
     /// The most units that an instruction can have.
@@ -158,7 +159,8 @@ impl<'a> Decoder<'a> {
             best: None,
         };
         let leading = pack(units.iter().copied().take(self.longest), self.cpu.code_memory().unit);
-        self.tree.visit(leading, &mut |candidate| {
+        let all = || self.cpu.instructions().flat_map(|rule| candidates(self.cpu, rule, &self.words[rule])).collect();
+        self.tree.get_or_init(|| Tree::new(all())).visit(leading, &mut |candidate| {
             (search.instruction, search.drops_prefix) = (candidate.rule, candidate.drops_prefix);
             search.explore();
         });

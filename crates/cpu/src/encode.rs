@@ -80,6 +80,17 @@ impl Formula {
         self.any(&|part| matches!(part, Formula::Pc | Formula::Next))
     }
 
+    /// If not, [`Formula::solve`] gives nothing for any result.
+    fn can_be_undone(&self) -> bool {
+        use Arithmetic::{Add, And, DivideExactly, Magnitude, Multiply, ShiftLeft, Subtract, Xor};
+        match self {
+            Formula::Binary(Add | Subtract | Multiply | DivideExactly | ShiftLeft | And | Xor | Magnitude, sides) => {
+                sides.iter().any(Formula::can_be_undone)
+            }
+            other => matches!(other, Formula::Operand(_)),
+        }
+    }
+
     /// The value of the variable at which this formula gives `result`, where that can be worked out.
     pub fn solve(&self, result: i128, pc: i128) -> Option<i128> {
         let Formula::Binary(operation, sides) = self else {
@@ -146,8 +157,9 @@ impl Encoding {
         let stride = 1i128 << self.placed_bits(index).trailing_zeros().min(field.size.width - 1);
         let (lowest, highest) = (*field.size.range().start(), *field.size.range().end() & -stride);
         // A formula that multiplies reaches only some results, so look a little way in from each end.
+        let tries = if field.formula.can_be_undone() { 256 } else { 0 };
         let inward = |end: i128, direction: i128| {
-            (0..256).filter_map(move |count| field.formula.solve(end + direction * count * stride, pc))
+            (0..tries).filter_map(move |count| field.formula.solve(end + direction * count * stride, pc))
         };
         let mut from_lowest = inward(lowest, 1);
         // A sign and a magnitude reach furthest at the middle and at the top of their field.
@@ -219,49 +231,62 @@ impl Cpu {
         self.fitted(rule, operand, value, pc.into()).map(drop)
     }
 
-    /// The value that is encoded for the one that was given.
+    /// The same, and quicker where the reason is of no interest.
+    pub fn takes(&self, rule: &Rule, operand: OperandId, value: i128, pc: u64) -> bool {
+        self.encoded(rule, operand, value, pc.into()).is_some()
+    }
+
     fn fitted(&self, rule: &Rule, operand: OperandId, value: i128, pc: i128) -> Result<i128, Misfit> {
+        self.encoded(rule, operand, value, pc).ok_or_else(|| self.misfit(rule, operand, value, pc))
+    }
+
+    /// The value that is encoded for the one that was given.
+    fn encoded(&self, rule: &Rule, operand: OperandId, value: i128, pc: i128) -> Option<i128> {
         let (encoding, kind) = (&rule.encoding, rule.operands[operand].kind);
         let range = match kind {
             OperandKind::Register(file) => {
-                let file = &self.files[file];
-                let number = |member: Option<&Member>| member.map_or(0, |member| member.number.into());
-                let (lowest, highest) = (number(file.members.first()), number(file.members.last()));
-                let member = u32::try_from(value).ok().and_then(|number| file.numbered(number));
-                return member.filter(|member| rule.can_name(operand, member)).map(|_| value).ok_or(Misfit {
-                    operand,
-                    value,
-                    lowest,
-                    highest,
-                    step: 1,
-                    relative: false,
-                });
+                let member = self.files[file].numbered(u32::try_from(value).ok()?)?;
+                return rule.can_name(operand, member).then_some(value);
             }
-            OperandKind::List(list) if list.members(self, value).is_none() => {
-                return Err(Misfit { operand, value, lowest: value, highest: value, step: 1, relative: false });
-            }
+            OperandKind::List(list) if list.members(self, value).is_none() => return None,
             _ if let Some(table) = &rule.operands[operand].table => {
                 let code = table.code(value).or_else(|| wrapped(value, self.word).find_map(|other| table.code(other)));
-                let misfit = Misfit { operand, value, lowest: value, highest: value, step: 0, relative: false };
-                return code.map(|code| code as i128).filter(|&code| encoding.holds(operand, code, pc)).ok_or(misfit);
+                return code.map(|code| code as i128).filter(|&code| encoding.holds(operand, code, pc));
             }
             OperandKind::Sized(size) => size.range(),
             _ => i128::MIN..=i128::MAX,
         };
         let holds = |value: &i128| range.contains(value) && encoding.holds(operand, *value, pc);
         if holds(&value) {
-            return Ok(value);
-        }
-        let other = if kind == OperandKind::Address || encoding.is_relative(operand) {
+            Some(value)
+        } else if kind == OperandKind::Address || encoding.is_relative(operand) {
             wrapped(value, self.code_memory().address).find(holds)
         } else {
             wrapped(value, self.word).find(holds).filter(|_| !self.uses_beyond_word(rule, operand))
-        };
-        other.ok_or_else(|| {
-            let mut misfit = encoding.misfit(operand, value, pc);
-            (misfit.lowest, misfit.highest) = (misfit.lowest.max(*range.start()), misfit.highest.min(*range.end()));
-            misfit
-        })
+        }
+    }
+
+    #[cold]
+    fn misfit(&self, rule: &Rule, operand: OperandId, value: i128, pc: i128) -> Misfit {
+        let alone = Misfit { operand, value, lowest: value, highest: value, step: 1, relative: false };
+        match rule.operands[operand].kind {
+            OperandKind::Register(file) => {
+                let members = &self.files[file].members;
+                let number = |member: Option<&Member>| member.map_or(0, |member| member.number.into());
+                Misfit { lowest: number(members.first()), highest: number(members.last()), ..alone }
+            }
+            OperandKind::List(list) if list.members(self, value).is_none() => alone,
+            _ if rule.operands[operand].table.is_some() => Misfit { step: 0, ..alone },
+            OperandKind::Sized(size) => {
+                let (misfit, range) = (rule.encoding.misfit(operand, value, pc), size.range());
+                Misfit {
+                    lowest: misfit.lowest.max(*range.start()),
+                    highest: misfit.highest.min(*range.end()),
+                    ..misfit
+                }
+            }
+            _ => rule.encoding.misfit(operand, value, pc),
+        }
     }
 
     /// On an 8-bit CPU, 200 and -56 are the same to add to a register, but not to a 16-bit address.

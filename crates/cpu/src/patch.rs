@@ -1,12 +1,28 @@
 //! Relocations, made from the bits of operands and matched to named ones by what they do.
 
+use std::sync::{PoisonError, RwLock};
+
 use isacc_bits::{Width, mask, signed};
+use rustc_hash::FxHashMap;
 
 use crate::encode::{word_width, wrapped};
 use crate::{
     Arithmetic, Cpu, Encoding, Field, Formula, MemoryId, Misfit, NamedRelocation, OperandId, Patch, Piece, Rule,
     Signedness, Size, Units,
 };
+
+/// The patches that have been compared. Every object asks about the same few, and sampling is slow.
+#[derive(Debug, Default)]
+pub struct Equivalences(RwLock<FxHashMap<Question, bool>>);
+
+/// A copy of a CPU may be changed, so it starts afresh.
+impl Clone for Equivalences {
+    fn clone(&self) -> Equivalences {
+        Equivalences::default()
+    }
+}
+
+type Question = ([Patch; 2], MemoryId, Width);
 
 impl Patch {
     /// The patch that gives an operand of a flat rule the value of `inner`, a formula of one
@@ -54,14 +70,26 @@ impl Patch {
 
     /// Writes a value into the first [`Patch::length`] units, which lie at address `pc`.
     pub fn apply(&self, cpu: &Cpu, memory: MemoryId, units: &mut [u64], value: i128, pc: u64) -> Result<(), Misfit> {
+        let fitted =
+            self.fitted(cpu, memory, value, pc).ok_or_else(|| self.0.misfit(OperandId::FIRST, value, pc.into()))?;
+        self.write(cpu, memory, units, fitted, pc);
+        Ok(())
+    }
+
+    /// The value that is encoded for the one that was given.
+    fn fitted(&self, cpu: &Cpu, memory: MemoryId, value: i128, pc: u64) -> Option<i128> {
+        let holds = |value: &i128| self.0.holds(OperandId::FIRST, *value, pc.into());
+        Some(value).filter(holds).or_else(|| {
+            let width = match self.0.is_relative(OperandId::FIRST) {
+                true => cpu.memories[memory].address,
+                false => cpu.word.max(cpu.data_memory().address).max(cpu.code_memory().address),
+            };
+            wrapped(value, width).find(holds)
+        })
+    }
+
+    fn write(&self, cpu: &Cpu, memory: MemoryId, units: &mut [u64], fitted: i128, pc: u64) {
         let (encoding, pc) = (&self.0, pc.into());
-        let holds = |value: &i128| encoding.holds(OperandId::FIRST, *value, pc);
-        let width = match encoding.is_relative(OperandId::FIRST) {
-            true => cpu.memories[memory].address,
-            false => cpu.word.max(cpu.data_memory().address).max(cpu.code_memory().address),
-        };
-        let fitted = std::iter::once(value).chain(wrapped(value, width)).find(holds);
-        let fitted = fitted.ok_or_else(|| encoding.misfit(OperandId::FIRST, value, pc))?;
         let mut units = units.iter_mut();
         for word in &encoding.words {
             let split = |bits| cpu.split_units(memory, bits, word_width(word));
@@ -75,7 +103,6 @@ impl Patch {
                 *unit = *unit & !written | bits;
             }
         }
-        Ok(())
     }
 
     /// The same as [`Patch::apply`], on the bytes of an object or image.
@@ -127,21 +154,34 @@ impl Patch {
 
     /// The same, for addresses of no more than so many bits.
     pub fn equivalent_within(&self, addresses: Width, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
+        let key = ([self.clone(), other.clone()], memory, addresses);
+        if let Some(&known) = cpu.equivalences.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return known;
+        }
+        let agrees = self.agrees_on_samples(addresses, other, cpu, memory);
+        cpu.equivalences.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, agrees);
+        agrees
+    }
+
+    fn agrees_on_samples(&self, addresses: Width, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
         let length = self.length(cpu, memory).max(other.length(cpu, memory)) as usize;
-        let unit = mask(cpu.memories[memory].unit) as u64;
-        let result = |patch: &Patch, background: u64, value: i128, pc: u64| {
-            let mut units = Units::from_elem(background, length);
-            patch.apply(cpu, memory, &mut units, value, pc).ok().map(|()| units)
+        let result = |patch: &Patch, value: i128, pc: u64| {
+            let fitted = patch.fitted(cpu, memory, value, pc)?;
+            let mut units = Units::from_elem(if pc == 0 { 0 } else { mask(cpu.memories[memory].unit) as u64 }, length);
+            patch.write(cpu, memory, &mut units, fitted, pc);
+            Some(units)
         };
+        let agree = |value: i128, pc: u64| {
+            value < 0 || value as u128 > mask(addresses) || result(self, value, pc) == result(other, value, pc)
+        };
+        let elsewhere = 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address.min(addresses)) as u64;
+        let is_relative = [self, other].iter().any(|patch| patch.0.is_relative(OperandId::FIRST));
         let powers =
             (0..addresses).flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
-        let distances: Vec<i128> = powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).collect();
-        [0, 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address.min(addresses)) as u64].into_iter().all(|pc| {
-            let background = if pc == 0 { 0 } else { unit };
-            let values = distances.iter().flat_map(|&distance| [distance, distance + i128::from(pc)]);
-            values
-                .filter(|&value| value >= 0 && value as u128 <= mask(addresses))
-                .all(|value| result(self, background, value, pc) == result(other, background, value, pc))
+        powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).all(|distance| {
+            agree(distance, elsewhere)
+                && agree(distance, 0)
+                && (!is_relative || agree(distance + i128::from(elsewhere), elsewhere))
         })
     }
 }

@@ -30,6 +30,8 @@ pub struct Costs {
     pub load: u32,
     /// A comparison with its conditional branch.
     pub branch: u32,
+    /// What a branch costs besides when it was predicted wrongly.
+    pub misprediction: u32,
     /// A call with its return.
     pub call: u32,
     /// Turning a comparison into 0 or 1; `None` where that takes a branch.
@@ -64,6 +66,7 @@ impl Costs {
             indirect_jump: Some(1),
             offsets: -2048..=2047,
             indexed_addressing: false,
+            misprediction: 0,
             registers: 27,
         }
     }

@@ -10,6 +10,7 @@ pub mod shims;
 pub mod size;
 mod view;
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use isacc::Toolchain;
@@ -101,7 +102,7 @@ struct Listed<'a> {
 }
 
 impl<'sources> Run<'_, 'sources> {
-    fn toolchain(&mut self) -> Outcome<Toolchain<'sources>> {
+    fn toolchain(&mut self) -> Outcome<ManuallyDrop<Toolchain<'sources>>> {
         self.session.toolchain(self.target)
     }
 

@@ -321,6 +321,6 @@ impl Deriver<'_> {
 
     /// A value that an operand accepts, for one whose value does not matter.
     pub fn any_number(&self, rule: &isacc_cpu::Rule, position: usize) -> Option<i128> {
-        [0, 1].into_iter().find(|&value| self.cpu.fits(rule, OperandId::new(position), value, 0).is_ok())
+        [0, 1].into_iter().find(|&value| self.cpu.takes(rule, OperandId::new(position), value, 0))
     }
 }

@@ -101,7 +101,7 @@ impl Specializer<'_> {
     }
 
     fn for_number(&self, operand: OperandId) -> Vec<Choice> {
-        let fits = |value: i128| self.cpu.fits(self.rule, operand, value, 0).is_ok();
+        let fits = |value: i128| self.cpu.takes(self.rule, operand, value, 0);
         let mut choices = vec![Choice::Immediate];
         let cells = self.registers.home.iter().filter_map(|register| {
             match self.cpu.registers[self.registers.id(register)].role {

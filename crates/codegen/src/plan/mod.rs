@@ -16,7 +16,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use constants::Recipe;
-pub use reach::{Part, Reach, Reaches, Region};
+pub use reach::{Findings, Part, Reach, Reaches, Region};
 pub use rules::{Interpreter, Rule};
 
 use crate::memo::Memo;

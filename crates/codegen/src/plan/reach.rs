@@ -14,6 +14,7 @@ use crate::memo::Memo;
 use crate::operator::Operator;
 use crate::pattern::{Cost, Immediate, PatternId, Tree, low_bits};
 use crate::registers::Physical;
+use crate::snippet::Made;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
@@ -76,28 +77,32 @@ pub struct Reach {
     pub part: Part,
 }
 
-pub struct Reaches<'t> {
-    pub planner: Planner<'t>,
-    pub extents: Extents,
+/// What has been worked out for one goal and one choice of extents.
+#[derive(Default)]
+pub struct Findings {
     arguments: Memo<(PatternId, u8, Reach), Option<Arc<Formula>>>,
     recipes: Memo<Reach, Option<Arc<Recipe>>>,
     calls_imports: OnceLock<bool>,
+    pub snippets: Made,
+}
+
+pub struct Reaches<'t> {
+    pub planner: Planner<'t>,
+    pub extents: Extents,
+    pub findings: Arc<Findings>,
 }
 
 impl<'t> Reaches<'t> {
     pub fn new(planner: Planner<'t>, extents: Extents) -> Reaches<'t> {
-        Reaches {
-            planner,
-            extents,
-            arguments: Memo::default(),
-            recipes: Memo::default(),
-            calls_imports: OnceLock::new(),
-        }
+        let is_shared = extents == Extents::anywhere(&planner.target.cpu);
+        let findings =
+            if is_shared { planner.target.separate[planner.goal() as usize].clone() } else { Arc::default() };
+        Reaches { planner, extents, findings }
     }
 
     /// Whether a function from elsewhere can be called by its name. If not, its address is imported.
     pub fn calls_imports(&self) -> bool {
-        *self.calls_imports.get_or_init(|| {
+        *self.findings.calls_imports.get_or_init(|| {
             let far = Extents { code: 0..IMPORTING_CALL, ..self.extents.clone() };
             !self.is_position_independent() || Reaches::new(self.planner, far).direct_call().is_some()
         })
@@ -126,7 +131,7 @@ impl<'t> Reaches<'t> {
             Region::Near | Region::Imported | Region::Thread => return None,
             _ => {}
         }
-        self.arguments.get((pattern, immediate.index, reach), || {
+        self.findings.arguments.get((pattern, immediate.index, reach), || {
             let wanted = reach.part.formula(self.planner.target.cpu.word);
             self.planner.fit(self.planner.pattern(pattern), immediate, &wanted, &self.samples(reach)).map(Arc::new)
         })
@@ -138,7 +143,7 @@ impl<'t> Reaches<'t> {
             let cost = (lines.len() as Cost + 1) * planner.copy_cost();
             Some(Arc::new(Recipe::Lines { lines: lines.clone(), cost }))
         };
-        self.recipes.get(reach, || match reach.region {
+        self.findings.recipes.get(reach, || match reach.region {
             Region::Near | Region::Imported | Region::Thread if reach.part != Part::Whole => None,
             Region::Near => planner.relative_recipe(&self.samples(reach)).or_else(|| given(&addresses.local)),
             Region::Imported => given(&addresses.imported),

@@ -43,7 +43,7 @@ impl<'a> Way<'a> {
 
     fn takes(self, cpu: &Cpu, operand: OperandId, value: i128, pc: u64) -> bool {
         match (self.rule, self.operands[operand].kind) {
-            (Some(rule), _) => cpu.fits(rule, operand, value, pc).is_ok(),
+            (Some(rule), _) => cpu.takes(rule, operand, value, pc),
             (None, OperandKind::Sized(size)) => size.range().contains(&value),
             (None, _) => true,
         }

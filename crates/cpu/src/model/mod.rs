@@ -38,6 +38,8 @@ pub struct Cpu {
     pub span: Span,
     pub word: Width,
     pub endian: Endian,
+    /// The cycles lost when a branch was predicted wrongly. Only the compiler counts them.
+    pub misprediction: u32,
     pub memories: PrimaryMap<MemoryId, Memory>,
     pub code: MemoryId,
     pub data: MemoryId,
@@ -62,6 +64,7 @@ pub struct Cpu {
     /// One of them is named `sim`.
     pub boards: Vec<Board>,
     pub flattened: FlatRules,
+    pub(crate) equivalences: crate::patch::Equivalences,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

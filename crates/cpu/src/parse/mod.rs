@@ -177,6 +177,7 @@ fn blank_cpu() -> Cpu {
         span: Span::NONE,
         word: 0,
         endian: Endian::Little,
+        misprediction: 0,
         memories: PrimaryMap::new(),
         code: MemoryId::from_u32(0),
         data: MemoryId::from_u32(0),
@@ -197,6 +198,7 @@ fn blank_cpu() -> Cpu {
         debugger: Default::default(),
         linux: None,
         flattened: Default::default(),
+        equivalences: Default::default(),
     }
 }
 

@@ -26,8 +26,9 @@ impl Parser<'_> {
             self.cpu.documentation = std::mem::take(&mut self.documentation);
         }
         self.block(|parser| {
-            match parser.keyword(&["word", "endian"])? {
+            match parser.keyword(&["word", "endian", "misprediction"])? {
                 "word" => parser.cpu.word = parser.number("the width of a word", 1..=64)?,
+                "misprediction" => parser.cpu.misprediction = parser.number("a number of cycles", 0..=1000)?,
                 _ => parser.cpu.endian = parser.choice(&[("little", Endian::Little), ("big", Endian::Big)])?,
             }
             Ok(())

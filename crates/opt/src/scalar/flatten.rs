@@ -69,6 +69,8 @@ impl Conditional {
         // Doubled, because each arm runs half of the time. Moves and one arm's jump count as additions.
         let mut with_branch =
             2 * context.costs.branch + if self.arms.contains(&self.head) { 0 } else { context.costs.add };
+        // One such branch in four is taken to be predicted wrongly.
+        with_branch += context.costs.misprediction / 2;
         for phi in phis(builder.function, self.join) {
             let [Some(yes), Some(no)] = self.arms.map(|arm| builder.function.incoming(phi, arm)) else { return false };
             let Some(value) = choose(&mut builder, context, self.condition, yes, no) else { return false };

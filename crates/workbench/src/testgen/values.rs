@@ -47,7 +47,7 @@ pub fn takes(cpu: &Cpu, rule: &Rule, operand: OperandId, value: i128, pc: u64) -
     let comes_back_unsigned = fields.any(|field| {
         field.size.signedness == Signedness::Either && field.formula.at(value, pc.into()).is_some_and(|bits| bits < 0)
     });
-    !comes_back_unsigned && cpu.fits(rule, operand, value, pc).is_ok()
+    !comes_back_unsigned && cpu.takes(rule, operand, value, pc)
 }
 
 /// The plainest number that an operand takes.
