@@ -106,17 +106,24 @@ impl Expression {
 
     /// The same value for use at another address, from which `here` gives the old one.
     pub fn moved(&self, here: &Expression) -> Expression {
-        match self {
-            Expression::Here => here.clone(),
-            Expression::Compound(compound) => Expression::compound(match &compound.operation {
-                Operation::Binary(operation, left, right) => {
-                    Operation::Binary(*operation, left.moved(here), right.moved(here))
-                }
-                Operation::SignExtend(inner, width) => Operation::SignExtend(inner.moved(here), *width),
-                Operation::Paired(operator, inner) => Operation::Paired(*operator, inner.moved(here)),
-            }),
-            _ => self.clone(),
-        }
+        self.replaced(&|part| matches!(part, Expression::Here).then(|| here.clone())).unwrap_or_else(|| self.clone())
+    }
+
+    /// This with each leaf for which `replace` gives something replaced; `None` if there is none.
+    pub fn replaced(&self, replace: &impl Fn(&Expression) -> Option<Expression>) -> Option<Expression> {
+        let Expression::Compound(compound) = self else { return replace(self) };
+        Some(Expression::compound(match &compound.operation {
+            Operation::Binary(operation, left, right) => match (left.replaced(replace), right.replaced(replace)) {
+                (None, None) => return None,
+                (new_left, new_right) => Operation::Binary(
+                    *operation,
+                    new_left.unwrap_or_else(|| left.clone()),
+                    new_right.unwrap_or_else(|| right.clone()),
+                ),
+            },
+            Operation::SignExtend(inner, width) => Operation::SignExtend(inner.replaced(replace)?, *width),
+            Operation::Paired(operator, inner) => Operation::Paired(*operator, inner.replaced(replace)?),
+        }))
     }
 
     /// Whether this expression or any part of it passes the test.

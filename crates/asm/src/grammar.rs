@@ -15,6 +15,7 @@ use crate::game::Names;
 use crate::mnemonic::{Start, can_start};
 use crate::parse::Splice;
 use crate::step::Operand;
+use crate::templates::Templates;
 
 const MOST_MNEMONICS: usize = 100_000;
 
@@ -74,6 +75,7 @@ pub struct Grammar<'a> {
     by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
     /// The instructions of each line so far that names no symbol and has the same bits at any address.
     pub encoded: FxHashMap<Box<str>, Rc<[Units]>>,
+    pub templates: Templates,
 }
 
 impl<'a> Grammar<'a> {
@@ -87,6 +89,7 @@ impl<'a> Grammar<'a> {
             registers: RegisterNames::new(cpu),
             by_mnemonic: FxHashMap::default(),
             encoded: FxHashMap::default(),
+            templates: Templates::default(),
         }
     }
 

@@ -29,6 +29,7 @@ mod select;
 mod spell;
 mod step;
 mod symbols;
+mod templates;
 mod unit;
 mod value;
 

@@ -18,6 +18,9 @@ const SPLICE: u8 = 1;
 /// Stands in a line for the mark that starts a hexadecimal number in its dialect.
 pub const HEXADECIMAL: u8 = 2;
 
+/// All linking is static, so a call through the linkage table is a plain call.
+pub const PLAIN_CALL: &str = "@plt";
+
 /// An operand that was read elsewhere, and takes the place of the [`SPLICE`] at a position.
 pub struct Splice {
     pub position: usize,
@@ -222,8 +225,7 @@ impl Parser<'_> {
             _ => match cursor.expect_name()? {
                 "." => Ok(Expression::Here),
                 name => {
-                    // All linking is static, so a call through the linkage table is a plain call.
-                    cursor.eat("@plt");
+                    cursor.eat(PLAIN_CALL);
                     let value = self.symbols.value(name);
                     match self.suffix(cursor) {
                         Some(index) => self.applied(index, value, cursor, start),

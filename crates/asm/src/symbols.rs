@@ -155,12 +155,14 @@ impl Symbols {
     }
 
     /// The symbol for `1b`.
-    pub fn backward(&self, number: u64) -> Option<NameId> {
+    pub fn backward(&mut self, number: u64) -> Option<NameId> {
+        self.uses += 1;
         self.numeric.get(&number)?.0
     }
 
     /// The symbol for `1f`.
     pub fn forward(&mut self, number: u64) -> NameId {
+        self.uses += 1;
         self.numeric.get(&number).and_then(|labels| labels.1).unwrap_or_else(|| {
             let id = self.unlisted(&format!("{number}f"), true);
             self.numeric.entry(number).or_default().1 = Some(id);

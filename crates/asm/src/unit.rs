@@ -347,7 +347,7 @@ impl<'a> Unit<'a> {
         if is_plain && let Some(known) = self.grammar.encoded.get(text).cloned() {
             return known.iter().try_for_each(|units| self.encoded(units, span));
         }
-        let mut candidates = self.select(line)?;
+        let mut candidates = self.select_quickly(line, span)?;
         if let [only] = &candidates[..]
             && is_plain
             && self.symbols.uses == uses

@@ -278,7 +278,7 @@ impl Reader<'_> {
     /// Options that the description lacks are another assembler's, and are passed over.
     fn option(&mut self, cursor: &mut Cursor, span: Span) -> Outcome {
         let unit = &mut self.unit;
-        unit.grammar.encoded = Default::default();
+        let before = unit.options.clone();
         match cursor.take_rest() {
             "push" => unit.kept_options.push(unit.options.clone()),
             "pop" => {
@@ -290,6 +290,9 @@ impl Reader<'_> {
                     *is_on = word == name || *is_on && word.strip_prefix("no") != Some(name);
                 }
             }
+        }
+        if unit.options != before {
+            (unit.grammar.encoded, unit.grammar.templates) = Default::default();
         }
         Ok(())
     }

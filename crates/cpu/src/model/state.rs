@@ -88,7 +88,10 @@ pub struct Member {
 
 impl RegisterFile {
     pub fn numbered(&self, number: u32) -> Option<&Member> {
-        self.members.binary_search_by_key(&number, |member| member.number).ok().map(|index| &self.members[index])
+        let search = || self.members.binary_search_by_key(&number, |member| member.number).ok();
+        // Most files are numbered from zero without gaps.
+        let direct = self.members.get(number as usize).filter(|member| member.number == number);
+        direct.or_else(|| Some(&self.members[search()?]))
     }
 
     pub fn number_of(&self, register: RegisterId) -> Option<u32> {
