@@ -270,7 +270,7 @@ impl Function {
     pub const ENTRY: Block = isacc_ir::Function::ENTRY;
 
     pub fn graph(&self) -> Graph {
-        Graph::new(|block| self.blocks[block].successors.iter().copied())
+        Graph::new(self.blocks.len(), |block| self.blocks[block].successors.iter().copied())
     }
 
     pub fn fresh(&mut self, class: RegisterSet, stage: Stage) -> Register {

@@ -7,7 +7,6 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::Block;
-use isacc_ir::analysis::Graph;
 use isacc_source::Span;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -82,7 +81,7 @@ pub fn prepare(function: &mut Function, stack: RegisterSet, kept: RegisterSet) -
         return None;
     }
     let early = [copy_blocks(function, &shared, &early), early].concat();
-    let liveness = Liveness::new(function, &Graph::new(|block| function.blocks[block].successors.iter().copied()));
+    let liveness = Liveness::new(function, &function.graph());
     let twins = rename(function, &early, kept);
     let gates = gated.into_iter().map(|(from, to)| gate(function, from, to, &twins, &liveness)).collect();
     Some(Shrunk { early: reached(&early, |_| &[]), gates })

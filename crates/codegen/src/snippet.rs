@@ -121,7 +121,7 @@ impl<'a> Snippets<'a> {
     }
 
     fn selected(&self, task: &Task, is_dynamic: bool) -> Result<Function, Diagnostic> {
-        let flow = Flow::new(analysis::Graph::new(|_| []));
+        let flow = Flow::new(analysis::Graph::new(1, |_| []));
         let mut builder = Builder::new(self.reaches, &flow, "", FramePlan { is_dynamic, ..FramePlan::default() });
         build(&mut builder, task);
         let context = Context { clobbers: &|_| None, label: &|_| "".into() };

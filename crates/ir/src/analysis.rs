@@ -17,21 +17,30 @@ pub struct Graph {
     pub successors: SecondaryMap<Block, Blocks>,
     pub predecessors: SecondaryMap<Block, Blocks>,
     rank: SecondaryMap<Block, u32>,
+    count: usize,
 }
 
 const UNREACHED: u32 = u32::MAX;
 
+/// A map with its first `count` entries in place. That is much quicker than letting it grow.
+pub fn filled<Key: EntityRef, Entry: Clone + Default>(count: usize) -> SecondaryMap<Key, Entry> {
+    let mut map = SecondaryMap::new();
+    map.resize(count);
+    map
+}
+
 impl Graph {
     pub fn of(function: &Function) -> Graph {
-        Graph::new(|block| function.blocks[block].terminator.successors())
+        Graph::new(function.blocks.len(), |block| function.blocks[block].terminator.successors())
     }
 
-    pub fn new<Targets: IntoIterator<Item = Block>>(targets: impl Fn(Block) -> Targets) -> Graph {
-        let mut successors: SecondaryMap<Block, Blocks> = SecondaryMap::new();
-        let mut listed_by: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
-        let mut visited: SecondaryMap<Block, bool> = SecondaryMap::new();
-        let mut order = Vec::new();
-        let mut stack = vec![(Function::ENTRY, false)];
+    /// All blocks are among the first `count`.
+    pub fn new<Targets: IntoIterator<Item = Block>>(count: usize, targets: impl Fn(Block) -> Targets) -> Graph {
+        let mut successors: SecondaryMap<Block, Blocks> = filled(count);
+        let mut listed_by: SecondaryMap<Block, Option<Block>> = filled(count);
+        let mut visited: SecondaryMap<Block, bool> = filled(count);
+        let (mut order, mut stack) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
+        stack.push((Function::ENTRY, false));
         while let Some((block, finished)) = stack.pop() {
             if finished {
                 order.push(block);
@@ -43,19 +52,25 @@ impl Graph {
             }
         }
         order.reverse();
-        let mut predecessors: SecondaryMap<Block, Blocks> = SecondaryMap::new();
+        let mut predecessors: SecondaryMap<Block, Blocks> = filled(count);
         let mut rank = SecondaryMap::with_default(UNREACHED);
+        rank.resize(count);
         for (position, &block) in order.iter().enumerate() {
             rank[block] = position as u32;
             for &target in &successors[block] {
                 predecessors[target].push(block);
             }
         }
-        Graph { order, successors, predecessors, rank }
+        Graph { order, successors, predecessors, rank, count }
     }
 
     pub fn reaches(&self, block: Block) -> bool {
         self.rank[block] != UNREACHED
+    }
+
+    /// A map with an entry for each block.
+    pub fn table<Entry: Clone + Default>(&self) -> SecondaryMap<Block, Entry> {
+        filled(self.count)
     }
 
     /// The position of a block in [`Graph::order`].
@@ -78,8 +93,8 @@ pub struct Dominators {
 impl Dominators {
     pub fn new(graph: &Graph) -> Dominators {
         let parent = immediate_dominators(graph);
-        let mut children: SecondaryMap<Block, Blocks> = SecondaryMap::new();
-        let mut subtree: SecondaryMap<Block, (u32, u32)> = SecondaryMap::new();
+        let mut children: SecondaryMap<Block, Blocks> = graph.table();
+        let mut subtree: SecondaryMap<Block, (u32, u32)> = graph.table();
         for &block in graph.order.iter().rev() {
             subtree[block].1 += 1;
             if let Some(above) = parent[block] {

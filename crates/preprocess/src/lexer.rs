@@ -3,6 +3,7 @@
 //! Line splices and trigraphs are removed from a copy of the text before anything else, so no
 //! other code knows of them. A table leads from offsets in the copy back to the file.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use isacc_source::{File, Span};
@@ -68,12 +69,14 @@ struct Spliced {
     text: String,
     /// From each offset on, how many bytes have been removed before it.
     removed: Vec<(usize, usize)>,
+    /// How many of those lay before the last offset that was asked about, which is seldom far from the next.
+    passed: Cell<usize>,
 }
 
 impl Spliced {
     /// `None` when there is nothing to remove.
     fn new(original: &str, trigraphs: bool) -> Option<Spliced> {
-        let mut spliced = Spliced { text: String::new(), removed: Vec::new() };
+        let mut spliced = Spliced { text: String::new(), removed: Vec::new(), passed: Cell::new(0) };
         let mut copied = 0;
         let mut consider = |start: usize| {
             let Some((replacement, length)) = replacement(&original[start..]) else { return };
@@ -91,7 +94,12 @@ impl Spliced {
     }
 
     fn original_offset(&self, offset: usize) -> usize {
-        let passed = self.removed.partition_point(|&(from, _)| from <= offset);
+        let mut passed = self.passed.get();
+        let is_passed = |&(from, _): &(usize, usize)| from <= offset;
+        if self.removed.get(passed).is_some_and(is_passed) || !self.removed[..passed].last().is_none_or(is_passed) {
+            passed = self.removed.partition_point(is_passed);
+            self.passed.set(passed);
+        }
         offset + self.removed[..passed].last().map_or(0, |&(_, removed)| removed)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::Block;
+use isacc_ir::analysis::filled;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -47,7 +48,7 @@ const SAVING: f32 = 1.9;
 pub fn assign(function: &Function, order: &[Block], liveness: &Liveness, request: &Request) -> Assignment {
     let untouched =
         function.instructions().fold(request.costly, |untouched, instruction| untouched - instruction.written());
-    let result = Assignment { registers: SecondaryMap::with_capacity(function.virtuals.len()), failed: Vec::new() };
+    let result = Assignment { registers: filled(function.virtuals.len()), failed: Vec::new() };
     let occupants = vec![BTreeMap::new(); request.available.iter().last().map_or(0, |last| last.index() + 1)];
     let mut assigner = Assigner {
         function,
@@ -82,7 +83,7 @@ fn stakes(
     liveness: &Liveness,
     request: &Request,
 ) -> SecondaryMap<Register, Stake> {
-    let mut stakes: SecondaryMap<Register, Stake> = SecondaryMap::with_capacity(function.virtuals.len());
+    let mut stakes: SecondaryMap<Register, Stake> = filled(function.virtuals.len());
     for block in order.iter().map(|&block| &function.blocks[block]) {
         let frequency = if request.counts_size { 1.0 } else { block.frequency };
         let mut served = None;

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::Block;
-use isacc_ir::analysis::Graph;
+use isacc_ir::analysis::{Graph, filled};
 use smallvec::SmallVec;
 
 use crate::machine::{Function, Register, Role};
@@ -69,13 +69,12 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn new(function: &Function, graph: &Graph) -> Liveness {
-        let (mut starts, mut total) = (SecondaryMap::new(), 0);
+        let (mut starts, mut total) = (graph.table(), 0);
         for &block in &graph.order {
             starts[block] = total;
             total += 2 * function.blocks[block].instructions.len() as Position;
         }
-        let (intervals, taken) =
-            (SecondaryMap::with_capacity(function.virtuals.len()), vec![RegisterSet::EMPTY; total as usize]);
+        let (intervals, taken) = (filled(function.virtuals.len()), vec![RegisterSet::EMPTY; total as usize]);
         let mut liveness = Liveness { intervals, starts, taken, taken_in_run: Vec::new() };
         let live_out = live_out(function, graph);
         for &block in graph.order.iter().rev() {
@@ -135,7 +134,7 @@ fn union(sets: &[RegisterSet]) -> RegisterSet {
 
 /// Walks back from each use that its block does not provide for, as far as the definitions.
 fn live_out(function: &Function, graph: &Graph) -> SecondaryMap<Block, Vec<Register>> {
-    let mut defined_in: SecondaryMap<Register, Option<Block>> = SecondaryMap::with_capacity(function.virtuals.len());
+    let mut defined_in: SecondaryMap<Register, Option<Block>> = filled(function.virtuals.len());
     // For each register, the blocks that define it and then those that need it from outside.
     let mut events: Vec<(Register, bool, Block)> = Vec::new();
     for &block in &graph.order {
@@ -150,8 +149,8 @@ fn live_out(function: &Function, graph: &Graph) -> SecondaryMap<Block, Vec<Regis
         }
     }
     events.sort_unstable();
-    let mut live_out: SecondaryMap<Block, Vec<Register>> = SecondaryMap::new();
-    let mut defines: SecondaryMap<Block, Option<Register>> = SecondaryMap::new();
+    let mut live_out: SecondaryMap<Block, Vec<Register>> = graph.table();
+    let mut defines: SecondaryMap<Block, Option<Register>> = graph.table();
     let mut pending = Vec::new();
     for (register, is_use, block) in events {
         if is_use {

@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 use isacc_asm::{Argument, Reference};
 use isacc_bits::mask;
 use isacc_ir::Block;
+use isacc_ir::analysis::filled;
 use smallvec::{SmallVec, smallvec};
 
 use crate::graph::{Exit, Graph, Node, Operation, Words};
@@ -56,12 +57,8 @@ fn exit_operands(exit: &Exit) -> &[Node] {
 impl<'a> Cover<'a> {
     pub fn new(reaches: &'a Reaches<'a>, graph: &'a Graph, order: &[Block]) -> Cover<'a> {
         let count = graph.nodes.len();
-        let (uses, epochs, previous) = (
-            SecondaryMap::with_capacity(count),
-            SecondaryMap::with_capacity(count),
-            SecondaryMap::with_capacity(count),
-        );
-        let (matches, needed) = (SecondaryMap::with_capacity(count), SecondaryMap::with_capacity(count));
+        let (uses, epochs, previous) = (filled(count), filled(count), filled(count));
+        let (matches, needed) = (filled(count), filled(count));
         let mut cover = Cover { reaches, planner: reaches.planner, graph, uses, epochs, previous, matches, needed };
         let blocks = || order.iter().map(|&block| &graph.blocks[block]);
         let effects = blocks().flat_map(|block| &block.nodes).filter(|&&node| graph.nodes[node].operation.has_effect());

@@ -8,6 +8,7 @@ mod special;
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::Block;
+use isacc_ir::analysis::filled;
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -78,7 +79,7 @@ pub fn select(reaches: &Reaches, graph: &Graph, flow: &Flow, context: &Context) 
         span: Span::NONE,
         heads: SecondaryMap::new(),
         tails: SecondaryMap::new(),
-        registers: SecondaryMap::with_capacity(graph.nodes.len()),
+        registers: filled(graph.nodes.len()),
         results: FxHashMap::default(),
         waiting: Vec::new(),
         instances: FxHashMap::default(),

@@ -105,7 +105,7 @@ fn compare_one(cpu: &Cpu, board: &Board, rules: &[Arc<Rule>], seed: u64) -> u64 
     }
     let [fast, plain] = &mut machines;
     fast.set_warm_up(rng.u32(..2));
-    fast.set_compile_cost((seed % 3 == 0).then_some(1));
+    fast.set_compile_cost(seed.is_multiple_of(3).then_some(1));
     plain.set_warm_up(u32::MAX);
     for round in 0..80 {
         if plain.counts().instructions > 4000 {

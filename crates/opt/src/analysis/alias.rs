@@ -6,6 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Width, mask, sign_bit};
+use isacc_ir::analysis::filled;
 use isacc_ir::{Constraint, Definition, Function, Operation, Parameter, SlotId, Space, SymbolId, Value};
 use rustc_hash::FxHashSet;
 
@@ -67,7 +68,7 @@ const SWEEPS: usize = 8;
 
 impl<'a> Aliases<'a> {
     pub fn new(function: &Function, flow: &Flow, context: &'a Context) -> Aliases<'a> {
-        let objects = SecondaryMap::with_capacity(function.values.len());
+        let objects = filled(function.values.len());
         let mut aliases = Aliases { context, objects, escaped: FxHashSet::default(), pointer: context.layout.pointer };
         for value in function.values.keys() {
             aliases.objects[value] = aliases.root(function, value);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::analysis::{Dominators, Graph, Loops};
+use isacc_ir::analysis::{Dominators, Graph, Loops, filled};
 use isacc_ir::{Block, Function, Operation, Value};
 
 pub struct Flow {
@@ -86,7 +86,7 @@ impl Flow {
 
     /// The block of each instruction; `None` for values that float.
     pub fn homes(&self, function: &Function) -> SecondaryMap<Value, Option<Block>> {
-        let mut homes = SecondaryMap::with_capacity(function.values.len());
+        let mut homes = filled(function.values.len());
         self.instructions(function).for_each(|(block, value)| homes[value] = Some(block));
         homes
     }
@@ -104,7 +104,7 @@ impl Flow {
 
     /// How often each value is the address of a load or store.
     pub fn address_counts(&self, function: &Function) -> SecondaryMap<Value, u32> {
-        let mut counts = SecondaryMap::with_capacity(function.values.len());
+        let mut counts = filled(function.values.len());
         for instruction in self.instructions(function).map(|(_, value)| &function.values[value]) {
             if let Operation::Load(_) | Operation::Store(_) = instruction.operation {
                 counts[instruction.operands[0]] += 1;

@@ -5,6 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Comparison, Width, signed};
+use isacc_ir::analysis::filled;
 use isacc_ir::{Block, Function, Terminator, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -61,7 +62,7 @@ pub struct Ranges<'a> {
 
 impl<'a> Ranges<'a> {
     pub fn new(function: &Function, flow: &'a Flow) -> Ranges<'a> {
-        let defined = SecondaryMap::with_capacity(function.values.len());
+        let defined = filled(function.values.len());
         let (conditions, cases) = Default::default();
         let mut ranges = Ranges { flow, position: SecondaryMap::new(), defined, conditions, cases };
         let preorder = flow.preorder();

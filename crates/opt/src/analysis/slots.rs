@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, WIDEST, Width};
+use isacc_ir::analysis::filled;
 use isacc_ir::{DataLayout, Function, Operation, SlotId, Space, Type, Value};
 
 use super::flow::Flow;
@@ -59,8 +60,7 @@ pub struct Slots {
 
 impl Slots {
     pub fn new(function: &Function, flow: &Flow, layout: &DataLayout) -> Slots {
-        let mut slots =
-            Slots { uses: SecondaryMap::new(), addresses: SecondaryMap::with_capacity(function.values.len()) };
+        let mut slots = Slots { uses: SecondaryMap::new(), addresses: filled(function.values.len()) };
         for (value, instruction) in function.values.iter() {
             if let Operation::Slot(slot) = instruction.operation {
                 slots.addresses[value] = Some((slot, 0));

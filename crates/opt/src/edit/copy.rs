@@ -1,7 +1,7 @@
 //! Copying the live part of one function into another, to inline it or to compact it.
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::analysis::Graph;
+use isacc_ir::analysis::{Graph, filled};
 use isacc_ir::debug::Inlined;
 use isacc_ir::{Block, BlockData, Function, Instruction, Operation, SlotId, Value};
 use isacc_source::Span;
@@ -25,9 +25,11 @@ pub fn copy_body(
     mut slot: impl FnMut(&mut Function, SlotId) -> SlotId,
 ) -> Copied {
     let order = Graph::of(source).order;
-    let mut renamed = SecondaryMap::with_capacity(source.blocks.len());
-    let mut values: SecondaryMap<Value, Option<Value>> = SecondaryMap::with_capacity(source.values.len());
+    let mut renamed = filled(source.blocks.len());
+    let mut values: SecondaryMap<Value, Option<Value>> = filled(source.values.len());
     let mut blocks = Vec::with_capacity(order.len());
+    target.blocks.reserve(order.len());
+    target.values.reserve(order.iter().map(|&block| source.blocks[block].instructions.len()).sum::<usize>() * 5 / 4);
     for &block in &order {
         let new = if block == Function::ENTRY { entry } else { target.add_block() };
         let BlockData { instructions, terminator, span } = &source.blocks[block];

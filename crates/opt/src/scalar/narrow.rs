@@ -7,6 +7,7 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Resize, Unary, Width, mask, sign_bit};
+use isacc_ir::analysis::filled;
 use isacc_ir::{Block, Function, Type, Value};
 
 use crate::analysis::flow::Flow;
@@ -43,13 +44,13 @@ fn demand_on(function: &Function, value: Value, index: usize, demanded: u128) ->
 }
 
 fn demanded_bits(function: &Function, flow: &Flow) -> SecondaryMap<Value, u128> {
-    let mut demanded: SecondaryMap<Value, u128> = SecondaryMap::with_capacity(function.values.len());
+    let mut demanded: SecondaryMap<Value, u128> = filled(function.values.len());
     for &value in flow.order().iter().flat_map(|&block| function.blocks[block].terminator.operands()) {
         demanded[value] = mask(function.width(value));
     }
     // Popped last to first, so that most values are final by the time they are visited.
     let mut pending: Vec<Value> = flow.instructions(function).map(|(_, value)| value).collect();
-    let mut visited: SecondaryMap<Value, bool> = SecondaryMap::with_capacity(function.values.len());
+    let mut visited: SecondaryMap<Value, bool> = filled(function.values.len());
     while let Some(value) = pending.pop() {
         visited[value] = true;
         let is_idle = demanded[value] == 0 && (function.can_speculate(value) || function.is_phi(value));

@@ -5,6 +5,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use isacc_bits::{Binary, Width, mask};
+use isacc_ir::analysis::filled;
 use isacc_ir::{Block, Function, Type, Value};
 use rustc_hash::FxHashSet;
 
@@ -88,7 +89,7 @@ impl<'a> Solver<'a> {
             starts[value.index()] -= 1;
             users[starts[value.index()] as usize] = user;
         });
-        let mut known = SecondaryMap::with_capacity(function.values.len());
+        let mut known = filled(function.values.len());
         for value in function.values.keys().filter(|&value| function.operation(value).floats()) {
             known[value] = Some(Known::of(function, value, |_| Known::default()));
         }

@@ -2,6 +2,7 @@
 //! its own comparison or address, which the back end then folds into it.
 
 use cranelift_entity::SecondaryMap;
+use isacc_ir::analysis::filled;
 use isacc_ir::{Block, Function, Operation, Value};
 
 use crate::analysis::alias::must_run;
@@ -75,7 +76,7 @@ fn localize(function: &mut Function, context: &Context, flow: &Flow) -> bool {
 
 fn sink(function: &mut Function, flow: &Flow) -> bool {
     // The nearest block that dominates the uses seen so far.
-    let mut needed: SecondaryMap<Value, Option<Block>> = SecondaryMap::with_capacity(function.values.len());
+    let mut needed: SecondaryMap<Value, Option<Block>> = filled(function.values.len());
     let note = |needed: &mut SecondaryMap<_, Option<Block>>, function: &Function, value: Value, block: Block| {
         if !function.operation(value).floats() {
             needed[value] = Some(needed[value].map_or(block, |other| flow.dominators().common(other, block)));

@@ -15,6 +15,7 @@ mod memory;
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::Unary;
+use isacc_ir::analysis::filled;
 use isacc_ir::{Block, Function, Likelihood, Operands, Operation, Terminator, Type, Value};
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
@@ -64,8 +65,8 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         kept: Vec::new(),
         depth: 0,
         changed: false,
-        known: SecondaryMap::with_capacity(size),
-        homes: SecondaryMap::with_capacity(size),
+        known: filled(size),
+        homes: filled(size),
         nodes: FxHashMap::with_capacity_and_hasher(size / 2, Default::default()),
         others: FxHashMap::default(),
         replacements: Replacements::default(),
