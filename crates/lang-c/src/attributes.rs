@@ -30,6 +30,8 @@ pub enum Flag {
     Results,
     Status,
     ThreadLocal,
+    /// A parameter with `[*]`.
+    UnspecifiedLength,
     Unused,
     Used,
     WarnUnusedResult,

@@ -112,6 +112,9 @@ impl Preprocessor<'_> {
             item.token.quiet = true;
             item.token.follows_space &= !definition.body.is_empty();
             let role = positions.get(&item.token.spelling).map_or(Role::Plain, |&index| Role::Parameter(index));
+            if item.is(self.words.variadic) && role == Role::Plain {
+                self.report(Diagnostic::warning(item.token.span, "`__VA_ARGS__` needs a macro with a bare `...`"));
+            }
             definition.body.push(Part { item, role });
             next = self.next_in_line();
         }

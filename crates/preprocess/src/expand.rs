@@ -54,6 +54,11 @@ impl Expansion {
         }
     }
 
+    /// Whether the last token came from a replacement.
+    pub fn is_active(&self) -> bool {
+        !self.stack.is_empty()
+    }
+
     /// Has the tokens read before the rest of the file.
     pub fn give_back(&mut self, items: Vec<Item>) {
         self.push(items, None);

@@ -35,6 +35,8 @@ use lexer::Item;
 
 /// How many tokens macros and repeated includes may produce in one file, counting every copy.
 const WORK_LIMIT: usize = 1 << 25;
+/// From this length on, a token counts as many, because each copy of it is spelt out later.
+const LONG_TOKEN: usize = 256;
 /// How deeply macro arguments and `#if` expressions may nest.
 const NESTING_LIMIT: usize = 512;
 const ERROR_LIMIT: usize = 50;
@@ -141,6 +143,11 @@ impl<'a> Preprocessor<'a> {
         self.enter_prelude();
         loop {
             let Item { token, .. } = self.next_expanded();
+            if self.expansion.is_active()
+                && let length @ LONG_TOKEN.. = self.names.text(token.spelling).len()
+            {
+                self.charge(length / 2, token.span);
+            }
             match token.kind {
                 TokenKind::End if self.stopped || !self.leave_file() => return,
                 TokenKind::End => {}

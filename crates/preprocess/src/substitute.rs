@@ -98,7 +98,10 @@ impl Preprocessor<'_> {
     }
 
     fn expanded<'list>(&mut self, arguments: &'list mut Arguments, index: usize) -> &'list [Item] {
-        arguments.expanded[index].get_or_insert_with(|| self.expand_all(arguments.written[index].clone()))
+        arguments.expanded[index].get_or_insert_with(|| {
+            self.charge(arguments.written[index].len(), arguments.span);
+            self.expand_all(arguments.written[index].clone())
+        })
     }
 
     fn stringize(&mut self, items: &[Item], span: Span) -> Item {

@@ -101,7 +101,9 @@ impl Checker<'_> {
             self.tree.typedefs.push((name, of));
         }
         match self.ordinary.find_here(name) {
-            Some(Binding::Typedef(earlier)) if self.types.compatible(earlier, of) => {
+            Some(Binding::Typedef(earlier))
+                if self.types.compatible(earlier, of) && !self.types.is_variably_modified(of) =>
+            {
                 self.ordinary.bind(name, Binding::Typedef(of))
             }
             _ => self.bind_new(name, Binding::Typedef(of), span),
@@ -185,6 +187,8 @@ impl Checker<'_> {
         let returns_nothing = self.types.prototype(of).is_some_and(|prototype| prototype.result.is_void());
         let problem = if earlier.storage != storage {
             "is `static` in one declaration and not in another".into()
+        } else if earlier.attributes.has(Flag::ThreadLocal) != declaration.attributes.has(Flag::ThreadLocal) {
+            "is `_Thread_local` in one declaration and not in another".into()
         } else if self.types.compatible(earlier.of, of) {
             self.tree[entity].of = self.types.composite(earlier.of, of);
             return Ok(entity);
@@ -308,8 +312,18 @@ impl Checker<'_> {
         }
         for entity in self.tree.entities.keys() {
             if self.tree[entity].storage == Storage::Internal && self.errors == 0 {
+                self.require_body(entity);
                 self.lint_usage(entity, false);
             }
+        }
+    }
+
+    /// Only a warning, because assembly in the same file may define the function.
+    fn require_body(&mut self, id: EntityId) {
+        let entity = &self.tree[id];
+        if entity.usage.named && matches!(entity.definition, Definition::Declared) {
+            let problem = format!("`{}` is `static` and used, but never defined", self.name_of(id));
+            self.warn(Warning::Constraint, entity.span, problem);
         }
     }
 

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Checked, Checker, Destination};
-use crate::constant::Constant;
+use crate::attributes::Flag;
+use crate::constant::{Base, Constant};
 use crate::tree::{Definition, Expression, Form, Initializer, Item, Node};
 use crate::types::{BitField, Kind, Length, Qualifiers, Type};
 use crate::warnings::Warning;
@@ -276,6 +277,11 @@ impl Checker<'_> {
                 match self.evaluator(true).value(value) {
                     Some(Constant { base: None, .. }) if matches!(form, Form::Constant(_)) => {}
                     Some(Constant { base: None, bits }) => item.value = Some(self.constant(of, bits, span)),
+                    Some(Constant { base: Some(Base::Entity(entity)), .. })
+                        if self.tree[entity].attributes.has(Flag::ThreadLocal) =>
+                    {
+                        return self.fail(span, "the address of a `_Thread_local` variable is not constant");
+                    }
                     Some(_) if item.bits.is_none() => {}
                     _ => return self.fail(span, "the initializer of a static object must be constant"),
                 }

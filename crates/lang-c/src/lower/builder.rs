@@ -6,7 +6,7 @@
 use isacc_bits::{Binary, Resize};
 use isacc_ir::analysis::Graph;
 use isacc_ir::{self as ir, Block, Function, Inlining, Operation, Slot, Terminator, Value};
-use isacc_source::Span;
+use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::Unit;
@@ -14,6 +14,9 @@ use crate::attributes::Flag;
 use crate::tree::{Body, EntityId, GuardId, LabelId, Tree};
 use crate::types::{Type, Types};
 use crate::warnings::Warning;
+
+/// In one function. Every way out of a block repeats its cleanups, so a short one can have many.
+const MOST_OPERATIONS: usize = 1 << 22;
 
 pub struct Builder<'u, 'a> {
     pub unit: &'u mut Unit<'a>,
@@ -82,10 +85,18 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
     if builder.unit.options.keeps_variables && !has(Flag::Naked) {
         builder.keep_variables();
     }
+    if builder.is_too_large() {
+        let message = format!("this function has more than {MOST_OPERATIONS} operations");
+        builder.unit.diagnostics.push(Diagnostic::error(entity.span, message));
+    }
     builder.finish(id)
 }
 
 impl Builder<'_, '_> {
+    pub fn is_too_large(&self) -> bool {
+        self.function.values.len() > MOST_OPERATIONS
+    }
+
     fn receive_parameters(&mut self, variadic: bool) {
         let first = u32::from(self.types.is_aggregate(self.result));
         for (index, &(id, passed)) in (first..).zip(&self.body.parameters) {

@@ -11,6 +11,9 @@ use crate::constant::{Base, Constant, Evaluator};
 use crate::tree::{Expression, Form, Item, StringId};
 use crate::types::Type;
 
+/// The units of constant data in one file. A short initializer can ask for many.
+const MOST_INITIALIZED: usize = 1 << 27;
+
 struct Image<'a> {
     layout: &'a DataLayout,
     units: Vec<u32>,
@@ -90,7 +93,7 @@ impl<'a> Unit<'a> {
 
     /// Read-only data from constant items, reaching to the end of the last.
     pub(super) fn image<'i>(&mut self, items: impl Iterator<Item = &'i Item>) -> Data {
-        let (mut image, mut extent) = (self.blank(), 0);
+        let (mut image, mut extent, mut span) = (self.blank(), 0, Span::NONE);
         for &Item { offset, size, bits, value } in items {
             if offset < extent && bits.is_none() {
                 image.clear(offset, size);
@@ -98,6 +101,10 @@ impl<'a> Unit<'a> {
             extent = extent.max(offset + size);
             let Some(value) = value else { continue };
             let node = self.tree[value];
+            if self.initialized > MOST_INITIALIZED {
+                break;
+            }
+            span = node.span;
             if let Form::String(string) = node.form {
                 image.write_string(offset, size, &self.tree[string], self.element_width(node.of));
                 continue;
@@ -120,6 +127,12 @@ impl<'a> Unit<'a> {
                     .push(Diagnostic::error(node.span, "this value is not known before the program runs")),
             }
         }
-        image.finish(extent)
+        let data = image.finish(extent);
+        self.initialized += data.units.len();
+        if self.initialized > MOST_INITIALIZED && !data.units.is_empty() {
+            let message = format!("the initialized data of a file may take at most {MOST_INITIALIZED} units");
+            self.diagnostics.push(Diagnostic::error(span, message));
+        }
+        data
     }
 }

@@ -45,6 +45,7 @@ pub fn lower(
         strings: FxHashMap::default(),
         labels: FxHashMap::default(),
         waiting: VecDeque::new(),
+        initialized: 0,
     };
     unit.find_owners();
     for &entity in &tree.definitions {
@@ -81,6 +82,8 @@ struct Unit<'a> {
     labels: FxHashMap<LabelId, SymbolId>,
     /// Symbols whose definition has yet to be lowered.
     waiting: VecDeque<(EntityId, SymbolId)>,
+    /// The units of all constant data so far, without the zeros that end each.
+    initialized: usize,
 }
 
 impl Unit<'_> {

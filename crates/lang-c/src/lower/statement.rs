@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
     /// Runs the exits from the current guard out to `target`.
     fn unwind(&mut self, target: Option<GuardId>, releases_stack: bool) {
         let mut current = self.guard;
-        while let Some(guard) = current.filter(|_| current != target) {
+        while let Some(guard) = current.filter(|_| current != target && !self.is_too_large()) {
             match self.tree[guard].exit {
                 Exit::Evaluate(expression) => self.effect(expression),
                 Exit::Release(expression) if releases_stack => self.effect(expression),

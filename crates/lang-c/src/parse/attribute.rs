@@ -156,7 +156,13 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn quoted_name(&mut self) -> Checked<Name> {
-        self.text().map(|text| self.check.names.intern(&text))
+        let (start, text) = (self.span(), self.text()?);
+        // Assembly has no way to write these, so `-S` would give another program than `-c`.
+        if matches!(&*text, "" | ".") || text.contains(|next: char| next.is_control() || matches!(next, '"' | '\\')) {
+            let problem = "a name cannot be empty or `.`, or hold a quote, a backslash or a control character";
+            return self.check.fail(self.since(start), problem);
+        }
+        Ok(self.check.names.intern(&text))
     }
 
     fn mode(&mut self) -> Checked<isacc_bits::Width> {

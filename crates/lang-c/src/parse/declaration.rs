@@ -1,8 +1,10 @@
 //! Declarations, and the definitions of functions.
 
 use isacc_ir::ModuleAssembly;
+use rustc_hash::FxHashSet;
 
 use super::declarator::{Declarator, Naming, Parameters};
+use super::placement::Declared;
 use super::specifier::Specifiers;
 use super::{Parser, Word};
 use crate::attributes::Flag;
@@ -57,7 +59,8 @@ impl Parser<'_, '_> {
         }
         let lengths = self.check.lengths.len();
         let specifiers = self.specifiers()?;
-        let has_tag = matches!(self.check.types.kind(specifiers.of), Kind::Record(_) | Kind::Enum(_));
+        let has_tag = matches!(self.check.types.kind(specifiers.of), Kind::Enum(_))
+            || self.check.types.record(specifiers.of).is_some_and(|record| record.tag.is_some());
         if self.at(Word::Semicolon) && !specifiers.is_implicit && !has_tag {
             self.check.warn(Warning::Constraint, specifiers.span, "this declares nothing");
         }
@@ -65,6 +68,12 @@ impl Parser<'_, '_> {
         while more {
             let Declarator { name, span, of, attributes, parameters } = self.declarator(&specifiers, Naming::Named)?;
             let Some(name) = name else { return self.expected("a name") };
+            let declared = match specifiers.class {
+                Some(StorageClass::Typedef) => Declared::Typedef,
+                _ if self.check.types.is_function(of) => Declared::Function,
+                _ => Declared::Variable,
+            };
+            self.check_placement(&specifiers, declared, of, span);
             self.warn_of_implicit_int(&specifiers, span);
             statements.extend(self.check.lengths.drain(lengths..).map(Statement::Expression));
             let declaration = Declaration { name, span, of, class: specifiers.class, attributes };
@@ -95,9 +104,6 @@ impl Parser<'_, '_> {
         statements: &mut Vec<Statement>,
     ) -> Checked<()> {
         let span = declaration.span;
-        if declaration.attributes.has(Flag::Inline) && !self.check.types.is_function(declaration.of) {
-            self.check.warn(Warning::Constraint, span, "only a function can be `inline`");
-        }
         if declaration.class == Some(StorageClass::Typedef) {
             return self.check.declare_typedef(&declaration, statements);
         }
@@ -183,15 +189,17 @@ impl Parser<'_, '_> {
             }
             self.expect(Word::Semicolon)?;
         }
+        let mut listed = FxHashSet::default();
         for &(name, span) in &parameters.names {
+            if !listed.insert(name) {
+                self.check.error(span, format!("there are two parameters named `{}`", self.check.text(name)));
+            }
             parameters.entities.push(match self.check.ordinary.find_here(name) {
                 Some(Binding::Entity(entity)) => entity,
                 _ => {
                     let (of, attributes) = (Type::INT, Default::default());
-                    let specifiers =
-                        Specifiers { of, class: None, attributes, is_inferred: false, is_implicit: true, span };
                     self.parameter(
-                        &specifiers,
+                        &Specifiers::implicit(span),
                         &Declarator { name: Some(name), span, of, attributes, parameters: None },
                     )?
                 }
@@ -232,6 +240,10 @@ impl Parser<'_, '_> {
         }
         for &entity in &parameters.entities {
             self.check.require_complete(entity)?;
+            if self.check.tree[entity].attributes.has(Flag::UnspecifiedLength) {
+                self.check
+                    .error(self.check.tree[entity].span, "`[*]` is for prototypes; a definition needs the length");
+            }
             match self.check.tree[entity].name {
                 Some(name) => self.check.ordinary.bind(name, Binding::Entity(entity)),
                 None => {

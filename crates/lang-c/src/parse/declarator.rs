@@ -5,12 +5,16 @@ use isacc_preprocess::Name;
 use isacc_source::Span;
 use smallvec::SmallVec;
 
+use super::placement::Declared;
 use super::specifier::{Specifiers, qualifier};
 use super::{Parser, Word};
 use crate::attributes::{Attributes, Flag};
 use crate::check::{Binding, Checked, StorageClass};
 use crate::tree::{EntityId, Expression, Storage};
 use crate::types::{Length, Prototype, Qualifiers, Type};
+
+/// Of a type written out in full. A few `typedef`s can make one that would take for ever to compare.
+const MOST_TYPE_PARTS: u32 = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
@@ -64,6 +68,7 @@ impl Parser<'_, '_> {
         }
         self.warn_of_implicit_int(&specifiers, specifiers.span);
         let declarator = self.declarator(&specifiers, Naming::Abstract)?;
+        self.check_placement(&specifiers, Declared::TypeName, declarator.of, specifiers.span);
         Ok(declarator.attributes.alignment.map_or(declarator.of, |alignment| declarator.of.aligned(alignment)))
     }
 
@@ -85,7 +90,10 @@ impl Parser<'_, '_> {
         for derivation in derivations.into_iter().rev() {
             (declarator.parameters, decayed) = (None, Qualifiers::NONE);
             of = match derivation {
-                Derivation::Pointer(qualifiers) => self.check.types.pointer(of).qualified(qualifiers),
+                Derivation::Pointer(qualifiers) => {
+                    let pointer = self.check.types.pointer(of);
+                    self.qualify(pointer, qualifiers, span)?
+                }
                 Derivation::Array(length, qualifiers) => {
                     decayed = qualifiers;
                     self.array_of(of, length, span)?
@@ -95,6 +103,9 @@ impl Parser<'_, '_> {
                 }
             };
             self.limit_nesting(self.check.types.depth(of))?;
+            if self.check.types.parts(of) > MOST_TYPE_PARTS {
+                return Err(self.stop(&format!("written out, this type passes the limit of {MOST_TYPE_PARTS} parts")));
+            }
         }
         if naming == Naming::Parameter {
             let element = self.check.types.element(of).map(|(element, _)| element);
@@ -187,7 +198,10 @@ impl Parser<'_, '_> {
         }
         loop {
             derivations.push(match self.word() {
-                Word::OpenBracket => self.nested(|parser| parser.array_derivation(naming))?,
+                Word::OpenBracket => {
+                    let decays = naming == Naming::Parameter && derivations.is_empty();
+                    self.nested(|parser| parser.array_derivation(naming, decays, &mut declarator.attributes))?
+                }
                 Word::OpenParenthesis => {
                     Derivation::Function(self.scoped(|parser| parser.parenthesized(Self::parameters))?)
                 }
@@ -198,15 +212,18 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn array_derivation(&mut self, naming: Naming) -> Checked<Derivation> {
+    /// `decays` says that this is the array which becomes a parameter's pointer.
+    fn array_derivation(&mut self, naming: Naming, decays: bool, attributes: &mut Attributes) -> Checked<Derivation> {
         let start = self.advance().span;
         let mut is_static = self.eat(Word::Static);
         let qualifiers = self.qualifiers(&mut Attributes::default())?;
         is_static |= self.eat(Word::Static);
         let is_unspecified = self.word_ahead(1) == Word::CloseBracket && self.eat(Word::Star);
-        if naming != Naming::Parameter && (is_static || is_unspecified || qualifiers != Qualifiers::NONE) {
+        if (is_unspecified && naming != Naming::Parameter) || (!decays && (is_static || qualifiers != Qualifiers::NONE))
+        {
             return self.check.fail(self.since(start), "only an array parameter may have this in its brackets");
         }
+        attributes.set(Flag::UnspecifiedLength, is_unspecified);
         let length = if is_unspecified {
             self.check.variable_length(None, start)
         } else if self.at(Word::CloseBracket) {
@@ -244,6 +261,7 @@ impl Parser<'_, '_> {
                 let declarator = self.declarator(&specifiers, Naming::Parameter)?;
                 if declarator.of == Type::VOID
                     && declarator.name.is_none()
+                    && specifiers.class.is_none()
                     && parameters.entities.is_empty()
                     && self.at(Word::CloseParenthesis)
                 {
@@ -266,6 +284,7 @@ impl Parser<'_, '_> {
         if specifiers.class.is_some_and(|class| class != StorageClass::Register) {
             return self.check.fail(specifiers.span, "the only storage class of a parameter is `register`");
         }
+        self.check_placement(specifiers, Declared::Parameter, of, span);
         self.warn_of_implicit_int(specifiers, span);
         attributes.set(Flag::Register, specifiers.class.is_some());
         let entity = self.check.add_entity(name, of, Storage::Automatic, span);

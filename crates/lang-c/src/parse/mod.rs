@@ -9,6 +9,7 @@ mod declarator;
 mod expression;
 mod initializer;
 mod literal;
+mod placement;
 mod pragma;
 mod primary;
 mod specifier;

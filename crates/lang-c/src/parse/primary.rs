@@ -91,6 +91,11 @@ impl Parser<'_, '_> {
         while self.eat(Word::Comma) {
             let span = self.span();
             let candidate = if self.eat(Word::Default) { None } else { Some(self.type_name()?) };
+            let types = &self.check.types;
+            if let Some(of) = candidate.filter(|&of| !types.is_complete(of) || types.is_variably_modified(of)) {
+                let problem = format!("`_Generic` needs types of known size, not `{}`", self.check.show(of));
+                return self.check.fail(self.since(span), problem);
+            }
             let is_repeated = candidate
                 .map_or(default.is_some(), |new| seen.iter().any(|&old| self.check.types.compatible(old, new)));
             if is_repeated {

@@ -6,7 +6,7 @@ use isacc_source::Span;
 use super::{Parser, Word};
 use crate::attributes::{Attributes, Flag};
 use crate::check::{Binding, Checked, StorageClass};
-use crate::types::{Qualifiers, Rank, Type};
+use crate::types::{Kind, Qualifiers, Rank, Type};
 use crate::warnings::Warning;
 
 pub struct Specifiers {
@@ -17,7 +17,26 @@ pub struct Specifiers {
     pub is_inferred: bool,
     /// No type was named, so it is `int`.
     pub is_implicit: bool,
+    /// The strictest `_Alignas`, and `inline` or `_Noreturn`. `attributes` cannot tell them from GNU's.
+    pub align_as: Option<u64>,
+    pub function_word: Option<&'static str>,
     pub span: Span,
+}
+
+impl Specifiers {
+    /// Those of a declaration that writes none.
+    pub fn implicit(span: Span) -> Specifiers {
+        Specifiers {
+            of: Type::INT,
+            class: None,
+            attributes: Attributes::default(),
+            is_inferred: false,
+            is_implicit: true,
+            align_as: None,
+            function_word: None,
+            span,
+        }
+    }
 }
 
 /// The type specifiers that have been read.
@@ -87,9 +106,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn specifiers(&mut self) -> Checked<Specifiers> {
-        let (span, attributes) = (self.span(), Attributes::default());
-        let mut specifiers =
-            Specifiers { of: Type::INT, class: None, attributes, is_inferred: false, is_implicit: false, span };
+        let mut specifiers = Specifiers::implicit(self.span());
         let (mut spelling, mut qualifiers) = (Spelling::default(), Qualifiers::NONE);
         loop {
             if self.type_specifier(&mut spelling)? {
@@ -103,12 +120,18 @@ impl Parser<'_, '_> {
                         |parser: &mut Self| parser.type_name().map(|of| Some(parser.check.types.alignment(of)));
                     let alignment = self.parenthesized(if self.starts_type(1) { by_type } else { Self::alignment })?;
                     specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
+                    specifiers.align_as = specifiers.align_as.max(alignment);
                 }
                 word if word.is_specifier() || word == Word::Extension => {
                     qualifiers = qualifiers.with(qualifier(word).unwrap_or_default());
                     specifiers.attributes.set(Flag::Inline, word == Word::Inline);
                     specifiers.attributes.set(Flag::NoReturn, word == Word::NoReturn);
                     specifiers.attributes.set(Flag::ThreadLocal, word == Word::ThreadLocal);
+                    match word {
+                        Word::Inline => specifiers.function_word = Some("inline"),
+                        Word::NoReturn => specifiers.function_word = Some("_Noreturn"),
+                        _ => {}
+                    }
                     specifiers.is_inferred |= word == Word::AutoType;
                     let span = self.advance().span;
                     if storage_class(word).is_some_and(|class| specifiers.class.replace(class).is_some()) {
@@ -123,7 +146,7 @@ impl Parser<'_, '_> {
                 _ => break,
             }
         }
-        specifiers.span = self.since(span);
+        specifiers.span = self.since(specifiers.span);
         specifiers.is_implicit = spelling.is_empty() && !specifiers.is_inferred;
         let Some(of) = self.spelt_type(&spelling) else {
             return self
@@ -145,6 +168,11 @@ impl Parser<'_, '_> {
         let is_array = types.element(of).is_some();
         if qualifiers.contains(Qualifiers::RESTRICT) && !types.is_pointer(of) && !is_array {
             return self.check.fail(span, "only a pointer can be `restrict`");
+        }
+        if qualifiers.contains(Qualifiers::RESTRICT)
+            && matches!(types.kind(of), Kind::Pointer(target) if types.is_function(target))
+        {
+            return self.check.fail(span, "a pointer to a function cannot be `restrict`");
         }
         if qualifiers.contains(Qualifiers::ATOMIC) && (is_array || types.is_function(of)) {
             return self.check.fail(span, "an array or a function cannot be `_Atomic`");
@@ -221,6 +249,9 @@ impl Parser<'_, '_> {
     fn atomic_specifier(&mut self) -> Checked<Type> {
         let start = self.advance().span;
         let of = self.parenthesized(Self::type_name)?;
+        if of.qualifiers != Qualifiers::NONE {
+            return self.check.fail(self.since(start), "the type in `_Atomic(...)` cannot have qualifiers");
+        }
         self.qualify(of, Qualifiers::ATOMIC, self.since(start))
     }
 

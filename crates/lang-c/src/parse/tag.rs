@@ -5,6 +5,7 @@ use isacc_source::Span;
 use rustc_hash::FxHashSet;
 
 use super::declarator::Naming;
+use super::placement::Declared;
 use super::specifier::Specifiers;
 use super::{Parser, Word};
 use isacc_ir::{MOST_SCALARS, Returned};
@@ -169,6 +170,7 @@ impl Parser<'_, '_> {
         let (name, of, span) = (declarator.name, declarator.of, declarator.span);
         let width = self.eat(Word::Colon).then(|| self.constant("the width of a bit-field")).transpose()?;
         self.more_attributes(&mut declarator.attributes)?;
+        self.check_placement(specifiers, if width.is_some() { Declared::BitField } else { Declared::Member }, of, span);
         let types = &self.check.types;
         let widest = if of.plain() == Type::BOOL { 1 } else { types.width(of) };
         let problem = match width {
@@ -208,8 +210,12 @@ impl Parser<'_, '_> {
             let (name, span) = self.identifier()?;
             self.attributes()?;
             let next = values.last().map_or(0, |(_, last)| last.saturating_add(1));
-            let value = if self.eat(Word::Assign) { self.constant("the value of an enumerator")? } else { next };
-            let fits_int = self.check.types.arithmetic_integer(Type::INT).holds(value);
+            let (int, is_counted) = (self.check.types.arithmetic_integer(Type::INT), !self.eat(Word::Assign));
+            let value = if is_counted { next } else { self.constant("the value of an enumerator")? };
+            let fits_int = int.holds(value);
+            if is_counted && !fits_int && int.holds(value - 1) {
+                self.check.warn(Warning::Constraint, span, "this enumerator counts past the largest `int`");
+            }
             let of = if fits_int { Type::INT } else { self.holder(value, value, self.check.types.layout.int, span)? };
             self.check.bind_new(name, Binding::Enumerator(value, of), span);
             values.push((name, value));

@@ -189,6 +189,7 @@ pub enum Kind {
 struct Entry {
     kind: Kind,
     depth: u32,
+    parts: u32,
     variably_modified: bool,
 }
 
@@ -255,8 +256,16 @@ impl Types {
             }
             _ => (0, false),
         };
+        let parts = match kind {
+            Kind::Array(inner, _) | Kind::Pointer(inner) => self.parts(inner),
+            Kind::Function(id) => {
+                let Prototype { result, parameters, .. } = &*self.prototypes[id];
+                parameters.iter().map(|&inner| self.parts(inner)).fold(self.parts(*result), u32::saturating_add)
+            }
+            _ => 0,
+        };
         let handle = Type::at(self.entries.len() as u32);
-        self.entries.push(Entry { kind, depth: depth + 1, variably_modified });
+        self.entries.push(Entry { kind, depth: depth + 1, parts: parts.saturating_add(1), variably_modified });
         self.handles.insert(kind, handle);
         handle
     }
@@ -309,6 +318,11 @@ impl Types {
     /// How many types lie inside one another here, which bounds every recursion over types.
     pub fn depth(&self, of: Type) -> u32 {
         self.record(of).map_or(self.entries[of.index as usize].depth, |record| record.depth)
+    }
+
+    /// How many types this one spells out, which bounds the work of comparing it. A record counts as one.
+    pub fn parts(&self, of: Type) -> u32 {
+        self.entries[of.index as usize].parts
     }
 
     pub fn is_variably_modified(&self, of: Type) -> bool {
