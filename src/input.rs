@@ -26,13 +26,15 @@ pub enum Language {
 }
 
 impl Language {
-    /// The language that a file's extension stands for.
+    /// The language that a file's extension stands for. Its case matters only in `.S`.
     pub fn of(path: &Path) -> Option<Language> {
-        Some(match path.extension()?.to_str()? {
+        let extension = path.extension()?.to_str()?;
+        Some(match extension.to_ascii_lowercase().as_str() {
+            "s" if extension == "S" => Language::AssemblyWithMacros,
             "c" | "h" | "i" => Language::C,
             "scm" => Language::Scheme,
             "s" | "asm" => Language::Assembly,
-            "S" | "sx" => Language::AssemblyWithMacros,
+            "sx" => Language::AssemblyWithMacros,
             "ir" => Language::Ir,
             _ => return None,
         })
@@ -74,7 +76,7 @@ impl Toolchain<'_> {
                     elf::read_object(&self.cpu, &name, &bytes).map(Input::Object)
                 } else {
                     Err(error(format!("`{name}` is not an object or an archive"))
-                        .note("source files end in .c, .scm, .s, .S, .asm or .ir"))
+                        .note("source files end in .c, .ha, .scm, .s, .S, .asm or .ir"))
                 }
             }),
         };

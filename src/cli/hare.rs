@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 /// Whether an input is for Hare's driver: a `.ha` file, a folder or, for tests, the name of a module.
 pub fn is_root(path: &Path, is_test: bool) -> bool {
-    path.is_dir() || path.extension().map_or(is_test, |extension| extension == "ha")
+    path.is_dir() || path.extension().map_or(is_test, |extension| extension.eq_ignore_ascii_case("ha"))
 }
 
 pub fn search_path() -> Vec<PathBuf> {

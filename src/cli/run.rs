@@ -98,7 +98,7 @@ pub fn load(
         && isacc::Language::of(path).is_none()
         && !super::hare::is_root(path, shared.test)
     {
-        if path.extension().is_some_and(|extension| extension == "bin") {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin")) {
             let load = if has_rom { load_into_ram } else { load_image };
             return load(toolchain, machine, path).map(|()| None);
         }

@@ -4,8 +4,12 @@ use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::time::Duration;
 
-use isacc::source::Span;
+use isacc::source::{Severity, Span};
 use isacc::{Cache, Diagnostic, Diagnostics, Sources, Toolchain};
+
+/// How many of each are printed at a time. Nobody reads more, and a generated file can cause millions.
+const MOST_ERRORS: usize = 100;
+const MOST_WARNINGS: usize = 1000;
 
 /// Why a command did not finish.
 pub enum Failure {
@@ -89,9 +93,24 @@ impl<'a> Session<'a> {
     pub fn flush(&mut self) {
         let colour =
             std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let (mut errors, mut warnings, mut hidden) = (0, 0, 0);
         for diagnostic in std::mem::take(&mut self.diagnostics).0 {
+            let (count, most) = match diagnostic.severity {
+                Severity::Error => (&mut errors, MOST_ERRORS),
+                Severity::Warning => (&mut warnings, MOST_WARNINGS),
+            };
+            *count += 1;
+            if *count > most {
+                hidden += 1;
+                continue;
+            }
             let speaker = if diagnostic.span == Span::NONE { "isacc: " } else { "" };
             tell(&format!("{speaker}{}", diagnostic.render(self.sources, colour)));
+        }
+        if hidden > 0 {
+            tell(&format!(
+                "isacc: {hidden} more, past the limit of {MOST_ERRORS} errors and {MOST_WARNINGS} warnings\n"
+            ));
         }
     }
 

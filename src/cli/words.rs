@@ -10,6 +10,8 @@ use super::session::{Failure, Outcome};
 
 /// How many `@file`s one command may read, which also ends a file that names itself.
 const RESPONSE_FILE_LIMIT: usize = 1000;
+/// What they may hold together.
+const RESPONSE_BYTE_LIMIT: usize = 16 << 20;
 
 pub struct Words {
     /// Last first.
@@ -20,7 +22,7 @@ pub struct Words {
 
 impl Words {
     pub fn new(sources: &Sources, mut typed: Vec<String>) -> Outcome<Words> {
-        let (mut rest, mut files_read) = (Vec::new(), 0);
+        let (mut rest, mut files_read, mut bytes_read) = (Vec::new(), 0, 0);
         while let Some(word) = typed.pop() {
             let Some(path) = word.strip_prefix('@').map(Path::new) else {
                 rest.push(word);
@@ -30,7 +32,13 @@ impl Words {
             if files_read > RESPONSE_FILE_LIMIT {
                 return Err(Failure::usage(format!("more than the limit of {RESPONSE_FILE_LIMIT} `@` files are read")));
             }
-            typed.extend(split(&sources.load(path).map_err(files::unreadable(path))?.text));
+            let file = sources.load(path).map_err(files::unreadable(path))?;
+            bytes_read += file.text.len();
+            if bytes_read > RESPONSE_BYTE_LIMIT {
+                let limit = RESPONSE_BYTE_LIMIT >> 20;
+                return Err(Failure::usage(format!("the `@` files hold more than the limit of {limit} MiB")));
+            }
+            typed.extend(split(&file.text));
         }
         Ok(Words { rest, current: String::new() })
     }

@@ -12,11 +12,13 @@ use crate::toolchain::error;
 
 /// How deep folders are followed, so that a link to a parent ends in an error.
 pub const DEEPEST_FOLDER: usize = 16;
+/// Of the folders around one file.
+const MOST_TAGS: usize = 64;
 
 const EXTENSIONS: [&str; 4] = ["ha", "s", "o", "sc"];
 
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "ha")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ha"))
 }
 
 pub struct Tags(pub BTreeSet<String>);
@@ -82,8 +84,11 @@ impl Selection {
         let (mut selection, mut candidates) = (Selection::default(), Candidates::new());
         let mut pending = vec![(folder.to_owned(), 0)];
         while let Some((inner, inherited)) = pending.pop() {
-            if inherited > 4 * DEEPEST_FOLDER {
-                return Err(error(format!("the folders of tags in `{}` are nested too deep", folder.display())));
+            if inherited > MOST_TAGS {
+                return Err(error(format!(
+                    "the nested folders in `{}` have more than {MOST_TAGS} tags",
+                    folder.display()
+                )));
             }
             for (name, is_folder) in list(lister, &inner).unwrap_or_default() {
                 selection.has_readme |= inherited == 0 && name == "README";
@@ -124,6 +129,6 @@ impl Selection {
         self.files
             .iter()
             .map(PathBuf::as_path)
-            .filter(move |file| file.extension().is_some_and(|extension| extension == wanted))
+            .filter(move |file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted)))
     }
 }

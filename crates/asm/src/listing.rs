@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use isacc_cpu::{Cpu, MemoryId};
 use isacc_object::{Object, Program};
-use isacc_source::{FileId, Sources, Span};
+use isacc_source::{FileId, Sources, Span, printable};
 
 use crate::disassemble::hexadecimal;
 
@@ -63,35 +63,37 @@ pub fn program_listing(cpu: &Cpu, sources: &Sources, program: &Program) -> Strin
 }
 
 fn list(cpu: &Cpu, sources: &Sources, section: Listed) -> String {
-    let units: Vec<u64> = cpu.units_from_bytes(section.memory, section.bytes).collect();
     let memory = &cpu.memories[section.memory];
     let (digits, unit_digits) = (memory.address.div_ceil(4) as usize, memory.unit.div_ceil(4) as usize);
+    let width = memory.bytes_per_unit();
     let row = ROW_DIGITS / unit_digits;
     let column = row * (unit_digits + 1);
     let stretches = stretches(sources, section.lines);
-    let ends = stretches.iter().skip(1).map(|next| next.offset as usize).chain([units.len()]);
+    let ends = stretches.iter().skip(1).map(|next| next.offset as usize).chain([section.bytes.len() / width]);
     let (mut text, mut shown) = (String::new(), None);
     for (stretch, end) in stretches.iter().zip(ends) {
-        let Some(own) = units.get(stretch.offset as usize..end).filter(|own| !own.is_empty()) else { continue };
+        let own = section.bytes.get(stretch.offset as usize * width..end * width);
+        let Some(own) = own.filter(|own| !own.is_empty()) else { continue };
         let mut source = String::new();
         if let Some((file, number)) = stretch.line.and_then(|(id, number)| Some((sources.file(id)?, number))) {
             if shown.replace(file.id) != Some(file.id) {
-                let _ = writeln!(text, "{}:", file.path.display());
+                let _ = writeln!(text, "{}:", printable(&file.path.to_string_lossy()));
             }
-            source = format!("{number:5}  {}", file.line(number));
+            source = format!("{number:5}  {}", printable(file.line(number)));
         }
-        for (index, units) in own.chunks(row).enumerate().take(MOST_ROWS) {
+        for (index, bytes) in own.chunks(row * width).enumerate().take(MOST_ROWS) {
+            let units = Vec::from_iter(cpu.units_from_bytes(section.memory, bytes));
             let address = section.address + stretch.offset + (index * row) as u64;
             let line = format!(
                 "{address:0digits$x}  {:column$}{}",
-                hexadecimal(units, memory.unit),
+                hexadecimal(&units, memory.unit),
                 std::mem::take(&mut source)
             );
             text.extend([line.trim_end(), "\n"]);
         }
-        if let Some(more @ 1..) = own.len().checked_sub(MOST_ROWS * row) {
+        if let Some(more @ 1..) = (own.len() / width).checked_sub(MOST_ROWS * row) {
             let _ = writeln!(text, "{:digits$}  and {more} more", "");
         }
     }
-    if text.is_empty() { text } else { format!("section {}\n{text}\n", section.name) }
+    if text.is_empty() { text } else { format!("section {}\n{text}\n", printable(section.name)) }
 }

@@ -25,6 +25,8 @@ pub const LONGEST_SECTION: u64 = 1 << 48;
 /// Longer padding only repeats the shortest filler.
 const MOST_FITTED: u64 = 256;
 const MOST_ERRORS: usize = 50;
+/// The values and sizes that expanded text may leave for later. Each takes far more room than its line.
+const MOST_WAITING: u64 = 500_000;
 
 pub type Outcome<T = ()> = Result<T, Diagnostic>;
 
@@ -39,6 +41,9 @@ pub struct Unit<'a> {
     /// Whether each of the description's options is on, and what `.option push` has kept.
     pub options: Vec<bool>,
     pub kept_options: Vec<Vec<bool>>,
+    /// A macro, a repetition or an included file is being read.
+    pub is_expanding: bool,
+    waiting: u64,
     errors: usize,
     section_names: FxHashMap<Name, SectionId>,
     /// The literals that wait for the next pool.
@@ -62,6 +67,8 @@ impl<'a> Unit<'a> {
             options: cpu.syntax.options.iter().map(|&(_, is_on)| is_on).collect(),
             kept_options: Vec::new(),
             has_variants: cpu.rules.values().any(|rule| rule.is_variant),
+            is_expanding: false,
+            waiting: 0,
             errors: 0,
             section_names: FxHashMap::default(),
             literals: Vec::new(),
@@ -219,10 +226,21 @@ impl<'a> Unit<'a> {
         Diagnostic::error(span, format!("section `{}` can hold only zeros", self.sections[self.current].name))
     }
 
+    fn count_waiting(&mut self, span: Span) -> Outcome {
+        self.waiting += u64::from(self.is_expanding);
+        if self.waiting > MOST_WAITING {
+            let message =
+                format!("macros, repetitions and included files may use addresses at most {MOST_WAITING} times");
+            return Err(self.give_up(Diagnostic::error(span, message)));
+        }
+        Ok(())
+    }
+
     fn defer(&mut self, fixup: Fixup, length: u64, span: Span) -> Outcome {
         if self.draft().kind == SectionKind::Zeroed {
             return Err(self.only_zeros(span));
         }
+        self.count_waiting(span)?;
         let here = self.here();
         self.draft().fixups.push((here, fixup));
         self.repeat(&[0], length, span)
@@ -248,6 +266,7 @@ impl<'a> Unit<'a> {
         if matches!(kind, GapKind::Choice { .. } | GapKind::Leb { .. }) && self.draft().kind == SectionKind::Zeroed {
             return Err(self.only_zeros(span));
         }
+        self.count_waiting(span)?;
         let place = self.here();
         self.draft().gaps.push(Gap { place, kind, span });
         Ok(())

@@ -49,7 +49,9 @@ impl Obstacle {
         match self {
             Obstacle::NotLinear => "this value must be known without linking",
             Obstacle::Arithmetic => "this divides by zero, leaves a remainder or shifts by a negative count",
-            Obstacle::Circular => "this uses a symbol that is defined through itself, or through too many others",
+            Obstacle::Circular => {
+                "this uses a symbol that is defined through itself, or past the limit of 500 levels or 100000 steps"
+            }
             Obstacle::TwoSymbols => "this combines two addresses that only the linker knows; it can supply one",
         }
     }

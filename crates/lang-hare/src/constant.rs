@@ -11,10 +11,13 @@ use crate::operation::{self, float_bits, shift_width};
 use crate::tree::{Binary, Form, LocalId, Node, Reason, Unary, node};
 use crate::types::{Length, Type, Types};
 
+/// A constant is written out, so a few that each use the last twice would fill memory.
+const MOST_STEPS: usize = 1 << 22;
+
 type Evaluated<T = Node> = Result<T, Diagnostic>;
 
 pub fn evaluate(types: &Types, expression: &Node) -> Evaluated {
-    Evaluator { types, locals: Vec::new() }.value(expression)
+    Evaluator { types, locals: Vec::new(), steps: 0 }.value(expression)
 }
 
 /// The value for which all bits are zero.
@@ -41,10 +44,15 @@ struct Evaluator<'a> {
     types: &'a Types,
     /// What the checker's own [`Form::Refer`]s stand for.
     locals: Vec<(LocalId, Node)>,
+    steps: usize,
 }
 
 impl Evaluator<'_> {
     fn value(&mut self, expression: &Node) -> Evaluated {
+        self.steps += 1;
+        if self.steps > MOST_STEPS {
+            return Err(Diagnostic::error(expression.span, format!("a constant may have at most {MOST_STEPS} parts")));
+        }
         let form = match &expression.form {
             Form::Nothing | Form::Integer(_) | Form::Float(_) | Form::Text(_) => return Ok(expression.clone()),
             Form::Array(items) => Form::Array(items.iter().map(|item| self.value(item)).collect::<Evaluated<_>>()?),

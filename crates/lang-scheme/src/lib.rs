@@ -23,6 +23,9 @@ use isacc_bits::Width;
 use isacc_ir::{DataLayout, Level, Module};
 use isacc_source::{Diagnostic, Diagnostics, File, Span};
 
+/// One mistake can cause others, so the list stops early.
+const MOST_ERRORS: usize = 20;
+
 pub struct Options {
     pub layout: DataLayout,
     pub level: Level,

@@ -10,8 +10,8 @@ use isacc_source::{Diagnostic, Span};
 
 use crate::space::addresses;
 
-/// An image without addresses spells out the gaps between sections, and those can be most of the address space.
-const MOST_WORDS: u64 = 1 << 28;
+/// In one image. One without addresses spells out the gaps between sections, which can be most of the address space.
+const MOST_WORDS: u64 = 1 << 26;
 const WIDEST_WORD: Width = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +124,10 @@ impl Contents {
         let mut sections: Vec<&PlacedSection> = program.loaded().collect();
         sections.retain(|section| section.memory == memory && section.kind != SectionKind::Zeroed);
         sections.sort_by_key(|section| section.load_address);
+        let words = sections.iter().map(|section| section.size / per_word).fold(0, u64::saturating_add);
+        if words > MOST_WORDS {
+            return Err(format!("the image would have {words} words; the limit is {MOST_WORDS}"));
+        }
 
         let lowest = sections.first().map_or(0, |section| section.load_address);
         let board = options.board.filter(|_| options.format != Format::Binary || memory != cpu.code);
@@ -174,7 +178,10 @@ impl Contents {
         if self.length() > MOST_WORDS {
             let last = self.origin + self.length() - 1;
             let advice = "give the data a load address beside the code, or choose `ihex`, which skips gaps";
-            return Err(format!("the image would reach from {:#x} to {last:#x}; {advice}", self.origin));
+            return Err(format!(
+                "the image would reach from {:#x} to {last:#x}, past the limit of {MOST_WORDS} words; {advice}",
+                self.origin
+            ));
         }
         let ends = [self.origin].into_iter().chain(self.runs.iter().map(Run::end));
         Ok(self.runs.iter().zip(ends).flat_map(|(run, previous_end)| {

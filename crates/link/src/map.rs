@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use isacc_object::{PlacedSymbol, Program, SectionKind};
+use isacc_source::printable;
 
 use crate::layout::{Layout, Output};
 use crate::resolve::Resolved;
@@ -69,7 +70,7 @@ impl Map<'_> {
 
     fn section(&mut self, output: &Output, symbols: &[&PlacedSymbol]) -> fmt::Result {
         let (width, cpu, section) = (self.width, self.resolved.cpu, &output.section);
-        write!(self.text, "\n{:#0width$x} {:10}  {}", section.address, section.size, section.name)?;
+        write!(self.text, "\n{:#0width$x} {:10}  {}", section.address, section.size, printable(&section.name))?;
         if section.kind == SectionKind::Unloaded {
             write!(self.text, ", not loaded")?;
         } else if cpu.code != cpu.data {
@@ -85,7 +86,7 @@ impl Map<'_> {
         let symbols = symbols.iter().map(|symbol| (symbol.address, format!("{:10}      {}", "", symbol.name)));
         let mut lines: Vec<_> = pieces.chain(symbols).collect();
         lines.sort_by_key(|line| line.0);
-        lines.iter().try_for_each(|(address, line)| write!(self.text, "\n{address:#0width$x} {line}"))?;
+        lines.iter().try_for_each(|(address, line)| write!(self.text, "\n{address:#0width$x} {}", printable(line)))?;
         writeln!(self.text)
     }
 
@@ -102,7 +103,7 @@ impl Map<'_> {
             if index == 0 {
                 writeln!(self.text, "\n{title}\n")?;
             }
-            writeln!(self.text, "{line}")?;
+            writeln!(self.text, "{}", printable(&line))?;
         }
         Ok(())
     }

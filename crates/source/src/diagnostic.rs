@@ -1,5 +1,6 @@
 //! Errors and warnings, printed in the `FILE:LINE:COLUMN: error:` form that editors parse.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use crate::{Sources, Span};
@@ -71,16 +72,41 @@ impl Diagnostic {
 /// How much of a long line is shown on each side of the place, in characters.
 const CONTEXT: usize = 120;
 
+/// How much of a long message is shown at each end, in bytes. Only a huge name makes one so long.
+const MESSAGE_END: usize = 2000;
+/// Comparing two names takes the product of their lengths.
+const LONGEST_SUGGESTED: usize = 128;
+
+/// Text that stays on its line and cannot steer a terminal: control characters other than tabs become U+FFFD.
+pub fn printable(text: &str) -> String {
+    text.replace(is_unprintable, "\u{fffd}")
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control() && character != '\t'
+}
+
+fn shortened(message: &str) -> Cow<'_, str> {
+    if message.len() <= 2 * MESSAGE_END {
+        return message.into();
+    }
+    let (head, tail) =
+        (message.floor_char_boundary(MESSAGE_END), message.floor_char_boundary(message.len() - MESSAGE_END));
+    format!("{} ... {}", &message[..head], &message[tail..]).into()
+}
+
 fn entry(sources: &Sources, span: Span, label: &str, message: &str) -> String {
+    let message = shortened(message).replace(|character| is_unprintable(character) && character != '\n', "\u{fffd}");
     let Some(file) = sources.file(span.file) else {
         return format!("{label} {message}\n");
     };
     let position = file.position(span.start);
-    let mut text = format!("{}:{}:{}: {label} {message}\n", file.path.display(), position.line, position.column);
+    let path = printable(&file.path.to_string_lossy());
+    let mut text = format!("{path}:{}:{}: {label} {message}\n", position.line, position.column);
     let column = position.column as usize - 1;
     let skipped = column.saturating_sub(CONTEXT);
-    let printable = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
-    let shown: Vec<char> = file.line(position.line).chars().skip(skipped).take(2 * CONTEXT).map(printable).collect();
+    let shown = String::from_iter(file.line(position.line).chars().skip(skipped).take(2 * CONTEXT));
+    let shown = Vec::from_iter(printable(&shown).chars());
     let (before, after) = shown.split_at((column - skipped).min(shown.len()));
     // Tabs are repeated under themselves so that the caret lines up at any tab width.
     let indent: String = before.iter().map(|&c| if c == '\t' { c } else { ' ' }).collect();
@@ -128,7 +154,7 @@ pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let limit = name.len().div_ceil(3);
     known
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= limit)
+        .filter(|candidate| name.len() <= LONGEST_SUGGESTED && candidate.len().abs_diff(name.len()) <= limit)
         .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
         .filter(|&(distance, _)| distance > 0 && distance <= limit && distance < name.len())
         .min()

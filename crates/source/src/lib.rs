@@ -3,5 +3,5 @@
 mod diagnostic;
 mod files;
 
-pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity, closest};
+pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity, closest, printable};
 pub use files::{File, FileId, Loader, MemoryLoader, Position, Sources, Span};

@@ -23,8 +23,13 @@ fn escaped(name: &Path) -> Outcome<String> {
     let mut text = String::new();
     for character in name.to_string_lossy().chars() {
         match character {
-            '\n' => return Err(Failure::input(format!("make cannot name {name:?}, which holds a line break"))),
-            ' ' | '\t' | '#' => text += &"\\".repeat(1 + text.len() - text.trim_end_matches('\\').len()),
+            // Make would run what follows a `;` as a command.
+            '\n' | ';' | '|' => {
+                return Err(Failure::input(format!("make cannot name {name:?}, which holds {character:?}")));
+            }
+            // On Windows a colon can only follow a drive, where make expects it.
+            ':' if cfg!(windows) => {}
+            ' ' | '\t' | '#' | ':' => text += &"\\".repeat(1 + text.len() - text.trim_end_matches('\\').len()),
             '$' => text.push('$'),
             _ => {}
         }

@@ -64,7 +64,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn include_bytes(&mut self, cursor: &mut Cursor, span: Span) -> Outcome {
-        let bytes = self.search(cursor, |reader, path| reader.sources.read_bytes(path))?;
+        let bytes = self.search(cursor, |reader, path| reader.binary(path))?;
         let (skip, count) = (self.optional(cursor, Self::count)?, self.optional(cursor, Self::count)?);
         let rest = bytes.get(skip.unwrap_or(0) as usize..);
         let part = rest.and_then(|rest| count.map_or(Some(rest), |count| rest.get(..count as usize)));

@@ -106,7 +106,9 @@ impl Reader<'_> {
 
     pub(super) fn repeat(&mut self, cursor: &mut Cursor, following: &mut Statements, span: Span) -> Outcome {
         let body = block(following, Directive::Repeat, ".endr", span)?;
-        for _ in 0..self.count(cursor)? {
+        let count = self.count(cursor)?;
+        self.foresee(body.0.rest(), count, span)?;
+        for _ in 0..count {
             self.nested(body.0.rest(), span, |reader| reader.run(body))?;
             if self.is_stopped() {
                 break;

@@ -10,7 +10,9 @@ mod macros;
 mod markers;
 mod sections;
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use isacc_cpu::Cpu;
@@ -43,6 +45,8 @@ pub struct Reader<'a> {
     /// The folder of the file being read.
     folder: PathBuf,
     macros: FxHashMap<String, Rc<Macro>>,
+    /// What `.incbin` has read, since a large file is often taken in many small parts.
+    binaries: RefCell<FxHashMap<PathBuf, Rc<Vec<u8>>>>,
     invocations: u64,
     previous_section: SectionId,
     /// The current and previous sections at each `.pushsection`.
@@ -71,6 +75,7 @@ impl<'a> Reader<'a> {
             include_paths,
             folder: PathBuf::new(),
             macros: FxHashMap::default(),
+            binaries: RefCell::default(),
             invocations: 0,
             section_stack: Vec::new(),
             depth: 0,
@@ -128,6 +133,13 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn binary(&self, path: &Path) -> std::io::Result<Rc<Vec<u8>>> {
+        Ok(match self.binaries.borrow_mut().entry(path.to_owned()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Rc::new(self.sources.read_bytes(path)?)).clone(),
+        })
+    }
+
     /// The start of a line, for a message.
     fn shown(&self, line: &str) -> String {
         let mark = self.unit.grammar.dialect.and_then(|dialect| self.unit.cpu.dialects.all[dialect].hexadecimal);
@@ -137,12 +149,28 @@ impl<'a> Reader<'a> {
 
     /// Reads text that a macro, a repetition or an inclusion brings in.
     fn nested(&mut self, text: &str, span: Span, read: impl FnOnce(&mut Self)) -> Outcome {
-        self.expanded_lines += text.bytes().filter(|&byte| byte == b'\n').count().max(1) as u64;
-        self.expanded_bytes += text.len() as u64;
-        self.check_expansion(0, span)?;
+        self.charge(text, 1, span)?;
         self.depth += 1;
+        self.unit.is_expanding = true;
         read(self);
         self.depth -= 1;
+        self.unit.is_expanding = self.depth > 0;
+        Ok(())
+    }
+
+    fn charge(&mut self, text: &str, copies: u64, span: Span) -> Outcome {
+        self.expanded_lines += copies * text.bytes().filter(|&byte| byte == b'\n').count().max(1) as u64;
+        self.expanded_bytes += copies * text.len() as u64;
+        self.check_expansion(0, span)
+    }
+
+    /// Refuses at once a repetition that must pass a limit, since reading that far takes seconds.
+    fn foresee(&mut self, body: &str, count: u64, span: Span) -> Outcome {
+        if count > 1 && !body.to_ascii_lowercase().contains(".exitm") {
+            let before = (self.expanded_lines, self.expanded_bytes);
+            self.charge(body, count.min(MOST_EXPANDED_LINES + 1), span)?;
+            (self.expanded_lines, self.expanded_bytes) = before;
+        }
         Ok(())
     }
 

@@ -71,7 +71,7 @@ fn endless_input_meets_a_limit() {
         (".zero size\nsize = 1 << 40".to_owned(), "at most 512 MiB"),
         (format!(".word {}", "(".repeat(100_000)), "nest at most"),
         (format!(".word x{}", "*x".repeat(100_000)), "at most 400 parts"),
-        (format!("{doubling}.set s100_, 1"), "too many others"),
+        (format!("{doubling}.set s100_, 1"), "past the limit of 500 levels"),
         ("a: .zero b - a + 1\nb:".to_owned(), "never settles"),
     ] {
         let (sources, mut diagnostics) = (Sources::default(), Diagnostics::default());

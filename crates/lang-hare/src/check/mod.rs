@@ -39,6 +39,7 @@ pub type Checked<T = Node> = Result<T, Reported>;
 
 /// How deep the checker may be in expressions and in the declarations that they need, taken together.
 const DEEPEST_WORK: usize = 5 * crate::DEEPEST_NESTING;
+const MOST_ERRORS: usize = 50;
 
 pub struct Checker<'a> {
     pub tree: Tree,
@@ -110,8 +111,17 @@ impl<'a> Checker<'a> {
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
-        self.diagnostics.push(diagnostic);
+        if !self.has_given_up() {
+            self.diagnostics.push(diagnostic);
+        }
+        if self.diagnostics.0.len() == MOST_ERRORS {
+            self.diagnostics.push(Diagnostic::error(Span::NONE, format!("stopped after {MOST_ERRORS} errors")));
+        }
         Reported
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.diagnostics.0.len() > MOST_ERRORS
     }
 
     fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {
@@ -124,6 +134,9 @@ impl<'a> Checker<'a> {
     }
 
     fn deeper<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        if self.has_given_up() {
+            return Err(Reported);
+        }
         if self.depth == DEEPEST_WORK {
             return self.fail(
                 span,

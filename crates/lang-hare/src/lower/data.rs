@@ -15,14 +15,23 @@ use crate::types::{Length, Type};
 /// All that tells two read-only images apart: size, alignment, units and addresses.
 pub type ImageKey = (u64, u64, Vec<u32>, Vec<(u64, SymbolId, i64)>);
 
-/// How far into a constant, in units, there may be anything but zeros.
+/// How far into a constant, in units, there may be anything but zeros; and the same for all of them together.
 const LARGEST_IMAGE: u64 = 1 << 26;
+const MOST_INITIALIZED: usize = 1 << 27;
 
 impl Output<'_> {
     pub(super) fn image(&mut self, tree: &Tree, value: &Node) -> Data {
         let mut data = Data { size: tree.types.units(value.of), ..Data::default() };
-        if self.write(tree, &mut data, 0, value).is_none() {
+        if self.initialized > MOST_INITIALIZED {
+            return data;
+        }
+        let written = self.write(tree, &mut data, 0, value);
+        self.initialized += data.units.len();
+        if written.is_none() {
             let message = format!("a constant that is not all zeros may take at most {LARGEST_IMAGE} address units");
+            self.errors.push(Diagnostic::error(value.span, message));
+        } else if self.initialized > MOST_INITIALIZED {
+            let message = format!("the initialized data of a program may take at most {MOST_INITIALIZED} units");
             self.errors.push(Diagnostic::error(value.span, message));
         }
         data.addresses.sort_by_key(|address| address.offset);

@@ -42,6 +42,8 @@ struct Output<'a> {
     images: FxHashMap<data::ImageKey, SymbolId>,
     paths: FxHashMap<FileId, SymbolId>,
     abort_stubs: FxHashMap<FileId, SymbolId>,
+    /// The units of all constants so far, without the zeros that end each.
+    initialized: usize,
     errors: Vec<Diagnostic>,
 }
 
@@ -59,6 +61,7 @@ pub fn program(mut checker: Checker, sources: &Sources, units: &[Unit], options:
         images: FxHashMap::default(),
         paths: FxHashMap::default(),
         abort_stubs: FxHashMap::default(),
+        initialized: 0,
         errors: Vec::new(),
     };
     output.find_definers(&checker.tree);

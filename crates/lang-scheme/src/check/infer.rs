@@ -8,9 +8,6 @@ use crate::tree::*;
 use crate::types::{GENERIC, Head, Level, Mismatch, Substitution, TypeId, Types};
 use crate::{captives, counted, too_complex};
 
-/// One mistake can cause others, so the list stops early.
-const MOST_ERRORS: usize = 20;
-
 struct Inference<'a> {
     types: &'a mut Types,
     declarations: &'a Declarations,
@@ -53,7 +50,7 @@ impl Inference<'_> {
     }
 
     fn report(&mut self, error: Diagnostic) {
-        if self.errors.len() < MOST_ERRORS {
+        if self.errors.len() < crate::MOST_ERRORS {
             self.errors.push(error);
         }
     }

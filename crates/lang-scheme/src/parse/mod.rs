@@ -91,6 +91,9 @@ fn defined_twice(name: &str, span: Span, first: Span) -> Diagnostic {
 impl<'a> Parser<'a> {
     /// Parses one top-level form, so that a mistake in it does not hide those in others.
     fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Option<T> {
+        if self.errors.0.len() >= crate::MOST_ERRORS {
+            return None;
+        }
         let outcome = parse(self);
         self.leave(0);
         self.lambda_depth = 0;

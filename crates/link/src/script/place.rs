@@ -83,7 +83,9 @@ impl<'a> Placer<'a> {
         }
         Err(Diagnostic::error(
             Span::NONE,
-            "the addresses of the linker script never settle: something depends on itself",
+            format!(
+                "the addresses of the linker script do not settle in {MOST_PASSES} passes: something depends on itself"
+            ),
         ))
     }
 
