@@ -18,7 +18,8 @@ const RUNS: usize = 7;
 const TARGETS: [(&str, &str, &[&str]); 4] = [
     ("x86_64", "x86_64-linux-gnu", &[]),
     ("aarch64", "aarch64-linux-gnu", &["-fno-tree-vectorize"]),
-    ("riscv64", "riscv64-linux-gnu", &[]),
+    // A variable with a register's name could not be told from it when labels are renamed.
+    ("riscv64", "riscv64-linux-gnu", &["-Dzero=nought"]),
     ("arm", "arm-linux-gnueabihf", &["-marm", "-march=armv6+fp"]),
 ];
 

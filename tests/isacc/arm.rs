@@ -74,6 +74,8 @@ fn a_literal_pool_is_data() {
     assert_eq!(found, ["e51ff004", "12345678", "e59f0000", "00000001", "0000000c"]);
     let listing = folder.succeed("objdump --target arm -d a.o");
     assert!(listing.contains(".4byte 0x12345678") && listing.contains("ldr pc, 0x4") && !listing.contains('$'));
+    let (folder, _) = assembled("gnu", "add r0, r1, r2\nadd r0, r1, r2\n.word 7\nb .\n");
+    assert_eq!(folder.succeed("objdump --target arm -d a.o").matches("add r0, r1, r2").count(), 2);
 }
 
 #[test]

@@ -22,7 +22,15 @@ pub struct Cursor<'a> {
 
 /// Whether a byte can be part of a mnemonic, number or symbol.
 pub fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.') || !byte.is_ascii()
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 pub fn is_name_start(byte: u8) -> bool {
@@ -181,7 +189,9 @@ impl<'a> Cursor<'a> {
     /// From `start` to here, without trailing blanks.
     pub fn span_from(&self, start: usize) -> Span {
         match self.origin {
-            Origin::File(file) => Span::new(file, start, start + self.text[start..self.position].trim_end().len()),
+            Origin::File(file) => {
+                Span::new(file, start, start + self.text[start..self.position].trim_ascii_end().len())
+            }
             Origin::Made(span) => span,
         }
     }
@@ -219,7 +229,7 @@ impl<'a> Iterator for Statements<'a> {
         if all.position == all.text.len() {
             return None;
         }
-        let end = all.rest().find('\n').map_or(all.text.len(), |length| all.position + length);
+        let end = memchr::memchr(b'\n', all.rest().as_bytes()).map_or(all.text.len(), |length| all.position + length);
         self.0.position = (end + 1).min(all.text.len());
         Some(Cursor { text: &all.text[..end], ..all })
     }

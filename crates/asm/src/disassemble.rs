@@ -270,7 +270,7 @@ impl Verifier<'_> {
         matches!(&candidate.steps[..], [step] if encode(step).is_some_and(|units| units[..] == *piece.units))
             && candidate.guards.is_empty()
             && candidate.literals.is_empty()
-            && (!anywhere || matches!(candidate.verdict(unit, here), Verdict::Fits))
+            && (!anywhere || matches!(candidate.verdict(unit.cpu, &unit.scope(here)), Verdict::Fits))
     }
 }
 

@@ -104,6 +104,26 @@ impl Expression {
         Expression::instantiate(formula, &|_| self.clone(), &mut |_, _| Expression::Here)
     }
 
+    /// The inverse of [`Expression::under`], where there is only one symbol with one addend.
+    pub fn as_formula(&self, symbol: &mut Option<(NameId, i64)>) -> Option<Formula> {
+        match self {
+            Expression::Number(value) => Some(Formula::Constant(*value)),
+            Expression::Here => Some(Formula::Pc),
+            &Expression::Symbol(name, addend) => {
+                (*symbol.get_or_insert((name, addend)) == (name, addend)).then_some(Formula::VARIABLE)
+            }
+            Expression::Compound(compound) => match &compound.operation {
+                Operation::Binary(operation, left, right) => {
+                    Some(Formula::binary(*operation, left.as_formula(symbol)?, right.as_formula(symbol)?))
+                }
+                Operation::SignExtend(value, width) => {
+                    Some(Formula::SignExtend(Box::new(value.as_formula(symbol)?), *width))
+                }
+                Operation::Paired(..) => None,
+            },
+        }
+    }
+
     /// The same value for use at another address, from which `here` gives the old one.
     pub fn moved(&self, here: &Expression) -> Expression {
         self.replaced(&|part| matches!(part, Expression::Here).then(|| here.clone())).unwrap_or_else(|| self.clone())

@@ -32,7 +32,7 @@ impl Unit<'_> {
         let mut all_fixups = Vec::new();
         for section in self.sections.values_mut() {
             let mut fixups = std::mem::take(&mut section.fixups);
-            fixups.sort_by_key(|(place, _)| section.offset(*place));
+            fixups.sort_by_cached_key(|(place, _)| section.offset(*place));
             all_fixups.push(fixups);
         }
         let mut writer = Writer::new(self);
@@ -213,6 +213,9 @@ impl<'a, 'b> Writer<'a, 'b> {
             let units = match fixup {
                 _ if self.unit.has_given_up() => break,
                 Fixup::Instruction(step) => self.instruction(step, *place, fixups),
+                Fixup::Selected(selection, candidate, step) => {
+                    self.instruction(&selection.step(*candidate as usize, *step as usize), *place, fixups)
+                }
                 Fixup::Data(width, operand) => self.data(*width, operand, *place),
             };
             encoded.clear();
@@ -330,9 +333,8 @@ impl<'a, 'b> Writer<'a, 'b> {
         let partner = || {
             let (_, offset) = self.unit.scope(place).location(label).filter(|found| found.0 == place.section)?;
             let index = fixups.binary_search_by_key(&offset, |(place, _)| section.offset(*place).into()).ok()?;
-            let (place, Fixup::Instruction(first)) = &fixups[index] else { return None };
-            let operand = first.operands.iter().find(|operand| operand.value.uses_here())?;
-            Some((*place, &operand.value))
+            let (place, first) = (fixups[index].0, fixups[index].1.step()?);
+            Some((place, first.operands.iter().find(|operand| operand.value.uses_here())?.value.clone()))
         };
         let message = || {
             format!("`{}` needs the label of an instruction of this section that has a relative operand", operator.name)
@@ -344,10 +346,10 @@ impl<'a, 'b> Writer<'a, 'b> {
             reference.is_some()
         });
         let scope = self.unit.scope(first_place);
-        if let (Ok(_), Some(reference)) = (scope.number(first_value), reference) {
+        if let (Ok(_), Some(reference)) = (scope.number(&first_value), reference) {
             return scope.number(&reference.under(&operator.formula)).map(Some).map_err(blocked(span));
         }
-        if scope.number(first_value).is_ok() {
+        if scope.number(&first_value).is_ok() {
             return Err(Diagnostic::error(
                 span,
                 format!("`{}` needs an instruction that names a symbol", operator.name),

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
-use isacc_cpu::{
-    Cpu, DialectId, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece, Units, Vocabulary,
-};
+use isacc_cpu::{Cpu, DialectId, OperandId, OperandKind, RegisterFileId, RuleId, Spelling, SyntaxPiece, Vocabulary};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cursor::{Cursor, is_word};
 use crate::game::Names;
+use crate::instructions::Encoded;
 use crate::mnemonic::{Start, can_start};
 use crate::parse::Splice;
+use crate::shapes::Shapes;
 use crate::step::Operand;
 use crate::templates::Templates;
 
@@ -37,6 +37,10 @@ impl<'a> RegisterNames<'a> {
 
     pub fn contains(&self, name: &str) -> bool {
         self.0.contains_key(name)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&'a str, &Numbers)> {
+        self.0.iter().map(|(&name, numbers)| (name, numbers))
     }
 
     pub fn numbers(&self, name: &str) -> Option<&Numbers> {
@@ -74,23 +78,30 @@ pub struct Grammar<'a> {
     starts: Vec<Start>,
     by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
     /// The instructions of each line so far that names no symbol and has the same bits at any address.
-    pub encoded: FxHashMap<Box<str>, Rc<[Units]>>,
+    pub encoded: FxHashMap<Box<str>, Rc<Encoded>>,
+    pub shapes: Shapes<'a>,
     pub templates: Templates,
 }
 
 impl<'a> Grammar<'a> {
     pub fn new(cpu: &'a Cpu, dialect: Option<DialectId>) -> Grammar<'a> {
-        let vocabulary = cpu.dialects.vocabulary(dialect);
+        let (vocabulary, registers) = (cpu.dialects.vocabulary(dialect), RegisterNames::new(cpu));
         Grammar {
             cpu,
             dialect,
             starts: vocabulary.spellings.iter().map(|&spelling| Start::of(Pattern::of(cpu, spelling))).collect(),
             vocabulary,
-            registers: RegisterNames::new(cpu),
+            shapes: Shapes::new(cpu, &registers),
+            registers,
             by_mnemonic: FxHashMap::default(),
             encoded: FxHashMap::default(),
             templates: Templates::default(),
         }
+    }
+
+    /// Forgets what lines became, when the same text may now mean something else.
+    pub fn forget(&mut self) {
+        (self.encoded, self.templates) = Default::default();
     }
 
     /// The spellings that a line with this first word may have, in the description's order.

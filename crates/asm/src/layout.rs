@@ -9,7 +9,7 @@ use isacc_source::{Diagnostic, Span};
 use crate::section::{Fixup, Gap, GapKind, Place};
 use crate::step::{Candidate, Operand, Problem, Verdict};
 use crate::unit::{LONGEST_SECTION, Outcome, Unit, padding};
-use crate::value::Obstacle;
+use crate::value::{Obstacle, Scope};
 
 /// A chain of branches, each pushed out of reach by the next, would need a round for each. After
 /// this many, the remaining choices take their longest candidates.
@@ -43,11 +43,9 @@ impl Unit<'_> {
         let mut moved = None;
         for index in 0..self.sections[id].gaps.len() {
             let gap = &self.sections[id].gaps[index];
-            let GapKind::Choice { candidates, chosen } = &gap.kind else { continue };
-            if chosen + 1 == candidates.len() {
-                continue;
-            }
-            let best = self.best(&candidates[*chosen..], gap.place, is_impatient);
+            let GapKind::Choice { selection, chosen } = &gap.kind else { continue };
+            let candidates @ [_, _, ..] = &selection.template.candidates[*chosen..] else { continue };
+            let best = self.best(candidates, &self.scope(gap.place).within(selection), is_impatient);
             let gap = &mut self.sections[id].gaps[index];
             if let (GapKind::Choice { chosen, .. }, Some(further @ 1..)) = (&mut gap.kind, best) {
                 *chosen += further;
@@ -59,12 +57,12 @@ impl Unit<'_> {
 
     /// The first candidate that fits. If only the linker can tell, the last, which reaches
     /// furthest; if none fits, the last too, so that the message gives the widest range.
-    fn best(&self, candidates: &[Candidate], place: Place, is_impatient: bool) -> Option<usize> {
+    fn best(&self, candidates: &[Candidate], scope: &Scope, is_impatient: bool) -> Option<usize> {
         let (mut possible, mut applicable) = (None, None);
         for (index, candidate) in candidates.iter().enumerate() {
-            if self.check_guards(candidate, place).is_ok() {
+            if check_guards(candidate, scope).is_ok() {
                 applicable = Some(index);
-                match candidate.verdict(self, place) {
+                match candidate.verdict(self.cpu, scope) {
                     Verdict::Fits if !is_impatient => return applicable,
                     Verdict::Fits | Verdict::Unknown => possible = applicable,
                     Verdict::Misfit(_) => {}
@@ -72,12 +70,6 @@ impl Unit<'_> {
             }
         }
         possible.or(applicable)
-    }
-
-    fn check_guards(&self, candidate: &Candidate, place: Place) -> Result<(), Problem> {
-        candidate.guards.iter().try_for_each(|guard| {
-            guard.holds(self, place)?.then_some(()).ok_or(Problem::Obstacle(Obstacle::NotLinear, guard.operand.span))
-        })
     }
 
     /// Recomputes a section's shifts, and gives the source of a gap whose size changed.
@@ -98,7 +90,7 @@ impl Unit<'_> {
     fn gap_size(&self, gap: &Gap, offset: u64, before: u64) -> Outcome<u64> {
         let size = match &gap.kind {
             GapKind::Align { alignment, most, .. } => padding(offset, *alignment, *most).into(),
-            GapKind::Choice { candidates, chosen } => candidates[*chosen].length.into(),
+            GapKind::Choice { selection, chosen } => selection.template.candidates[*chosen].length.into(),
             GapKind::Leb { value, is_signed } => {
                 (leb(self.known(value, gap.place)?, *is_signed, before).len() as u64).into()
             }
@@ -146,6 +138,10 @@ impl Unit<'_> {
                 self.report(error);
                 vec![0]
             });
+            if units.is_empty() {
+                bytes.resize(bytes.len() + length, 0);
+                continue;
+            }
             let mut pattern = Vec::new();
             self.cpu.units_to_bytes(memory, &units, &mut pattern);
             let odd = length % pattern.len();
@@ -158,24 +154,33 @@ impl Unit<'_> {
         Ok(())
     }
 
-    /// The units that are repeated through a gap.
+    /// The units that are repeated through a gap; none where fixups will fill it.
     fn gap_content(&mut self, Gap { mut place, kind, span }: Gap, size: u64) -> Outcome<Vec<u64>> {
         match kind {
             GapKind::Align { fill, .. } => self.padding_units(place.section, size, fill, span),
             GapKind::Origin { fill, .. } | GapKind::Space { fill, .. } => Ok(vec![fill]),
             GapKind::Leb { value, is_signed } => Ok(leb(self.known(&value, place)?, is_signed, size)),
-            GapKind::Choice { mut candidates, chosen } => {
-                let candidate = candidates.swap_remove(chosen);
-                self.check_guards(&candidate, place).map_err(Problem::diagnostic)?;
-                for step in candidate.steps {
-                    let next = place.after(self.cpu.length(&step.rule));
-                    self.sections[place.section].fixups.push((place, Fixup::Instruction(Box::new(step))));
-                    place = next;
+            GapKind::Choice { selection, chosen } => {
+                let candidate = &selection.template.candidates[chosen];
+                check_guards(candidate, &self.scope(place).within(&selection)).map_err(|problem| {
+                    let error = problem.diagnostic();
+                    Diagnostic { span: selection.place(error.span), ..error }
+                })?;
+                for (index, step) in candidate.steps.iter().enumerate() {
+                    let fixup = Fixup::Selected(selection.clone(), chosen as u32, index as u32);
+                    self.sections[place.section].fixups.push((place, fixup));
+                    place = place.after(self.cpu.length(&step.rule));
                 }
-                Ok(vec![0])
+                Ok(Vec::new())
             }
         }
     }
+}
+
+fn check_guards(candidate: &Candidate, scope: &Scope) -> Result<(), Problem> {
+    candidate.guards.iter().try_for_each(|guard| {
+        guard.holds(scope)?.then_some(()).ok_or(Problem::Obstacle(Obstacle::NotLinear, guard.operand.span))
+    })
 }
 
 /// A number in groups of seven bits, least significant first, in at least `shortest` of them.

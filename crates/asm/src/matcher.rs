@@ -12,6 +12,7 @@ use crate::cursor::{Cursor, is_name_start, is_word};
 use crate::expression::Expression;
 use crate::grammar::{Line, Numbers, Pattern, Reading, RegisterNames};
 use crate::parse::{Parser, Splice, float};
+use crate::shapes::{Ingredient, Notes, Outline, Recipe};
 use crate::step::Operand;
 use crate::symbols::Symbols;
 
@@ -41,7 +42,7 @@ pub struct Seen {
     values: ByPosition<(Operand, usize)>,
 }
 
-type ByPosition<Read> = Vec<(usize, Option<Read>)>;
+type ByPosition<Read> = SmallVec<[(usize, Option<Read>); 4]>;
 
 /// A line is read quickly, and only if nothing matches, again with care.
 pub enum Manner<'a> {
@@ -56,6 +57,16 @@ struct Remainder<'a, 'b> {
     outer: Option<&'b Remainder<'a, 'b>>,
 }
 
+impl Remainder<'_, '_> {
+    fn may_go_on_with_word(&self) -> bool {
+        match self.pattern.syntax.first() {
+            Some(SyntaxPiece::Text(text)) => text.bytes().next().is_none_or(is_word),
+            Some(SyntaxPiece::Operand(_)) => true,
+            None => self.outer.is_some_and(Remainder::may_go_on_with_word),
+        }
+    }
+}
+
 pub struct Matcher<'a, 'b> {
     pub cpu: &'a Cpu,
     pub vocabulary: &'b Vocabulary,
@@ -66,6 +77,8 @@ pub struct Matcher<'a, 'b> {
     pub lenient: bool,
     pub manner: &'b mut Manner<'a>,
     pub found: &'b mut Vec<Reading>,
+    /// Present while a line stands for its shape.
+    pub notes: Option<Notes<'a, 'b>>,
     pub reading: Reading,
     pub steps: u32,
 }
@@ -74,6 +87,17 @@ impl<'a> Matcher<'a, '_> {
     pub fn search(&mut self, spelling: Spelling) {
         let remainder = Remainder { pattern: Pattern::of(self.cpu, spelling), outer: None };
         self.walk(remainder, self.line.cursor.position);
+    }
+
+    /// Reads the line as another of its shape was read.
+    pub fn follow(&mut self, recipe: &Recipe<'a>, outline: &Outline) -> Option<()> {
+        self.reading = Reading { choices: SmallVec::from_slice(&recipe.choices), ..Reading::default() };
+        for &Ingredient { declared, next, spot } in &recipe.ingredients {
+            let (operand, _) = self.operand(declared, outline.position(spot), next)?;
+            self.reading.operands.push(operand);
+        }
+        self.found.push(std::mem::take(&mut self.reading));
+        Some(())
     }
 
     fn fail(&mut self, position: usize, wanted: Wanted<'a>) {
@@ -116,46 +140,80 @@ impl<'a> Matcher<'a, '_> {
         let Some((piece, syntax)) = remainder.pattern.syntax.split_first() else {
             return match remainder.outer {
                 Some(outer) => self.walk(*outer, position),
-                None if self.line.cursor.at(position).at_end() => self.found.push(self.reading.clone()),
+                None if self.line.cursor.at(position).at_end() => self.accept(),
                 None => self.fail(position, Wanted::End),
             };
         };
         let rest = Remainder { pattern: Pattern { syntax, ..remainder.pattern }, ..remainder };
-        let &isacc_cpu::Operand { kind, is_float, .. } = match piece {
+        let declared = match piece {
             _ if self.steps > MOST_STEPS => return,
             SyntaxPiece::Text(text) => {
-                return self.literal(text, position, rest.pattern).into_iter().for_each(|end| self.walk(rest, end));
+                return self.literal(text, position, &rest).into_iter().for_each(|end| self.walk(rest, end));
             }
             SyntaxPiece::Operand(id) => &remainder.pattern.operands[*id],
         };
-        let expressions = self.reading.expressions.len();
-        let read = match kind {
-            OperandKind::Form(form) => {
-                let next = self.line.cursor.at(position).peek();
-                for &alternative in &self.vocabulary.alternatives[form] {
-                    let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
-                    if !self.is_ruled_out(pattern, next) {
-                        self.reading.choices.push(alternative);
-                        self.walk(Remainder { pattern, outer: Some(&rest) }, position);
-                        self.reading.choices.pop();
-                    }
+        if let OperandKind::Form(form) = declared.kind {
+            let mut cursor = self.line.cursor.at(position);
+            let (next, is_token) = (cursor.peek(), self.starts_token(cursor.position));
+            for &alternative in &self.vocabulary.alternatives[form] {
+                let pattern = Pattern::of(self.cpu, Spelling::Instruction(alternative));
+                if is_token || !self.is_ruled_out(pattern, next) {
+                    self.reading.choices.push(alternative);
+                    self.walk(Remainder { pattern, outer: Some(&rest) }, position);
+                    self.reading.choices.pop();
                 }
-                return;
             }
-            OperandKind::Register(file) => self.register(file, position, rest.pattern),
-            OperandKind::List(list) => self.list(list, position, rest.pattern),
-            OperandKind::Sized(size) if is_float => self.float(size.width, position),
-            _ => self.value(kind, position),
+            return;
+        }
+        let (expressions, operands) = (self.reading.expressions.len(), self.reading.operands.len());
+        let Some((operand, end)) = self.operand(declared, position, rest.pattern) else {
+            return self.fail(position, Wanted::Operand(declared.kind));
         };
-        let Some((operand, end)) = read else { return self.fail(position, Wanted::Operand(kind)) };
+        if let Some(notes) = &mut self.notes {
+            notes.ingredients.truncate(operands);
+            notes.ingredients.push(Ingredient { declared, next: rest.pattern, spot: notes.outline.spot(position) });
+        }
         self.reading.operands.push(operand);
         self.walk(rest, end);
         self.reading.operands.pop();
         self.reading.expressions.truncate(expressions);
     }
 
+    fn accept(&mut self) {
+        if let Some(notes) = &mut self.notes {
+            let ingredients = notes.ingredients[..self.reading.operands.len()].to_vec();
+            notes.recipes.push(Recipe { choices: self.reading.choices.clone(), ingredients });
+        }
+        self.found.push(self.reading.clone());
+    }
+
+    fn starts_token(&self, position: usize) -> bool {
+        self.notes.as_ref().is_some_and(|notes| notes.outline.starts_token(position))
+    }
+
+    /// Notes that what is read next depends on more than the classes of tokens.
+    fn note_particular(&mut self) {
+        self.notes.iter_mut().for_each(|notes| notes.is_particular = true);
+    }
+
+    /// Notes that the word at the start of `text`, which ends a piece of the syntax, is compared with a token.
+    fn note_word(&mut self, text: &'a str, rest: &Remainder) {
+        let length = 1 + text.bytes().skip(1).take_while(|&byte| is_word(byte)).count();
+        let is_beginning = !is_word(text.as_bytes()[length - 1]) || length == text.len() && rest.may_go_on_with_word();
+        self.notes.iter_mut().for_each(|notes| notes.words.push((&text[..length], is_beginning)));
+    }
+
+    fn operand(&mut self, declared: &isacc_cpu::Operand, position: usize, next: Pattern) -> Option<(Operand, usize)> {
+        match declared.kind {
+            OperandKind::Register(file) => self.register(file, position, next),
+            OperandKind::List(list) => self.list(list, position, next),
+            OperandKind::Sized(size) if declared.is_float => self.float(size.width, position),
+            kind => self.value(kind, position),
+        }
+    }
+
     /// Blanks are free except within a word, and a blank in the syntax ends a word.
-    fn literal(&mut self, text: &'a str, position: usize, next: Pattern) -> Option<usize> {
+    fn literal(&mut self, text: &'a str, position: usize, rest: &Remainder) -> Option<usize> {
         let mut cursor = self.line.cursor.at(position);
         let mut after_word = position > self.line.cursor.position && is_word(cursor.text.as_bytes()[position - 1]);
         let mut token = (0, position);
@@ -171,11 +229,14 @@ impl<'a> Matcher<'a, '_> {
             }
             if !(after_word && is_word(wanted)) {
                 token = (index, cursor.start());
+                if self.starts_token(token.1) {
+                    self.note_word(&text[index..], rest);
+                }
             }
             // `[base + offset]` also reads `[base - 4]`, leaving the sign to the offset.
             if (wanted, cursor.ahead(0)) == (b'+', b'-')
                 && text[index + 1..].trim().is_empty()
-                && starts_with_value(next)
+                && starts_with_value(rest.pattern)
             {
                 return Some(cursor.position);
             }
@@ -225,6 +286,9 @@ impl<'a> Matcher<'a, '_> {
             let &(_, number) = numbers.iter().find(|entry| entry.0 == file)?;
             return Some((Operand { value: Expression::Number(number.into()), span: *span }, *end));
         }
+        if self.starts_token(start) {
+            self.note_particular();
+        }
         let number = if let Some(register) = self.line.names.and_then(|names| names.register(&mut cursor)) {
             self.registers.number(register, file)?
         } else {
@@ -245,6 +309,7 @@ impl<'a> Matcher<'a, '_> {
         let (start, mut numbers) = (cursor.start(), Vec::new());
         let mut more = cursor.eat("{");
         while more {
+            self.note_particular();
             let mut member = |cursor: &mut Cursor| {
                 let found = self.register(list.file, cursor.position, Pattern { syntax: &[], ..next });
                 if found.is_none() {
@@ -286,6 +351,8 @@ impl<'a> Matcher<'a, '_> {
     fn float(&mut self, width: Width, position: usize) -> Option<(Operand, usize)> {
         let mut cursor = self.line.cursor.at(position);
         let start = cursor.start();
+        // A float may be a word, such as `inf`.
+        self.note_particular();
         let operand = match Splice::find(self.line.splices, start) {
             Some(operand) => {
                 cursor.position += 1;
@@ -354,7 +421,7 @@ impl<'a> Matcher<'a, '_> {
 }
 
 /// A register's name may start with a sign, as `%eax` and `$t0` do.
-fn register_word<'a>(cursor: &mut Cursor<'a>) -> &'a str {
+pub fn register_word<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     let start = cursor.position;
     cursor.position += usize::from(cursor.ahead(0).is_ascii_punctuation());
     cursor.take_while(|byte| byte != b'.' && is_word(byte));

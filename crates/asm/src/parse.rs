@@ -13,7 +13,7 @@ use crate::symbols::Symbols;
 const DEEPEST: u32 = 200;
 
 /// Stands in a line for a [`Splice`].
-const SPLICE: u8 = 1;
+const SPLICE: u8 = Splice::MARK.as_bytes()[0];
 
 /// Stands in a line for the mark that starts a hexadecimal number in its dialect.
 pub const HEXADECIMAL: u8 = 2;
@@ -28,6 +28,8 @@ pub struct Splice {
 }
 
 impl Splice {
+    pub const MARK: &str = "\u{1}";
+
     pub fn find(splices: &[Splice], position: usize) -> Option<&Operand> {
         splices.iter().find(|splice| splice.position == position).map(|splice| &splice.operand)
     }
@@ -218,21 +220,25 @@ impl Parser<'_> {
             }
             SPLICE if let Some(operand) = Splice::find(self.splices, start) => {
                 cursor.position += 1;
-                Ok(operand.value.clone())
+                self.suffixed(operand.value.clone(), cursor, start)
             }
             _ if let Some(index) = self.operator(*cursor) => self.application(index, cursor, depth),
             _ if !self.could_start(*cursor) => Err(cursor.expected("a value")),
             _ => match cursor.expect_name()? {
                 "." => Ok(Expression::Here),
                 name => {
-                    cursor.eat(PLAIN_CALL);
                     let value = self.symbols.value(name);
-                    match self.suffix(cursor) {
-                        Some(index) => self.applied(index, value, cursor, start),
-                        None => Ok(value),
-                    }
+                    self.suffixed(value, cursor, start)
                 }
             },
+        }
+    }
+
+    fn suffixed(&mut self, value: Expression, cursor: &mut Cursor, start: usize) -> Result<Expression, Diagnostic> {
+        cursor.eat(PLAIN_CALL);
+        match self.suffix(cursor) {
+            Some(index) => self.applied(index, value, cursor, start),
+            None => Ok(value),
         }
     }
 

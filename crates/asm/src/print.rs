@@ -216,30 +216,11 @@ fn write_formula<'a>(formula: &Formula, variable: &dyn Fn(OperandId) -> &'a str,
             write!(text, "(({} & {:#x}) ^ {sign:#x}) - {sign:#x}", part(value), mask(*width), sign = sign_bit(*width))
         }
         Formula::Binary(operation, sides) => {
-            let plain = format!("{} {} {}", part(&sides[0]), sign(*operation), part(&sides[1]));
+            let plain = format!("{} {} {}", part(&sides[0]), operation.sign(), part(&sides[1]));
             match operation {
                 Arithmetic::Equal | Arithmetic::Less => write!(text, "-({plain})"),
                 _ => write!(text, "{plain}"),
             }
         }
     };
-}
-
-/// An operation as C and the assemblers spell it.
-pub fn sign(operation: Arithmetic) -> &'static str {
-    match operation {
-        Arithmetic::Add => "+",
-        Arithmetic::Subtract => "-",
-        Arithmetic::Multiply => "*",
-        Arithmetic::Divide | Arithmetic::DivideExactly => "/",
-        Arithmetic::Remainder => "%",
-        Arithmetic::And => "&",
-        Arithmetic::Or => "|",
-        Arithmetic::Xor => "^",
-        Arithmetic::ShiftLeft => "<<",
-        Arithmetic::ShiftRight => ">>",
-        Arithmetic::Equal => "==",
-        Arithmetic::Less => "<",
-        Arithmetic::Magnitude => "magnitude",
-    }
 }

@@ -1,13 +1,16 @@
 //! A section while it is being assembled: fixed content, interrupted by gaps whose sizes
 //! layout decides.
 
+use std::borrow::Cow;
+
 use isacc_bits::Width;
 use isacc_cpu::MemoryId;
 use isacc_object::{SectionId, SectionKind};
 use isacc_source::Span;
 
 use crate::Name;
-use crate::step::{Candidate, Operand, Step};
+use crate::step::{Operand, Step};
+use crate::templates::Selection;
 
 /// A position that stays valid while gaps change size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +83,7 @@ pub enum GapKind {
         is_signed: bool,
     },
     Choice {
-        candidates: Vec<Candidate>,
+        selection: Selection,
         chosen: usize,
     },
 }
@@ -88,5 +91,17 @@ pub enum GapKind {
 /// Content that has its room, but whose bits wait for layout.
 pub enum Fixup {
     Instruction(Box<Step>),
+    /// A candidate, and one of its steps.
+    Selected(Selection, u32, u32),
     Data(Width, Operand),
+}
+
+impl Fixup {
+    pub fn step(&self) -> Option<Cow<'_, Step>> {
+        match self {
+            Fixup::Instruction(step) => Some(Cow::Borrowed(step)),
+            Fixup::Selected(selection, candidate, step) => Some(selection.step(*candidate as usize, *step as usize)),
+            Fixup::Data(..) => None,
+        }
+    }
 }

@@ -15,11 +15,12 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
-use crate::grammar::{Line, Pattern, Reading};
+use crate::grammar::{Grammar, Line, Pattern, Reading};
 use crate::matcher::{Furthest, Manner, Matcher, Seen};
 use crate::mismatch;
 use crate::parse::Splice;
 use crate::section::Place;
+use crate::shapes::{Notes, Outline, ShapeId};
 use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
 use crate::unit::{Outcome, Unit};
 
@@ -47,13 +48,26 @@ struct Search<'a, 'b> {
     expanding: Vec<(PseudoId, Option<SmallVec<[i128; 4]>>)>,
 }
 
+/// How does a spelling, which has this index among those of its mnemonic, read a line?
+struct Question<'a> {
+    line: Line<'a>,
+    lenient: bool,
+    spelling: Spelling,
+    index: usize,
+    shape: Option<(ShapeId, &'a Outline)>,
+}
+
 impl Unit<'_> {
     /// What a line may become if it is placed next; at least one thing.
-    pub fn select(&mut self, mut line: Line) -> Result<Candidates, Diagnostic> {
+    pub fn select(&mut self, line: Line) -> Result<Candidates, Diagnostic> {
+        self.select_outlined(line, self.grammar.shapes.outline(line, &self.symbols).as_ref())
+    }
+
+    pub fn select_outlined(&mut self, mut line: Line, outline: Option<&Outline>) -> Result<Candidates, Diagnostic> {
         let start = line.cursor.start();
         let (span, place) = (line.cursor.at(line.cursor.text.len()).span_from(start), self.here());
         let mut search = Search { unit: self, span, depth: 0, lines: 0, expanding: Vec::new() };
-        search.line(line, place).map_err(|refusal| match refusal {
+        search.line(line, outline, place).map_err(|refusal| match refusal {
             Refusal::Misfit(problem) => problem.diagnostic(),
             Refusal::Mistake(mistake) => mistake,
             Refusal::Circle(_) => Problem::Condition(span).diagnostic(),
@@ -88,13 +102,13 @@ impl Unit<'_> {
 }
 
 impl<'a> Search<'a, '_> {
-    fn line(&mut self, line: Line, place: Place) -> Result<Candidates, Refusal> {
-        if let Some(outcome) = self.attempt(line, place, false, &mut Manner::Quick(Seen::default())) {
+    fn line(&mut self, line: Line, outline: Option<&Outline>, place: Place) -> Result<Candidates, Refusal> {
+        if let Some(outcome) = self.attempt(line, outline, place, false, &mut Manner::Quick(Seen::default())) {
             return outcome;
         }
         let mut manner = Manner::Careful(Furthest::default());
         for lenient in [false, true] {
-            if let Some(outcome) = self.attempt(line, place, lenient, &mut manner) {
+            if let Some(outcome) = self.attempt(line, None, place, lenient, &mut manner) {
                 return outcome;
             }
         }
@@ -106,6 +120,7 @@ impl<'a> Search<'a, '_> {
     fn attempt(
         &mut self,
         line: Line,
+        outline: Option<&Outline>,
         place: Place,
         lenient: bool,
         manner: &mut Manner<'a>,
@@ -113,22 +128,12 @@ impl<'a> Search<'a, '_> {
         let spellings = self.unit.grammar.spellings({ line.cursor }.word());
         let (mut kept, mut refusal, mut found) = (Candidates::new(), None, Vec::new());
         let (mut first_reading, mut tried) = (None, SmallVec::<[_; 2]>::new());
-        for &spelling in spellings.iter() {
-            let Unit { cpu, grammar, symbols, .. } = &mut *self.unit;
-            let (vocabulary, registers, reading) = (&grammar.vocabulary, &grammar.registers, Reading::default());
-            Matcher {
-                cpu,
-                vocabulary,
-                registers,
-                symbols,
-                line,
-                lenient,
-                manner,
-                found: &mut found,
-                reading,
-                steps: 0,
+        let shape = outline.map(|outline| (self.unit.grammar.shapes.shape(outline), outline));
+        for (index, &spelling) in spellings.iter().enumerate() {
+            if shape.is_some_and(|(shape, _)| matches!(self.unit.grammar.shapes.recipes(shape, index), Some([]))) {
+                continue;
             }
-            .search(spelling);
+            self.read(Question { line, lenient, spelling, index, shape }, manner, &mut found);
             for reading in found.drain(..) {
                 let expressions = reading.expressions.clone();
                 let has_fewer = |first: &SmallVec<[usize; 2]>| {
@@ -161,6 +166,21 @@ impl<'a> Search<'a, '_> {
         if kept.is_empty() { refusal.map(Err) } else { Some(Ok(kept)) }
     }
 
+    fn read(&mut self, question: Question, manner: &mut Manner<'a>, found: &mut Vec<Reading>) {
+        let Question { line, lenient, spelling, index, shape } = question;
+        let Unit { cpu, grammar: Grammar { vocabulary, registers, shapes, .. }, symbols, .. } = &mut *self.unit;
+        let (reading, notes) = (Reading::default(), None);
+        let mut matcher =
+            Matcher { cpu, vocabulary, registers, symbols, line, lenient, manner, found, notes, reading, steps: 0 };
+        let Some((shape, outline)) = shape else { return matcher.search(spelling) };
+        if let Some(recipes) = shapes.recipes(shape, index) {
+            return recipes.iter().for_each(|recipe| _ = matcher.follow(recipe, outline));
+        }
+        matcher.notes = Some(Notes::new(outline));
+        matcher.search(spelling);
+        matcher.notes.into_iter().for_each(|notes| shapes.learn(shape, index, line.cursor.text, notes));
+    }
+
     fn is_expanding(&self, pseudo: PseudoId) -> bool {
         self.expanding.iter().any(|(id, _)| *id == pseudo)
     }
@@ -186,6 +206,9 @@ impl<'a> Search<'a, '_> {
                 self.keep(Candidate { steps, length, ..Candidate::default() }, place, kept)
             }
             Spelling::Pseudo(id) if self.expanding.contains(&(id, None)) => Ok(false),
+            Spelling::Pseudo(id) if self.fails_condition(&cpu.pseudos[id], &reading) => {
+                Err(Refusal::Misfit(Problem::Condition(self.span)))
+            }
             Spelling::Pseudo(id) => {
                 let expansion = (id, reading.operands.iter().map(|operand| operand.value.number()).collect());
                 if self.expanding.contains(&expansion) {
@@ -201,12 +224,21 @@ impl<'a> Search<'a, '_> {
         }
     }
 
+    /// A quick test for the usual case, in which the condition needs only numbers.
+    fn fails_condition(&self, pseudo: &Pseudo, reading: &Reading) -> bool {
+        let leaf = |part: &Formula| match *part {
+            Formula::Operand(id) => reading.operands[id.index()].value.number(),
+            _ => self.unit.surrounding(part).number(),
+        };
+        reading.choices.is_empty() && pseudo.condition.as_ref().is_some_and(|test| test.evaluate_by(&leaf) == Some(0))
+    }
+
     fn keep(&self, candidate: Candidate, place: Place, kept: &mut Candidates) -> Result<bool, Refusal> {
         // A pool word takes its room before layout, so it is no fallback for a form that may yet fit.
         if !candidate.literals.is_empty() && !kept.is_empty() {
             return Ok(false);
         }
-        let is_sure = match candidate.verdict(self.unit, place) {
+        let is_sure = match candidate.verdict(self.unit.cpu, &self.unit.scope(place)) {
             Verdict::Misfit(problem) => return Err(Refusal::Misfit(problem)),
             Verdict::Fits => candidate.guards.is_empty(),
             Verdict::Unknown if kept.iter().any(|earlier| earlier.reaches_as_far(&candidate)) => return Ok(false),
@@ -256,7 +288,7 @@ impl<'a> Search<'a, '_> {
         let mut open = Vec::new();
         for (operand, is_condition) in constants.chain(condition) {
             let guard = Guard { operand, is_condition, offset: 0 };
-            if !guard.holds(self.unit, place)? {
+            if !guard.holds(&self.unit.scope(place))? {
                 open.push(guard);
             }
         }
@@ -304,7 +336,8 @@ impl<'a> Search<'a, '_> {
             splices: &text.splices,
             names: None,
         };
-        self.line(line, start.after(so_far.length)).map_err(|refusal| match refusal {
+        let outline = self.unit.grammar.shapes.outline(line, &self.unit.symbols);
+        self.line(line, outline.as_ref(), start.after(so_far.length)).map_err(|refusal| match refusal {
             Refusal::Mistake(mistake) if self.depth == 1 => {
                 Refusal::Mistake(mistake.note_at(pseudo.span, "in the expansion of this pseudo-instruction"))
             }

@@ -1,16 +1,13 @@
 //! Instructions that have been chosen, and the test of whether their operands fit.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Instruction, Misfit, OperandId, OperandKind, Prefix, Rule, Units};
+use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Misfit, OperandId, OperandKind, Prefix, Rule};
 use isacc_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
 use crate::expression::Expression;
-use crate::section::Place;
 use crate::symbols::NameId;
-use crate::unit::Unit;
 use crate::value::{Obstacle, Scope};
 
 /// A register's number, or a value.
@@ -174,8 +171,8 @@ impl Step {
 
 impl Guard {
     /// `Ok(false)` when the value is not known.
-    pub fn holds(&self, unit: &Unit, start: Place) -> Result<bool, Problem> {
-        match unit.scope(start.after(self.offset)).number(&self.operand.value) {
+    pub fn holds(&self, start: &Scope) -> Result<bool, Problem> {
+        match start.after(self.offset).number(&self.operand.value) {
             Ok(0) if self.is_condition => Err(Problem::Condition(self.operand.span)),
             Ok(_) => Ok(true),
             Err(Obstacle::NotLinear) => Ok(false),
@@ -191,16 +188,6 @@ impl Candidate {
         self.steps.extend(other.steps);
         self.literals.extend(other.literals);
         self.length += other.length;
-    }
-
-    /// The bits of each instruction, if they are all that there is to it.
-    pub fn constant_units(&self, cpu: &Cpu) -> Option<Rc<[Units]>> {
-        let encode = |step: &Step| {
-            cpu.encode(&Instruction { arguments: step.constant_arguments()?, rule: step.rule.clone() }, 0).ok()
-        };
-        let is_whole = self.guards.is_empty() && self.literals.is_empty();
-        let all: SmallVec<[Units; 2]> = is_whole.then(|| self.steps.iter().map(encode).collect::<Option<_>>())??;
-        Some(all[..].into())
     }
 
     /// Whether a later candidate for the same line, whose known operands fit, would take no more values than this.
@@ -220,15 +207,15 @@ impl Candidate {
     }
 
     /// Whether the instructions fit, guards aside.
-    pub fn verdict(&self, unit: &Unit, mut place: Place) -> Verdict {
-        let mut verdict = Verdict::Fits;
-        for step in &self.steps {
-            match step.verdict(unit.cpu, &unit.scope(place)) {
+    pub fn verdict(&self, cpu: &Cpu, start: &Scope) -> Verdict {
+        let (mut verdict, mut offset) = (Verdict::Fits, 0);
+        for (index, step) in self.steps.iter().enumerate() {
+            offset += index.checked_sub(1).map_or(0, |previous| cpu.length(&self.steps[previous].rule));
+            match step.verdict(cpu, &start.after(offset)) {
                 Ok(Verdict::Fits) => {}
                 Ok(other) => verdict = other,
                 Err(problem) => return Verdict::Misfit(problem),
             }
-            place = place.after(unit.cpu.length(&step.rule));
         }
         verdict
     }

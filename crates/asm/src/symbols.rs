@@ -47,6 +47,13 @@ impl Entry {
         matches!(self.binding, Some(Binding::Global | Binding::Weak))
     }
 
+    fn constant(&self) -> Option<i128> {
+        match self.definition {
+            Definition::Equated(Expression::Number(value)) if self.binding != Some(Binding::Weak) => Some(value),
+            _ => None,
+        }
+    }
+
     pub fn is_defined(&self) -> bool {
         !matches!(self.definition, Definition::Undefined)
     }
@@ -146,12 +153,11 @@ impl Symbols {
     pub fn value(&mut self, name: &str) -> Expression {
         self.uses += 1;
         let id = self.named(name);
-        match self[id].definition {
-            Definition::Equated(Expression::Number(value)) if self[id].binding != Some(Binding::Weak) => {
-                Expression::Number(value)
-            }
-            _ => Expression::Symbol(id, 0),
-        }
+        self[id].constant().map_or(Expression::Symbol(id, 0), Expression::Number)
+    }
+
+    pub fn is_constant(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|id| self[id].constant().is_some())
     }
 
     /// The symbol for `1b`.

@@ -1,133 +1,146 @@
 //! Reuses what was chosen for a line on later lines that differ from it only in one symbol.
 //!
-//! Branches and calls are a third of a compiler's output, and the dearest lines to match. A template is chosen
+//! Branches and calls are a third of a compiler's output, and the dearest lines to select. A template is chosen
 //! for a symbol that is never defined, so it holds every candidate that some address could need.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use isacc_source::{Diagnostic, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use isacc_source::Span;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::cursor::{Cursor, Origin, is_name, is_name_start};
+use crate::cursor::{Cursor, Origin, is_word};
 use crate::expression::Expression;
 use crate::grammar::Line;
-use crate::parse::{PLAIN_CALL, Splice};
+use crate::parse::Splice;
 use crate::select::Candidates;
-use crate::step::Operand;
+use crate::shapes::{Class, Outline};
+use crate::step::{Operand, Step};
 use crate::symbols::{Definition, NameId};
 use crate::unit::Unit;
 
-#[derive(Default)]
-pub struct Templates {
-    /// By the text before and after the symbol. `None` where the line has to be matched each time.
-    known: FxHashMap<String, Option<Rc<Template>>>,
-    /// The names that a line has been seen to take as symbols, which therefore are no words of the syntax.
-    plain: FxHashSet<NameId>,
+/// By the text before and after the symbol. `None` where the line has to be selected each time.
+pub type Templates = FxHashMap<Box<[u8]>, Option<Rc<Template>>>;
+
+pub struct Template {
+    pub placeholder: Option<NameId>,
+    pub candidates: Candidates,
 }
 
-struct Template {
-    placeholder: NameId,
-    candidates: Candidates,
+/// What a line may become.
+#[derive(Clone)]
+pub struct Selection {
+    pub template: Rc<Template>,
+    pub filling: Option<Filling>,
 }
 
-/// The one symbol of a line.
+/// What a template's placeholder stands for in one line.
+#[derive(Clone, Copy)]
+pub struct Filling {
+    pub name: NameId,
+    pub addend: i64,
+    line: Span,
+    /// Where the symbol lies in the line's text, if that is the source's own.
+    hole: Option<(u32, u32)>,
+}
+
+impl Selection {
+    pub fn alone(candidates: Candidates) -> Selection {
+        Selection { template: Rc::new(Template { placeholder: None, candidates }), filling: None }
+    }
+
+    /// Where a part of a candidate comes from. The places in a template are offsets in its own text.
+    pub fn place(&self, span: Span) -> Span {
+        let Some(Filling { line, hole, .. }) = self.filling else { return span };
+        let Some((start, end)) = hole else { return line };
+        let moved = |offset| line.start + if offset > start { offset - start - 1 + end } else { offset };
+        Span { start: moved(span.start), end: moved(span.end), ..line }
+    }
+
+    /// A step of one of the candidates, with this line's symbol.
+    pub fn step(&self, candidate: usize, step: usize) -> Cow<'_, Step> {
+        let step = &self.template.candidates[candidate].steps[step];
+        let Some(filling) = self.filling else { return Cow::Borrowed(step) };
+        let fill = |part: &Expression| match *part {
+            Expression::Symbol(name, addend) if Some(name) == self.template.placeholder => {
+                Some(Expression::Symbol(filling.name, addend.wrapping_add(filling.addend)))
+            }
+            _ => None,
+        };
+        let filled = |Operand { value, span }: &Operand| Operand {
+            value: value.replaced(&fill).unwrap_or_else(|| value.clone()),
+            span: self.place(*span),
+        };
+        Cow::Owned(Step { rule: step.rule.clone(), operands: step.operands.iter().map(filled).collect() })
+    }
+}
+
+/// A line without its one symbol.
 struct Hole<'a> {
     before: &'a str,
     after: &'a str,
-    name: NameId,
-    addend: i64,
-    span: Span,
 }
 
-/// The text before the name that is a line's last operand, and that name.
-fn last_name(text: &str) -> Option<(&str, &str)> {
-    let text = text.trim_end();
-    let text = text.strip_suffix(PLAIN_CALL).unwrap_or(text);
-    let (before, name) = text.split_at(text.bytes().rposition(|byte| !is_name(byte))? + 1);
-    (before.ends_with([' ', '\t', ',']) && name.bytes().next().is_some_and(is_name_start)).then_some((before, name))
+/// Passes `+8`, where nothing around it binds more tightly.
+fn addend(before: &str, cursor: &mut Cursor) -> Option<i64> {
+    let previous = before.trim_ascii_end().bytes().last()?;
+    let mut after = cursor.at(cursor.position + 1);
+    if cursor.ahead(0) != b'+' || after.ahead(0) == b'0' || !(is_word(previous) || b",(".contains(&previous)) {
+        return None;
+    }
+    let addend = after.take_while(is_word).parse().ok().filter(|_| b"\0,()]".contains(&after.ahead(0)))?;
+    *cursor = after;
+    Some(addend)
 }
 
 impl Unit<'_> {
-    /// Gives what [`Unit::select`] does.
-    pub fn select_quickly(&mut self, line: Line, span: Span) -> Result<Candidates, Diagnostic> {
-        if let Some(candidates) = self.hole(line).and_then(|hole| self.fill(&hole, span)) {
-            return Ok(candidates);
-        }
-        let candidates = self.select(line)?;
-        if let Some(id) = last_name(line.cursor.rest()).and_then(|(_, name)| self.symbols.find(name)) {
-            let mut operands = candidates[0].steps.iter().flat_map(|step| &step.operands);
-            let is_it = &mut |part: &Expression| matches!(*part, Expression::Symbol(name, _) if name == id);
-            self.grammar.templates.plain.extend(operands.any(|operand| operand.value.any(is_it)).then_some(id));
-        }
-        Ok(candidates)
-    }
-
-    fn hole<'t>(&mut self, Line { cursor, splices, names }: Line<'t>) -> Option<Hole<'t>> {
-        match splices {
-            _ if names.is_some() => None,
-            [] => {
-                let (before, text) = last_name(cursor.rest())?;
-                let name = match text.starts_with(".L") {
-                    true => self.symbols.named(text),
-                    false => self.symbols.find(text).filter(|name| self.grammar.templates.plain.contains(name))?,
-                };
-                let start = cursor.position + before.len();
-                Some(Hole { before, after: "", name, addend: 0, span: cursor.at(start + text.len()).span_from(start) })
+    /// What a line may become, if it has one symbol and a template serves.
+    pub fn select_by_template(&mut self, line: Line, outline: &Outline, span: Span) -> Option<Selection> {
+        let Line { cursor, splices, .. } = line;
+        let (template, filling) = match *splices {
+            [] => self.written_symbol(cursor, outline, span)?,
+            [Splice { position, operand: Operand { value: Expression::Symbol(name, addend), span: line } }] => {
+                let hole =
+                    Hole { before: &cursor.text[cursor.position..position], after: &cursor.text[position + 1..] };
+                (self.template(hole)?, Filling { name, addend, line, hole: None })
             }
-            &[Splice { position, operand: Operand { value: Expression::Symbol(name, addend), span } }] => {
-                let (before, after) = (&cursor.text[cursor.position..position], &cursor.text[position + 1..]);
-                Some(Hole { before, after, name, addend, span })
-            }
-            _ => None,
-        }
-    }
-
-    fn fill(&mut self, hole: &Hole, span: Span) -> Option<Candidates> {
-        let is_label = match self.symbols[hole.name].definition {
-            Definition::Undefined => false,
-            Definition::Label(_) => true,
             _ => return None,
         };
-        let template = self.template(hole, span)?;
-        // A label that is behind may settle the line's size at once, which later directives can count on.
-        if is_label && !matches!(&template.candidates[..], [only] if only.guards.is_empty()) {
-            return None;
-        }
-        self.symbols.uses += 1;
-        let mut candidates = template.candidates.clone();
-        for candidate in &mut candidates {
-            let guards = candidate.guards.iter_mut().map(|guard| &mut guard.operand);
-            for operand in candidate.steps.iter_mut().flat_map(|step| &mut step.operands).chain(guards) {
-                let filled = operand.value.replaced(&|part| match *part {
-                    Expression::Symbol(name, addend) if name == template.placeholder => {
-                        Some(Expression::Symbol(hole.name, addend.wrapping_add(hole.addend)))
-                    }
-                    _ => None,
-                });
-                operand.span = if filled.is_some() { hole.span } else { span };
-                filled.into_iter().for_each(|value| operand.value = value);
-            }
-        }
-        Some(candidates)
+        matches!(self.symbols[filling.name].definition, Definition::Undefined | Definition::Label(_))
+            .then_some(Selection { template, filling: Some(filling) })
     }
 
-    fn template(&mut self, hole: &Hole, span: Span) -> Option<Rc<Template>> {
-        let (mut text, mut splices) = (String::with_capacity(hole.before.len() + hole.after.len() + 1), Vec::new());
-        text += hole.before;
-        Splice::append(Operand { value: Expression::Here, span }, &mut text, &mut splices);
-        text += hole.after;
-        if let Some(known) = self.grammar.templates.known.get(&text) {
+    fn written_symbol(&mut self, line: Cursor, outline: &Outline, span: Span) -> Option<(Rc<Template>, Filling)> {
+        let mut symbols = outline.tokens.iter().filter(|token| token.class == Class::SYMBOL);
+        let place = symbols.next().filter(|_| symbols.next().is_none())?.place.clone();
+        let (before, mut cursor) = (&line.text[line.position..place.start], line.at(place.end));
+        let addend = addend(before, &mut cursor).unwrap_or(0);
+        let template = self.template(Hole { before, after: cursor.rest() })?;
+        // Making the template has shown which words the syntax allows in the hole.
+        let name = Some(&line.text[place]).filter(|name| !self.grammar.shapes.is_keyword(name))?;
+        let hole = matches!(line.origin, Origin::File(_))
+            .then_some((before.len() as u32, (cursor.position - line.position) as u32));
+        Some((template, Filling { name: self.symbols.named(name), addend, line: span, hole }))
+    }
+
+    fn template(&mut self, Hole { before, after }: Hole) -> Option<Rc<Template>> {
+        let mut key = SmallVec::<[u8; 64]>::new();
+        [before, Splice::MARK, after].iter().for_each(|part| key.extend_from_slice(part.as_bytes()));
+        if let Some(known) = self.grammar.templates.get(&key[..]) {
             return known.clone();
         }
-        let placeholder = self.symbols.unlisted("", true);
-        splices[0].operand.value = Expression::Symbol(placeholder, 0);
-        let before = (self.symbols.uses, self.symbols.entries.len());
-        let chosen =
-            self.select(Line { cursor: Cursor::new(&text, Origin::Made(span)), splices: &splices, names: None });
+        let (text, placeholder) = ([before, Splice::MARK, after].concat(), self.symbols.unlisted("", true));
+        let (cursor, position) = (Cursor::new(&text, Origin::File(Span::NONE.file)), before.len());
+        let span = cursor.at(position + 1).span_from(position);
+        let splices = &[Splice { position, operand: Operand { value: Expression::Symbol(placeholder, 0), span } }];
+        let earlier = (self.symbols.uses, self.symbols.entries.len());
+        let chosen = self.select(Line { cursor, splices, names: None });
         // Another name may change its value, and a literal or a stand-in belongs to one line.
-        let is_alone = before == (self.symbols.uses, self.symbols.entries.len());
-        let template = chosen.ok().filter(|_| is_alone).map(|candidates| Rc::new(Template { placeholder, candidates }));
-        self.grammar.templates.known.insert(text, template.clone());
+        let is_alone = earlier == (self.symbols.uses, self.symbols.entries.len());
+        let template = |candidates| Rc::new(Template { placeholder: Some(placeholder), candidates });
+        let template = chosen.ok().filter(|_| is_alone).map(template);
+        self.grammar.templates.insert(key[..].into(), template.clone());
         template
     }
 }

@@ -14,7 +14,7 @@ use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
 use crate::grammar::{Grammar, Line};
 use crate::section::{Draft, Fixup, Gap, GapKind, Place};
-use crate::step::{Operand, Problem, Step};
+use crate::step::{Operand, Step};
 use crate::symbols::{Definition, NameId, Symbols};
 use crate::value::{Base, Scope};
 
@@ -47,7 +47,7 @@ pub struct Unit<'a> {
     errors: usize,
     section_names: FxHashMap<Name, SectionId>,
     /// The literals that wait for the next pool.
-    literals: Vec<(NameId, Operand)>,
+    pub literals: Vec<(NameId, Operand)>,
     /// Rules without forms, to spare the description's lock.
     flat: SecondaryMap<RuleId, Option<Arc<Rule>>>,
     /// The instructions that pad code, shortest first; empty until they are needed.
@@ -215,6 +215,9 @@ impl<'a> Unit<'a> {
     /// Adds each byte of a string as an integer of `length` units.
     pub fn bytes(&mut self, bytes: &[u8], length: u64, span: Span) -> Outcome {
         let (memory, width) = (self.draft().memory, length as Width * self.unit_width());
+        if width == 8 && length == 1 {
+            return self.repeat(&Vec::from_iter(bytes.iter().map(|&byte| byte.into())), 1, span);
+        }
         let mut units = Vec::with_capacity(bytes.len());
         for &byte in bytes {
             units.extend(self.cpu.split_units(memory, fitted(byte.into(), width, span)?, width));
@@ -236,7 +239,7 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    fn defer(&mut self, fixup: Fixup, length: u64, span: Span) -> Outcome {
+    pub fn defer(&mut self, fixup: Fixup, length: u64, span: Span) -> Outcome {
         if self.draft().kind == SectionKind::Zeroed {
             return Err(self.only_zeros(span));
         }
@@ -273,7 +276,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Adds something that is instructions and not data.
-    fn as_code(&mut self, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+    pub fn as_code(&mut self, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let start = self.here();
         add(self)?;
         if self.cpu.elf.code_mark.is_some() {
@@ -357,66 +360,6 @@ impl<'a> Unit<'a> {
         let unusable =
             || Diagnostic::error(span, format!("the description's fill, `{text}`, must be the same at any address"));
         units.filter(|units| !units.is_empty()).ok_or_else(unusable)
-    }
-
-    /// Reads and adds an instruction or a pseudo-instruction.
-    pub fn instruction(&mut self, line: Line, span: Span) -> Outcome {
-        let (text, uses) = (line.cursor.rest(), self.symbols.uses);
-        let is_plain = line.splices.is_empty() && line.names.is_none();
-        if is_plain && let Some(known) = self.grammar.encoded.get(text).cloned() {
-            return known.iter().try_for_each(|units| self.encoded(units, span));
-        }
-        let mut candidates = self.select_quickly(line, span)?;
-        if let [only] = &candidates[..]
-            && is_plain
-            && self.symbols.uses == uses
-            && let Some(known) = only.constant_units(self.cpu)
-        {
-            self.grammar.encoded.insert(text.into(), known.clone());
-            return known.iter().try_for_each(|units| self.encoded(units, span));
-        }
-        candidates.iter_mut().for_each(|candidate| self.literals.append(&mut candidate.literals));
-        match &mut candidates[..] {
-            [only] if only.guards.is_empty() => only.steps.drain(..).try_for_each(|step| self.step(step, span)),
-            _ => {
-                candidates
-                    .iter()
-                    .flat_map(|candidate| &candidate.steps)
-                    .try_for_each(|step| self.admit(self.cpu.length(&step.rule), span))?;
-                self.as_code(|unit| unit.gap(GapKind::Choice { candidates: candidates.into_vec(), chosen: 0 }, span))
-            }
-        }
-    }
-
-    fn encoded(&mut self, units: &[u64], span: Span) -> Outcome {
-        self.admit(units.len() as u64, span)?;
-        self.repeat(units, 1, span)
-    }
-
-    fn admit(&mut self, length: u64, span: Span) -> Outcome {
-        if self.unit_width() != self.cpu.code_memory().unit {
-            let message = format!("section `{}` is in data memory, which cannot hold instructions", self.draft().name);
-            return Err(Diagnostic::error(span, message));
-        }
-        // The largest power of two that divides every length keeps all instructions aligned.
-        let divisor = 1 << length.max(1).trailing_zeros();
-        let natural = &mut self.draft().natural_alignment;
-        *natural = Some(natural.map_or(divisor, |known| known.min(divisor)));
-        Ok(())
-    }
-
-    pub fn step(&mut self, step: Step, span: Span) -> Outcome {
-        self.as_code(|unit| unit.encode(step, span))
-    }
-
-    fn encode(&mut self, step: Step, span: Span) -> Outcome {
-        let length = self.cpu.length(&step.rule);
-        self.admit(length, span)?;
-        let Some(arguments) = step.constant_arguments() else {
-            return self.defer(Fixup::Instruction(Box::new(step)), length, span);
-        };
-        let units = self.cpu.encode(&Instruction { rule: step.rule, arguments }, 0);
-        self.repeat(&units.map_err(|misfit| Problem::Range(misfit, span).diagnostic())?, 1, span)
     }
 
     /// Writes the literals that wait, each as a word.

@@ -10,11 +10,12 @@ use cranelift_entity::PrimaryMap;
 use isacc_bits::signed;
 use isacc_cpu::{Arithmetic, Formula};
 use isacc_object::{Binding, SectionId};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::expression::{Expression, Operation};
 use crate::section::{Draft, Place};
 use crate::symbols::{Definition, NameId, Symbols};
+use crate::templates::Selection;
 
 /// The work and the depth allowed to one evaluation, which end circular definitions.
 const MOST_STEPS: u32 = 100_000;
@@ -62,6 +63,10 @@ impl Value {
         Value { constant, terms: SmallVec::new() }
     }
 
+    fn past(base: Base, constant: i128) -> Value {
+        Value { constant, terms: SmallVec::from_buf_and_len([(base, 1); 2], 1) }
+    }
+
     pub fn number(&self) -> Option<i128> {
         self.terms.is_empty().then_some(self.constant)
     }
@@ -76,7 +81,10 @@ impl Value {
 
     fn add(mut self, other: Value, factor: i128) -> Value {
         self.constant = self.constant.wrapping_add(other.constant.wrapping_mul(factor));
-        for (base, count) in other.terms {
+        if other.terms.is_empty() {
+            return self;
+        }
+        for &(base, count) in &other.terms {
             let count = count.wrapping_mul(factor as i64);
             match self.terms.iter_mut().find(|term| term.0 == base) {
                 Some(term) => term.1 = term.1.wrapping_add(count),
@@ -112,16 +120,28 @@ pub struct Scope<'a> {
     here: Place,
     /// Whether a weak symbol counts as the definition that this unit gives it.
     trusts_weak: bool,
+    /// A template's placeholder, and the symbol and addend that it stands for.
+    filling: Option<(NameId, NameId, i64)>,
     steps: Cell<u32>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(symbols: &'a Symbols, sections: &'a PrimaryMap<SectionId, Draft>, here: Place) -> Scope<'a> {
-        Scope { symbols, sections, here, trusts_weak: false, steps: Cell::new(0) }
+        Scope { symbols, sections, here, trusts_weak: false, filling: None, steps: Cell::new(0) }
     }
 
     pub fn trusting_weak(&self) -> Scope<'a> {
-        Scope { trusts_weak: true, ..Scope::new(self.symbols, self.sections, self.here) }
+        Scope { trusts_weak: true, steps: Cell::new(0), ..*self }
+    }
+
+    pub fn after(&self, units: u64) -> Scope<'a> {
+        Scope { here: self.here.after(units), steps: Cell::new(0), ..*self }
+    }
+
+    /// For judging the candidates of a selection.
+    pub fn within(self, Selection { template, filling }: &Selection) -> Scope<'a> {
+        let filling = template.placeholder.zip(*filling).map(|(hole, filling)| (hole, filling.name, filling.addend));
+        Scope { filling, ..self }
     }
 
     pub fn value(&self, expression: &Expression) -> Result<Value, Obstacle> {
@@ -150,20 +170,24 @@ impl<'a> Scope<'a> {
 
     /// What `pc` is when every unknown is taken as zero.
     pub fn offset(&self) -> i128 {
-        self.place(self.here).constant
+        self.run_and_offset(self.here).1.into()
     }
 
     /// The unknown in `pc`.
     pub fn base(&self) -> Base {
-        self.place(self.here).terms[0].0
+        self.run_and_offset(self.here).0
+    }
+
+    fn run_and_offset(&self, place: Place) -> (Base, u64) {
+        match self.sections[place.section].shifts.get(place.gaps as usize) {
+            Some(shift) => (Base::Run(place.section, 0), place.offset + shift),
+            None => (Base::Run(place.section, place.gaps), place.offset),
+        }
     }
 
     fn place(&self, place: Place) -> Value {
-        let (run, offset) = match self.sections[place.section].shifts.get(place.gaps as usize) {
-            Some(shift) => (0, place.offset + shift),
-            None => (place.gaps, place.offset),
-        };
-        Value { constant: offset.into(), terms: smallvec![(Base::Run(place.section, run), 1)] }
+        let (run, offset) = self.run_and_offset(place);
+        Value::past(run, offset.into())
     }
 
     fn step(&self, depth: u32) -> Result<(), Obstacle> {
@@ -176,15 +200,18 @@ impl<'a> Scope<'a> {
         match expression {
             Expression::Number(value) => Ok(Value::fixed(*value)),
             Expression::Here => Ok(self.place(self.here)),
-            Expression::Symbol(name, addend) => {
-                let entry = &self.symbols[*name];
+            &Expression::Symbol(mut name, mut addend) => {
+                if let Some((_, own, more)) = self.filling.filter(|filling| filling.0 == name) {
+                    (name, addend) = (own, addend.wrapping_add(more));
+                }
+                let entry = &self.symbols[name];
                 let is_final = self.trusts_weak || entry.binding != Some(Binding::Weak);
                 let value = match &entry.definition {
                     Definition::Label(place) if is_final => self.place(*place),
                     Definition::Equated(value) if is_final => self.reduce(value, depth + 1)?,
-                    _ => Value { constant: 0, terms: smallvec![(Base::Symbol(*name), 1)] },
+                    _ => Value::past(Base::Symbol(name), 0),
                 };
-                Ok(Value { constant: value.constant.wrapping_add((*addend).into()), ..value })
+                Ok(Value { constant: value.constant.wrapping_add(addend.into()), ..value })
             }
             Expression::Compound(compound) => match &compound.operation {
                 Operation::Binary(operation, left, right) => {
@@ -201,6 +228,9 @@ impl<'a> Scope<'a> {
 
     /// Splits an expression for a relocation. The sections must be laid out.
     pub fn relocatable(&self, expression: &Expression) -> Result<Relocatable, Obstacle> {
+        if let Some(simple) = self.of_one_foreign_symbol(expression) {
+            return Ok(simple);
+        }
         let whole = match self.value(expression) {
             Err(Obstacle::NotLinear) => None,
             other => Some(other?),
@@ -229,6 +259,19 @@ impl<'a> Scope<'a> {
             _ => (addend, self.formula(expression, 0, (base, start.wrapping_add(addend)))?),
         };
         Ok(Relocatable { target, addend, formula })
+    }
+
+    /// The usual case of a part of an address that lies elsewhere, in which nothing can cancel.
+    fn of_one_foreign_symbol(&self, expression: &Expression) -> Option<Relocatable> {
+        let mut symbol = None;
+        let formula = expression.as_formula(&mut symbol).filter(|formula| formula.linear().is_none())?;
+        let (name, addend) = symbol?;
+        let is_foreign = match self.symbols[name].definition {
+            Definition::Label(place) => place.section != self.here.section,
+            Definition::Equated(_) => false,
+            Definition::Undefined | Definition::Common { .. } => true,
+        };
+        is_foreign.then_some(Relocatable { target: Target::Symbol(name), addend: addend.into(), formula })
     }
 
     /// The value that a local name was given; an exported one must be named in the relocation.

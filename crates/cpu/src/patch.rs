@@ -134,8 +134,8 @@ impl Patch {
         field.formula.solve(held, 0).unwrap_or(held) as i64
     }
 
-    /// The inverse of [`Patch::addend_in`]; `None` if the addend does not fit.
-    pub fn keep_addend(&self, cpu: &Cpu, memory: MemoryId, bytes: &mut [u8], addend: i64) -> Option<()> {
+    /// The patch that, given an addend and address zero, does the inverse of [`Patch::addend_in`].
+    pub fn for_addends(&self) -> Patch {
         let mut patch = self.clone();
         for field in &mut patch.0.fields {
             field.size.signedness = Signedness::Signed;
@@ -143,7 +143,7 @@ impl Patch {
                 field.formula = Formula::VARIABLE;
             }
         }
-        patch.apply_to_bytes(cpu, memory, bytes, addend.into(), 0).ok()
+        patch
     }
 
     /// Whether two patches accept the same values and write the same bits, on samples around
@@ -158,9 +158,32 @@ impl Patch {
         if let Some(&known) = cpu.equivalences.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return known;
         }
-        let agrees = self.agrees_on_samples(addresses, other, cpu, memory);
+        let agrees = self.essence(cpu, memory) == other.essence(cpu, memory)
+            || self.agrees_on_samples(addresses, other, cpu, memory);
         cpu.equivalences.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, agrees);
         agrees
+    }
+
+    /// The fields, and for each bit in the order of memory the field and bit that it gets. Most patches that do
+    /// the same differ only in how they group their words and sums, which this leaves out.
+    fn essence(&self, cpu: &Cpu, memory: MemoryId) -> (Vec<(Formula, Size)>, Vec<Option<(usize, Width)>>) {
+        let (unit, mut bits) = (cpu.memories[memory].unit as usize, Vec::new());
+        for word in &self.0.words {
+            let own = Vec::from_iter(word.iter().rev().flat_map(|&piece| {
+                (0..piece.width()).map(move |bit| match piece {
+                    Piece::Field { field, low, .. } => Some((field, low + bit)),
+                    Piece::Fixed { value, .. } => Some((usize::MAX, (value >> bit) as Width & 1)),
+                    _ => None,
+                })
+            }));
+            let units = Vec::from_iter(own.chunks(unit));
+            for at in 0..units.len() {
+                let part = units[cpu.endian.significance(at, units.len())];
+                bits.extend(part.iter().copied().chain(std::iter::repeat(None)).take(unit));
+            }
+        }
+        bits.truncate(bits.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        (self.0.fields.iter().map(|field| (tidied(&field.formula), field.size)).collect(), bits)
     }
 
     fn agrees_on_samples(&self, addresses: Width, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
@@ -176,14 +199,26 @@ impl Patch {
         };
         let elsewhere = 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address.min(addresses)) as u64;
         let is_relative = [self, other].iter().any(|patch| patch.0.is_relative(OperandId::FIRST));
-        let powers =
-            (0..addresses).flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
+        // Patches that are nearly alike differ at the ends of their fields, so those come first.
+        let ends = [self, other].into_iter().flat_map(|patch| &patch.0.fields).map(|field| field.size.width - 1);
+        let powers = (ends.filter(|&end| end < addresses).chain(0..addresses))
+            .flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
         powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).all(|distance| {
             agree(distance, elsewhere)
                 && agree(distance, 0)
                 && (!is_relative || agree(distance + i128::from(elsewhere), elsewhere))
         })
     }
+}
+
+/// The same formula with each sum written in one way.
+fn tidied(formula: &Formula) -> Formula {
+    formula.rewrite(&mut |part| {
+        let [variable, pc, constant] = part.linear()?;
+        let [variable, pc] = [(Formula::VARIABLE, variable), (Formula::Pc, pc)]
+            .map(|(leaf, count)| leaf.with(Arithmetic::Multiply, count));
+        Some(Formula::binary(Arithmetic::Add, variable, pc).with(Arithmetic::Add, constant))
+    })
 }
 
 /// Each piece of some words, with the bits that it has in these bytes.
@@ -204,7 +239,7 @@ impl NamedRelocation {
     /// Whether these bytes have the bits that the relocation asks for.
     pub fn suits(&self, cpu: &Cpu, memory: MemoryId, bytes: &[u8]) -> bool {
         let differs = |(piece, bits)| matches!(piece, Piece::Fixed { value, .. } if value != bits);
-        !pieces_in(&self.required, cpu, memory, bytes).into_iter().any(differs)
+        self.required.is_empty() || !pieces_in(&self.required, cpu, memory, bytes).into_iter().any(differs)
     }
 
     /// The patch for an addend without the amount that other toolchains add; `None` for a hint.

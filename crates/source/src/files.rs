@@ -154,7 +154,7 @@ impl Sources {
     /// Registers text that did not come from the loader.
     pub fn add(&self, path: impl Into<PathBuf>, bytes: impl AsRef<[u8]>) -> Arc<File> {
         let (text, _, lossy) = encoding_rs::UTF_8.decode(bytes.as_ref());
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
         let mut files = self.files.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32);
         let file = Arc::new(File { id, path: path.into(), text, lossy, line_starts: OnceLock::new() });

@@ -287,25 +287,11 @@ impl Notation<'_> {
             Formula::Option(index) => self.cpu.syntax.options[*index].0.clone(),
             Formula::SignExtend(value, width) => format!("sext({}, {width})", self.formula(value, variable)),
             Formula::Literal(value) => format!("literal({})", self.formula(value, variable)),
+            Formula::Binary(Arithmetic::Magnitude, sides) => {
+                format!("magnitude({}, {})", self.formula(&sides[0], variable), part(&sides[1]))
+            }
             Formula::Binary(operation, sides) => {
-                let symbol = match operation {
-                    Arithmetic::Add => "+",
-                    Arithmetic::Subtract => "-",
-                    Arithmetic::Multiply => "*",
-                    Arithmetic::Divide | Arithmetic::DivideExactly => "/",
-                    Arithmetic::Remainder => "%",
-                    Arithmetic::And => "&",
-                    Arithmetic::Or => "|",
-                    Arithmetic::Xor => "^",
-                    Arithmetic::ShiftLeft => "<<",
-                    Arithmetic::ShiftRight => ">>",
-                    Arithmetic::Equal => "==",
-                    Arithmetic::Less => "<",
-                    Arithmetic::Magnitude => {
-                        return format!("magnitude({}, {})", self.formula(&sides[0], variable), part(&sides[1]));
-                    }
-                };
-                format!("{} {symbol} {}", part(&sides[0]), part(&sides[1]))
+                format!("{} {} {}", part(&sides[0]), operation.sign(), part(&sides[1]))
             }
         }
     }

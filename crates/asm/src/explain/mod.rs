@@ -132,8 +132,9 @@ fn assemble(unit: &mut Unit, question: &File, dialect: Option<DialectId>) -> Out
         }
         let mut candidates = unit.select(Line::plain(cursor))?;
         // What may be anywhere is shown in the form that is tried first.
-        let fits =
-            |candidate: &_| matches!(crate::step::Candidate::verdict(candidate, unit, unit.here()), Verdict::Fits);
+        let fits = |candidate: &_| {
+            matches!(crate::step::Candidate::verdict(candidate, unit.cpu, &unit.scope(unit.here())), Verdict::Fits)
+        };
         for step in candidates.swap_remove(candidates.iter().position(fits).unwrap_or(0)).steps {
             let instance = instance(unit, &step, question)?;
             unit.repeat(&instance.units, 1, Span::NONE)?;

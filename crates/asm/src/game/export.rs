@@ -18,7 +18,6 @@ use crate::cursor::{Cursor, Origin, is_word};
 use crate::expression::{Expression, Operation};
 use crate::grammar::{Line, Pattern};
 use crate::parse::Splice;
-use crate::print::sign;
 use crate::select::Candidates;
 use crate::step::{Candidate, Operand, Step};
 use crate::symbols::NameId;
@@ -345,7 +344,7 @@ impl Definition<'_> {
                 }
                 Ok(match operation {
                     Arithmetic::ShiftRight => format!("asr({left}, {right})"),
-                    _ => format!("({left} {} {right})", sign(*operation)),
+                    _ => format!("({left} {} {right})", operation.sign()),
                 })
             }
             Operation::SignExtend(inner, width) => {

@@ -15,13 +15,13 @@ struct Marks<'a> {
 }
 
 impl<'a> Marks<'a> {
-    fn new(cpu: &'a Cpu, dialect: Option<DialectId>) -> Marks<'a> {
+    fn new(cpu: &'a Cpu, dialect: Option<DialectId>, may_change: bool) -> Marks<'a> {
         let dialect = dialect.map(|id| &cpu.dialects.all[id]);
         let comments = dialect.and_then(|dialect| dialect.comments.as_deref()).unwrap_or(&cpu.syntax.comments);
         let replaced = dialect.iter().flat_map(|dialect| dialect.replacements.iter().map(|(text, _)| text));
         let labels = dialect.iter().flat_map(|dialect| &dialect.label_marks);
         let texts = comments.iter().chain(&cpu.syntax.separator).chain(replaced).chain(labels);
-        let directive = DIRECTIVE.bytes().next().filter(|_| !cpu.dialects.all.is_empty());
+        let directive = DIRECTIVE.bytes().next().filter(|_| may_change);
         let single = dialect.and_then(|dialect| dialect.hexadecimal).into_iter().chain(directive);
         let mut is_special = [false; 256];
         for byte in texts.filter_map(|text| text.bytes().next()).chain(single).chain(*b"\"'/#") {
@@ -51,7 +51,7 @@ impl<'a> Marks<'a> {
 
 /// Fails with the offset of a comment that has no end.
 pub fn blank(cpu: &Cpu, dialect: Option<DialectId>, text: &str) -> Result<String, usize> {
-    let mut marks = Marks::new(cpu, dialect);
+    let mut marks = Marks::new(cpu, dialect, !cpu.dialects.all.is_empty() && text.contains(DIRECTIVE));
     let (mut blanked, mut position) = (String::with_capacity(text.len()), 0);
     while let Some(plain) = text.as_bytes()[position..].iter().position(|&byte| marks.is_special[usize::from(byte)]) {
         let start = position + plain;
@@ -73,7 +73,7 @@ pub fn blank(cpu: &Cpu, dialect: Option<DialectId>, text: &str) -> Result<String
             }
             if let Some(after) = rest.strip_prefix(DIRECTIVE).filter(|after| after.starts_with([' ', '\t'])) {
                 let name = after.trim_start().split(|letter: char| !is_name(letter as u8)).next();
-                marks = Marks::new(cpu, name.and_then(|name| cpu.dialects.named(name)));
+                marks = Marks::new(cpu, name.and_then(|name| cpu.dialects.named(name)), true);
             }
             position = text.ceil_char_boundary(start + literal_length(rest.as_bytes()));
             continue;

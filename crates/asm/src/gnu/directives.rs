@@ -292,7 +292,7 @@ impl Reader<'_> {
             }
         }
         if unit.options != before {
-            (unit.grammar.encoded, unit.grammar.templates) = Default::default();
+            unit.grammar.forget();
         }
         Ok(())
     }

@@ -41,6 +41,9 @@ impl Reader<'_> {
             parameters.push(Parameter { name, default, is_required, takes_rest });
             cursor.eat(",");
         }
+        if !self.unit.grammar.spellings(name).is_empty() {
+            self.unit.grammar.forget();
+        }
         match self.macros.insert(name.to_ascii_lowercase(), Rc::new(Macro { parameters, body, span })) {
             Some(old) => Err(Diagnostic::error(span, format!("macro `{name}` is already defined"))
                 .note_at(old.span, "first defined here")),

@@ -26,6 +26,9 @@ impl Markers {
             let original_line = cursor.word().parse().ok()?;
             Some(Marker { line, original_line, path: cursor.text_string().ok()?.into() })
         };
+        if !file.text.starts_with('#') && !file.text.contains("\n#") {
+            return;
+        }
         let markers: Vec<Marker> = file.text.lines().zip(2..).filter_map(marker).collect();
         if !markers.is_empty() {
             self.0.insert(file.id, markers);

@@ -188,6 +188,15 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self, mut cursor: Cursor, following: &mut Statements, conditions: &mut Conditions) -> Outcome {
+        // Most lines have been seen before, whole.
+        if cursor.peek() != b'.'
+            && conditions.is_active()
+            && let Some(known) = self.unit.grammar.encoded.get(cursor.rest()).cloned()
+        {
+            let span = cursor.at(cursor.text.len()).span_from(cursor.position);
+            self.unit.mark_line(span);
+            return self.unit.encoded(&known, span);
+        }
         while let Some((label, span)) = label(&mut cursor) {
             if conditions.is_active() {
                 let name = match label.parse() {
@@ -229,8 +238,10 @@ impl<'a> Reader<'a> {
     /// Whether a statement starts with the words of a directive that the description passes over.
     fn is_ignored(&self, statement: &str) -> bool {
         self.unit.cpu.syntax.ignored.iter().any(|ignored| {
-            let mut words = statement.split_whitespace();
-            ignored.split_whitespace().all(|wanted| words.next().is_some_and(|word| word.eq_ignore_ascii_case(wanted)))
+            let mut words = statement.split_ascii_whitespace();
+            ignored
+                .split_ascii_whitespace()
+                .all(|wanted| words.next().is_some_and(|word| word.eq_ignore_ascii_case(wanted)))
         })
     }
 

@@ -46,6 +46,25 @@ pub enum Arithmetic {
 }
 
 impl Arithmetic {
+    /// As descriptions, C and the assemblers spell it.
+    pub fn sign(self) -> &'static str {
+        match self {
+            Arithmetic::Add => "+",
+            Arithmetic::Subtract => "-",
+            Arithmetic::Multiply => "*",
+            Arithmetic::Divide | Arithmetic::DivideExactly => "/",
+            Arithmetic::Remainder => "%",
+            Arithmetic::And => "&",
+            Arithmetic::Or => "|",
+            Arithmetic::Xor => "^",
+            Arithmetic::ShiftLeft => "<<",
+            Arithmetic::ShiftRight => ">>",
+            Arithmetic::Equal => "==",
+            Arithmetic::Less => "<",
+            Arithmetic::Magnitude => "magnitude",
+        }
+    }
+
     pub fn apply(self, left: i128, right: i128) -> Option<i128> {
         Some(match self {
             Arithmetic::Add => left.wrapping_add(right),
@@ -90,21 +109,57 @@ impl Formula {
 
     /// `None` when a division fails, or the formula holds `Next`, `Literal` or `Option`.
     pub fn evaluate(&self, operand: &impl Fn(OperandId) -> i128, pc: i128) -> Option<i128> {
+        self.evaluate_by(&|leaf| match *leaf {
+            Formula::Operand(id) => Some(operand(id)),
+            Formula::Pc => Some(pc),
+            _ => None,
+        })
+    }
+
+    /// The same, where `leaf` gives whatever is not arithmetic on constants.
+    #[inline]
+    pub fn evaluate_by(&self, leaf: &impl Fn(&Formula) -> Option<i128>) -> Option<i128> {
         match self {
             Formula::Constant(value) => Some(*value),
-            Formula::Operand(id) => Some(operand(*id)),
-            Formula::Pc => Some(pc),
-            Formula::Next | Formula::Literal(_) | Formula::Option(_) => None,
+            Formula::Binary(..) | Formula::SignExtend(..) => self.evaluate_parts(leaf),
+            _ => leaf(self),
+        }
+    }
+
+    /// Apart from [`Formula::evaluate_by`], so that a leaf costs no call.
+    fn evaluate_parts(&self, leaf: &impl Fn(&Formula) -> Option<i128>) -> Option<i128> {
+        match self {
             Formula::Binary(operation, sides) => {
-                operation.apply(sides[0].evaluate(operand, pc)?, sides[1].evaluate(operand, pc)?)
+                operation.apply(sides[0].evaluate_by(leaf)?, sides[1].evaluate_by(leaf)?)
             }
-            Formula::SignExtend(value, width) => Some(signed(value.evaluate(operand, pc)? as u128, *width)),
+            Formula::SignExtend(value, width) => Some(signed(value.evaluate_by(leaf)? as u128, *width)),
+            _ => None,
         }
     }
 
     /// The value of a formula of one variable.
     pub fn at(&self, variable: i128, pc: i128) -> Option<i128> {
         self.evaluate(&|_| variable, pc)
+    }
+
+    /// The multiples of the variable, of `pc` and of 1 that this adds up, if that is all it does.
+    pub fn linear(&self) -> Option<[i128; 3]> {
+        let Formula::Binary(operation @ (Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply), sides) = self
+        else {
+            return match self {
+                Formula::Operand(_) => Some([1, 0, 0]),
+                Formula::Pc => Some([0, 1, 0]),
+                Formula::Constant(value) => Some([0, 0, *value]),
+                _ => None,
+            };
+        };
+        match (operation, sides[0].linear()?, sides[1].linear()?) {
+            (Arithmetic::Multiply, [0, 0, factor], other) | (Arithmetic::Multiply, other, [0, 0, factor]) => {
+                Some(other.map(|count| count.wrapping_mul(factor)))
+            }
+            (Arithmetic::Multiply, ..) => None,
+            (_, left, right) => Some(std::array::from_fn(|at| operation.apply(left[at], right[at]).unwrap_or(0))),
+        }
     }
 
     /// Replaces each part for which `replace` gives a formula, from the top down.

@@ -49,7 +49,9 @@ fn decoding_inverts_encoding_and_patches_agree() {
             // It may be read as an alias, which `load` has checked to behave alike.
             let is_alias = fixed_bits(&decoded.rule) >= fixed_bits(&rule);
             assert!(decoded.rule.span == rule.span || is_alias, "{context}");
-            assert!(decoder.decode(&units[..units.len() - 1], pc).is_none(), "{context}");
+            // What is left without the last unit can only be a lone prefix, which has no effect to run.
+            let cut = decoder.decode(&units[..units.len() - 1], pc);
+            assert!(cut.is_none_or(|cut| cut.rule.effect.is_none() && cpu.length(&cut.rule) == 1), "{context}");
 
             for operand in rule.encoding.fields.iter().map(|field| field.operand) {
                 let (mut other, index) = (decoded.clone(), operand.as_u32() as usize);

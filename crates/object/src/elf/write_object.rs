@@ -5,6 +5,7 @@ use isacc_cpu::Cpu;
 use isacc_source::Diagnostic;
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
+use rustc_hash::FxHashMap;
 
 use super::container::{Container, Home, unwritable};
 use super::numbering::{Numbered, Numbering};
@@ -83,9 +84,12 @@ fn write(cpu: &Cpu, object: &Object) -> Result<Vec<u8>, String> {
 /// A section's bytes with the addends in their fields; `None` if they have to be explicit after all.
 fn with_addends(cpu: &Cpu, section: &Section, numbers: &[Numbered]) -> Option<Vec<u8>> {
     let (mut bytes, memory) = (section.bytes.clone(), section.kind.memory(cpu));
+    let mut patches = FxHashMap::default();
     for numbered in numbers {
         let field = &mut bytes[numbered.offset as usize * cpu.memories[memory].bytes_per_unit()..];
-        numbered.named?.patch.as_ref()?.keep_addend(cpu, memory, field, numbered.addend)?;
+        let patch = numbered.named?.patch.as_ref()?;
+        let patch = patches.entry(numbered.number).or_insert_with(|| patch.for_addends());
+        patch.apply_to_bytes(cpu, memory, field, numbered.addend.into(), 0).ok()?;
     }
     Some(bytes)
 }
