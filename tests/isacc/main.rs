@@ -7,6 +7,7 @@ mod cc;
 mod closures;
 mod commands;
 mod cpus;
+mod csmith;
 mod debugging;
 mod dialects;
 mod explain;
@@ -27,6 +28,7 @@ mod whole_program;
 mod workbench;
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -36,6 +38,13 @@ const HELLO: &str = "#include <stdio.h>\nint main(void) { printf(\"%s %d\\n\", \
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The seeds of a random test. `ISACC_SEEDS=0..500` asks for others than the usual ones.
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("ISACC_SEEDS") else { return usual };
+    let (first, end) = range.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 /// A folder to run commands in, for `riscv32` unless they say otherwise.

@@ -141,10 +141,9 @@ fn compare_generated(target: &str, width: u32, seeds: std::ops::Range<u64>) {
     assert!(compared * 4 > seeds.count() * 3, "the evaluator passed over all but {compared}");
 }
 
-/// `ISACC_SEEDS` asks for more programs.
 #[test]
 fn generated_programs_agree_with_the_evaluator() {
-    compare_generated("riscv32", 32, 0..std::env::var("ISACC_SEEDS").map_or(40, |count| count.parse().unwrap()));
+    compare_generated("riscv32", 32, crate::seeds(0..40));
 }
 
 #[test]

@@ -1,6 +1,4 @@
 //! On a CPU invented at random, compiled programs agree with the IR interpreter, or `check` says what is missing.
-//!
-//! `ISACC_SEEDS=0..500` tries other CPUs than the usual 25.
 
 mod design;
 
@@ -120,9 +118,7 @@ fn try_cpu(seed: u64) -> Result<bool, String> {
 
 #[test]
 fn invented_cpus_run_c_or_say_what_they_lack() {
-    let range = std::env::var("ISACC_SEEDS").unwrap_or("0..25".into());
-    let (first, end) = range.split_once("..").unwrap();
-    let outcomes: Vec<_> = (first.parse().unwrap()..end.parse::<u64>().unwrap()).into_par_iter().map(try_cpu).collect();
+    let outcomes: Vec<_> = crate::seeds(0..25).into_par_iter().map(try_cpu).collect();
     let failures = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()));
     let capable = outcomes.iter().filter(|outcome| outcome == &&Ok(true)).count();
     println!("{capable} of {} CPUs ran C, and {} failed", outcomes.len(), failures.len());
