@@ -65,3 +65,21 @@ impl Cache {
         }
     }
 }
+
+/// One result, which is never found where there is no cache.
+pub(crate) struct Entry<'a> {
+    pub cache: Option<&'a Cache>,
+    /// Says what the entry is about, so that a new one replaces the old.
+    pub name: String,
+    pub inputs: u128,
+}
+
+impl Entry<'_> {
+    pub fn recall(&self) -> Option<Vec<u8>> {
+        self.cache?.get(&self.name, self.inputs)
+    }
+
+    pub fn keep(&self, contents: &[u8]) {
+        self.cache.inspect(|cache| cache.put(&self.name, self.inputs, contents));
+    }
+}

@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::Args;
 use isacc::emu::Machine;
 use isacc::object::{Program, elf};
-use isacc::{Debugging, Input, Toolchain};
+use isacc::{Debugging, Input, Language, Toolchain};
 
 use super::build::{Shared, with_suffix};
 use super::debug::{self, Loaded};
@@ -95,7 +95,7 @@ pub fn load(
     debugging: Debugging,
 ) -> Outcome<Option<Program>> {
     if let [path] = &shared.inputs[..]
-        && isacc::Language::of(path).is_none()
+        && Language::of(path).is_none()
         && !super::hare::is_root(path, shared.test)
     {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin")) {
@@ -114,7 +114,7 @@ pub fn load(
         options.compile.debugging = debugging;
     }
     let inputs = shared.read(session, toolchain, &options)?;
-    let program = if let [Input::Hare(_)] = inputs[..] {
+    let program = if inputs.iter().all(|input| matches!(input, Input::Hare(_) | Input::Source(_, Language::C))) {
         // It may be in the cache.
         let executable = session.attempt(|diagnostics| toolchain.build_executable(&inputs, &options, diagnostics))?;
         elf::read_program(toolchain.cpu(), "the program", &executable)?

@@ -5,6 +5,7 @@
 //! becomes internal, so the optimizer may do as it likes with it. The module is one object in
 //! the link. A link of objects alone is the same, with only the runtime in the module.
 
+mod executable;
 mod gather;
 mod linux;
 mod outside;

@@ -155,6 +155,30 @@ fn the_cache_of_back_ends_costs_only_time() {
 }
 
 #[test]
+fn a_program_is_compiled_again_exactly_when_something_changes() {
+    let text = "#include <stdio.h>\n#include <n.h>\nint main(void) { printf(\"%d %s\", N + M, __DATE__ + 7); }";
+    let folder = Folder::with(&[("a.c", text), ("first/other.h", ""), ("second/n.h", "#define N 1")]);
+    let run = |flags: &str, epoch: &str| {
+        let mut command = folder.command(&format!("run --time -Ifirst -Isecond {flags} a.c"));
+        let finished = command.env("ISACC_CACHE", "cache").env("SOURCE_DATE_EPOCH", epoch).output().unwrap();
+        let [output, times] = [finished.stdout, finished.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        format!("{output} {}", if times.contains("generate") { "compiled" } else { "kept" })
+    };
+    assert_eq!([run("-DM=0", "0"), run("-DM=0", "5")], ["1 1970 compiled", "1 1970 kept"]);
+    assert_eq!([run("-DM=0", "40000000"), run("-DM=1", "0")], ["1 1971 compiled", "2 1970 compiled"]);
+    fs::write(folder.path("second/n.h"), "#define N 2").unwrap();
+    assert_eq!(run("-DM=1", "0"), "3 1970 compiled");
+    fs::write(folder.path("first/n.h"), "#define N 3").unwrap();
+    assert_eq!([run("-DM=1", "0"), run("-DM=1", "0")], ["4 1970 compiled", "4 1970 kept"]);
+    let included = r#"extern char N; __asm__(".data; N: .incbin \"byte\"; .text");"#;
+    fs::write(folder.path("first/n.h"), included).unwrap();
+    for byte in [5, 6] {
+        fs::write(folder.path("byte"), [byte]).unwrap();
+        assert_eq!(run("-DM=0", "0"), format!("{byte} 1970 compiled"));
+    }
+}
+
+#[test]
 fn no_language_depends_on_the_folder_or_the_threads() {
     let hare = "use fmt;\nexport fn main() void = { fmt::println(1, \"a\")!; };";
     let sources = [("a.c", HELLO), ("a.ha", hare), ("a.scm", include_str!("../../examples/closures/calculator.scm"))];
