@@ -35,8 +35,8 @@ impl Splice {
     }
 
     /// Adds an operand to the end of a line.
-    pub fn append(operand: Operand, text: &mut String, splices: &mut Vec<Splice>) {
-        splices.push(Splice { position: text.len(), operand });
+    pub fn append(operand: Operand, text: &mut String, splices: &mut impl Extend<Splice>) {
+        splices.extend([Splice { position: text.len(), operand }]);
         text.push(SPLICE.into());
     }
 }

@@ -84,9 +84,9 @@ impl Unit<'_> {
 
     /// Adds an instruction in the way that its text would be, which may be shorter.
     pub fn respell(&mut self, step: &Step, span: Span) -> Outcome {
-        let mut line = Expansion { first_line: Expression::Here, text: String::new(), splices: Vec::new() };
+        let mut line = Expansion::new(Expression::Here);
         let mut speller = Speller { cpu: self.cpu, choices: &[], operands: &step.operands };
-        let mut written = SmallVec::new();
+        let mut written = SmallVec::with_capacity(step.rule.syntax.len());
         speller.spell_all(Pattern { syntax: &step.rule.syntax, operands: &step.rule.operands }, &mut written);
         for part in &written {
             match part {
@@ -304,7 +304,7 @@ impl<'a> Search<'a, '_> {
         so_far: &mut Candidate,
     ) -> Result<Candidates, Refusal> {
         let first_line = Expression::Here.plus(-i128::from(so_far.length));
-        let mut text = Expansion { first_line, text: String::new(), splices: Vec::new() };
+        let mut text = Expansion::new(first_line);
         let mut largest = 0;
         for piece in pieces {
             match piece {
@@ -431,10 +431,14 @@ struct Expansion {
     /// The pseudo-instruction's address, as seen from this line.
     first_line: Expression,
     text: String,
-    splices: Vec<Splice>,
+    splices: SmallVec<[Splice; 2]>,
 }
 
 impl Expansion {
+    fn new(first_line: Expression) -> Expansion {
+        Expansion { first_line, text: String::with_capacity(48), splices: SmallVec::new() }
+    }
+
     fn push(&mut self, part: &Written) {
         match part {
             Written::Text(text) => self.text += text,

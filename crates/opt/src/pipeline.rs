@@ -4,7 +4,9 @@
 //! finished, so the result does not depend on the number of threads.
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::{Definition, Function, Level, Linkage, Module, Operation, Signature, SymbolId, verify_function};
+use isacc_ir::{
+    Definition, Function, Inlining, Level, Linkage, Module, Operation, Signature, SymbolId, verify_function,
+};
 use rayon::prelude::*;
 
 use crate::Options;
@@ -38,11 +40,18 @@ pub fn run(module: &mut Module, options: &Options) {
     references::mark_named_in_assembly(module);
     references::remove_unreachable(module);
     let mut program = Program { facts: variables::declared(module), module, options };
-    program.each_function(enter_ssa);
-    if options.level == Level::None {
+    let is_forced = |(_, function): (_, &Function)| function.attributes.inlining == Inlining::Always;
+    if options.level == Level::None && !references::functions(program.module).any(is_forced) {
+        program.each_function(|body| {
+            enter_ssa(body);
+            lower_plainly(body);
+        });
+    } else if options.level == Level::None {
+        program.each_function(enter_ssa);
         program.inline(Appetite::Forced, false);
         program.each_function(lower_plainly);
     } else {
+        program.each_function(enter_ssa);
         program.survey();
         program.inline(Appetite::at(options.level), true);
         // The second round sees the calls that became direct, and the callers that went away.

@@ -39,8 +39,14 @@ impl Interval {
     }
 
     pub fn absorb(&mut self, other: &Interval) {
+        // From the back, so that each stretch of this one moves once, however long it is.
+        let mut end = self.0.len();
         self.0.extend_from_slice(&other.0);
-        self.0.sort();
+        for (index, &segment) in other.0.iter().enumerate().rev() {
+            let start = self.0[..end].partition_point(|own| *own <= segment);
+            self.0.copy_within(start..end, start + index + 1);
+            (self.0[start + index], end) = (segment, start);
+        }
     }
 
     pub fn length(&self) -> u32 {

@@ -85,6 +85,7 @@ pub fn emit(
     let namer = |kind: &str, number| subject.label(kind, number);
     let mut emitter = Emitter::new(snippets, &namer, scratch);
     let order = layout::arrange(&mut function, emitter.planner.goal(), available);
+    emitter.lines.reserve(order.iter().map(|&block| function.blocks[block].instructions.len() * 5 / 4 + 2).sum());
     let live_in = function.live_in();
     let mut named: SecondaryMap<Block, Vec<Name>> = SecondaryMap::new();
     let placed: FxHashSet<Block> = order.iter().copied().collect();
