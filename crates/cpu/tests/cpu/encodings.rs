@@ -15,12 +15,22 @@ fn argument(cpu: &Cpu, rule: &Rule, operand: OperandId, pc: u64, random: &mut fa
         OperandKind::Sized(size) if random.u8(..4) == 0 => {
             (i128::from(random.u16(..)) << random.u32(..size.width)) ^ random.i128(-1..=0)
         }
+        OperandKind::Sized(size) if random.u8(..4) == 0 => size.range().end() - i128::from(random.u8(..)),
         kind => {
             let base = if kind == OperandKind::Address && random.bool() { pc } else { 0 };
             i128::from(base) + (i128::from(random.i64(..) >> random.u32(..64)) << random.u32(..3))
         }
     };
-    (0..10_000).map(candidate).find(|&value| cpu.fits(rule, operand, value, pc).is_ok()).expect("some value fits")
+    let found = (0..10_000).map(candidate).find(|&value| cpu.takes(rule, operand, value, pc));
+    found.unwrap_or_else(|| panic!("{}: nothing fits {operand} of {:?}", cpu.name, rule.syntax))
+}
+
+/// Some registers need an instruction's optional word, and others its absence.
+fn has_registers(cpu: &Cpu, rule: &Rule) -> bool {
+    rule.operands.iter().all(|(id, operand)| match operand.kind {
+        OperandKind::Register(file) => cpu.files[file].members.iter().any(|member| rule.can_name(id, member)),
+        _ => true,
+    })
 }
 
 fn fixed_bits(rule: &Rule) -> u32 {
@@ -35,7 +45,10 @@ fn decoding_inverts_encoding_and_patches_agree() {
         let cpu = load(&path);
         let decoder = Decoder::new(&cpu);
         for id in cpu.instructions().flat_map(|id| [id; 40]) {
-            let rule = cpu.flatten(id, &cpu.choose(id, &mut |count| random.usize(..count)));
+            let choices = cpu.choose(id, &mut |count| random.usize(..count));
+            let mut forms =
+                [Some(cpu.flatten(id, &choices)), cpu.flatten_unprefixed(id, &choices)].into_iter().flatten();
+            let Some(rule) = forms.find(|rule| has_registers(&cpu, rule)) else { continue };
             let pc = random.u64(..cpu.code_memory().size.min(1 << 20) as u64) & !3;
             let arguments =
                 rule.operands.keys().map(|operand| argument(&cpu, &rule, operand, pc, &mut random)).collect();
