@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::cursor::{Cursor, is_word};
 use crate::game::Names;
-use crate::instructions::Encoded;
+use crate::instructions::Encodings;
 use crate::mnemonic::{Start, can_start};
 use crate::parse::Splice;
 use crate::shapes::Shapes;
@@ -77,8 +77,7 @@ pub struct Grammar<'a> {
     /// For each spelling, the letters that it must start with.
     starts: Vec<Start>,
     by_mnemonic: FxHashMap<Box<str>, Rc<[Spelling]>>,
-    /// The instructions of each line so far that names no symbol and has the same bits at any address.
-    pub encoded: FxHashMap<Box<str>, Rc<Encoded>>,
+    pub encodings: Encodings,
     pub shapes: Shapes<'a>,
     pub templates: Templates,
 }
@@ -94,14 +93,14 @@ impl<'a> Grammar<'a> {
             shapes: Shapes::new(cpu, &registers),
             registers,
             by_mnemonic: FxHashMap::default(),
-            encoded: FxHashMap::default(),
+            encodings: Encodings::default(),
             templates: Templates::default(),
         }
     }
 
     /// Forgets what lines became, when the same text may now mean something else.
     pub fn forget(&mut self) {
-        (self.encoded, self.templates) = Default::default();
+        (self.encodings, self.templates) = Default::default();
     }
 
     /// The spellings that a line with this first word may have, in the description's order.

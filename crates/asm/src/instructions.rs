@@ -1,9 +1,8 @@
 //! Adds instructions to a unit: as bits where these are known, and otherwise for layout and linking to finish.
 
-use std::rc::Rc;
-
-use isacc_cpu::{Cpu, Instruction, Units};
+use isacc_cpu::{Cpu, Instruction};
 use isacc_source::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::grammar::Line;
@@ -13,23 +12,38 @@ use crate::symbols::Definition;
 use crate::templates::Selection;
 use crate::unit::{Outcome, Unit};
 
-/// The bits of a line that has the same ones at any address.
-pub struct Encoded {
-    units: Units,
-    /// The lengths of its instructions, joined by `|`.
-    lengths: u64,
+/// The lines so far that name no symbol and have the same bits at any address.
+#[derive(Default)]
+pub struct Encodings {
+    by_text: FxHashMap<SmallVec<[u8; 32]>, Encoded>,
+    units: Vec<u64>,
 }
 
-impl Encoded {
-    fn of(cpu: &Cpu, candidate: &Candidate) -> Option<Encoded> {
+/// Where a line's units are among the [`Encodings`].
+#[derive(Clone, Copy)]
+pub struct Encoded {
+    start: u32,
+    end: u32,
+    /// The lengths of its instructions, joined by `|`.
+    lengths: u32,
+}
+
+impl Encodings {
+    pub fn find(&self, text: &str) -> Option<Encoded> {
+        self.by_text.get(text.as_bytes()).copied()
+    }
+
+    fn add(&mut self, cpu: &Cpu, text: &str, candidate: &Candidate) -> Option<Encoded> {
         let is_whole = candidate.guards.is_empty() && candidate.literals.is_empty() && !candidate.steps.is_empty();
-        let mut encoded = is_whole.then(|| Encoded { units: Units::new(), lengths: 0 })?;
+        let (start, mut lengths) = (self.units.len().try_into().ok().filter(|_| is_whole)?, 0);
         for step in &candidate.steps {
             let instruction = Instruction { arguments: step.constant_arguments()?, rule: step.rule.clone() };
             let units = cpu.encode(&instruction, 0).ok()?;
-            encoded.lengths |= units.len() as u64;
-            encoded.units.extend_from_slice(&units);
+            lengths |= units.len() as u32;
+            self.units.extend_from_slice(&units);
         }
+        let encoded = Encoded { start, end: self.units.len().try_into().ok()?, lengths };
+        self.by_text.insert(SmallVec::from_slice(text.as_bytes()), encoded);
         Some(encoded)
     }
 }
@@ -38,8 +52,8 @@ impl Unit<'_> {
     /// Reads and adds an instruction or a pseudo-instruction.
     pub fn instruction(&mut self, line: Line, span: Span) -> Outcome {
         let (text, is_plain) = (line.cursor.rest(), line.splices.is_empty() && line.names.is_none());
-        if is_plain && let Some(known) = self.grammar.encoded.get(text).cloned() {
-            return self.encoded(&known, span);
+        if is_plain && let Some(known) = self.grammar.encodings.find(text) {
+            return self.encoded(known, span);
         }
         let outline = self.grammar.shapes.outline(line, &self.symbols);
         if let Some(selection) = outline.as_ref().and_then(|outline| self.select_by_template(line, outline, span))
@@ -52,10 +66,9 @@ impl Unit<'_> {
         if let [only] = &candidates[..]
             && is_plain
             && self.symbols.uses == uses
-            && let Some(known) = Encoded::of(self.cpu, only).map(Rc::new)
+            && let Some(known) = self.grammar.encodings.add(self.cpu, text, only)
         {
-            self.grammar.encoded.insert(text.into(), known.clone());
-            return self.encoded(&known, span);
+            return self.encoded(known, span);
         }
         candidates.iter_mut().for_each(|candidate| self.literals.append(&mut candidate.literals));
         match &mut candidates[..] {
@@ -103,9 +116,12 @@ impl Unit<'_> {
         })
     }
 
-    pub fn encoded(&mut self, Encoded { units, lengths }: &Encoded, span: Span) -> Outcome {
-        self.admit(*lengths, span)?;
-        self.as_code(|unit| unit.repeat(units, 1, span))
+    pub fn encoded(&mut self, Encoded { start, end, lengths }: Encoded, span: Span) -> Outcome {
+        self.admit(lengths.into(), span)?;
+        let units = std::mem::take(&mut self.grammar.encodings.units);
+        let outcome = self.as_code(|unit| unit.repeat(&units[start as usize..end as usize], 1, span));
+        self.grammar.encodings.units = units;
+        outcome
     }
 
     /// Prepares for instructions with these lengths, joined by `|`.

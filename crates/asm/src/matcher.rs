@@ -44,6 +44,8 @@ pub struct Seen {
 
 type ByPosition<Read> = SmallVec<[(usize, Option<Read>); 4]>;
 
+pub type Readings = SmallVec<[Reading; 1]>;
+
 /// A line is read quickly, and only if nothing matches, again with care.
 pub enum Manner<'a> {
     Quick(Seen),
@@ -76,7 +78,7 @@ pub struct Matcher<'a, 'b> {
     /// Allows registers in the other case, and a label with a register's name.
     pub lenient: bool,
     pub manner: &'b mut Manner<'a>,
-    pub found: &'b mut Vec<Reading>,
+    pub found: &'b mut Readings,
     /// Present while a line stands for its shape.
     pub notes: Option<Notes<'a, 'b>>,
     pub reading: Reading,

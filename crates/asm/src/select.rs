@@ -16,7 +16,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::cursor::{Cursor, Origin};
 use crate::expression::Expression;
 use crate::grammar::{Grammar, Line, Pattern, Reading};
-use crate::matcher::{Furthest, Manner, Matcher, Seen};
+use crate::matcher::{Furthest, Manner, Matcher, Readings, Seen};
 use crate::mismatch;
 use crate::parse::Splice;
 use crate::section::Place;
@@ -126,7 +126,7 @@ impl<'a> Search<'a, '_> {
         manner: &mut Manner<'a>,
     ) -> Option<Result<Candidates, Refusal>> {
         let spellings = self.unit.grammar.spellings({ line.cursor }.word());
-        let (mut kept, mut refusal, mut found) = (Candidates::new(), None, Vec::new());
+        let (mut kept, mut refusal, mut found) = (Candidates::new(), None, Readings::new());
         let (mut first_reading, mut tried) = (None, SmallVec::<[_; 2]>::new());
         let shape = outline.map(|outline| (self.unit.grammar.shapes.shape(outline), outline));
         for (index, &spelling) in spellings.iter().enumerate() {
@@ -135,7 +135,7 @@ impl<'a> Search<'a, '_> {
             }
             self.read(Question { line, lenient, spelling, index, shape }, manner, &mut found);
             for reading in found.drain(..) {
-                let expressions = reading.expressions.clone();
+                let expressions = SmallVec::from_slice(&reading.expressions);
                 let has_fewer = |first: &SmallVec<[usize; 2]>| {
                     first.len() > expressions.len() && expressions.iter().all(|start| first.contains(start))
                 };
@@ -148,7 +148,7 @@ impl<'a> Search<'a, '_> {
                 }
                 let (spelling, reading) = crate::dialect::original(self.unit.cpu, spelling, reading);
                 // Two spellings of one thing may read the same text.
-                let meaning = (spelling, reading.choices.clone());
+                let meaning = (spelling, SmallVec::<[RuleId; 8]>::from_slice(&reading.choices));
                 if tried.contains(&meaning) {
                     continue;
                 }
@@ -166,7 +166,7 @@ impl<'a> Search<'a, '_> {
         if kept.is_empty() { refusal.map(Err) } else { Some(Ok(kept)) }
     }
 
-    fn read(&mut self, question: Question, manner: &mut Manner<'a>, found: &mut Vec<Reading>) {
+    fn read(&mut self, question: Question, manner: &mut Manner<'a>, found: &mut Readings) {
         let Question { line, lenient, spelling, index, shape } = question;
         let Unit { cpu, grammar: Grammar { vocabulary, registers, shapes, .. }, symbols, .. } = &mut *self.unit;
         let (reading, notes) = (Reading::default(), None);

@@ -39,10 +39,33 @@ pub struct Token {
     pub class: Class,
 }
 
+/// Text that is looked up for nearly every line, and so is kept off the heap.
+#[derive(Clone, Copy)]
+pub struct Key {
+    length: u8,
+    bytes: [u8; 63],
+}
+
+impl Key {
+    pub const EMPTY: Key = Key { length: 0, bytes: [0; 63] };
+
+    /// `None` when it would be too long.
+    #[inline]
+    pub fn push(&mut self, more: &[u8]) -> Option<()> {
+        self.bytes[self.length.into()..].get_mut(..more.len())?.copy_from_slice(more);
+        self.length += more.len() as u8;
+        Some(())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+}
+
 /// A line, and the tokens that its shape leaves out.
 pub struct Outline {
     start: usize,
-    key: SmallVec<[u8; 64]>,
+    key: Key,
     pub tokens: SmallVec<[Token; 6]>,
 }
 
@@ -221,13 +244,13 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    /// `None` for a line in the game's dialect, or one whose words could be part of something else.
+    /// `None` for a long line, one in the game's dialect, or one whose words could be part of something else.
     pub fn outline(&self, Line { mut cursor, splices, names }: Line, symbols: &Symbols) -> Option<Outline> {
         if names.is_some() {
             return None;
         }
         let (text, mut copied) = (cursor.text.as_bytes(), cursor.position);
-        let mut outline = Outline { start: copied, key: SmallVec::new(), tokens: SmallVec::new() };
+        let mut outline = Outline { start: copied, key: Key::EMPTY, tokens: SmallVec::new() };
         cursor.word();
         while let Some(&byte) = text.get(cursor.position) {
             let start = cursor.position;
@@ -235,22 +258,22 @@ impl<'a> Shapes<'a> {
                 b' ' | b'\t' | b',' => cursor.position += 1,
                 b'"' | b'\'' | HEXADECIMAL => return None,
                 _ if let Some(class) = self.classify(&mut cursor, splices, symbols) => {
-                    outline.key.extend_from_slice(&text[std::mem::replace(&mut copied, cursor.position)..start]);
+                    outline.key.push(&text[std::mem::replace(&mut copied, cursor.position)..start])?;
                     let [low, middle, high, _] = class.0.to_le_bytes();
-                    outline.key.extend_from_slice(&[CLASS_MARK, low, middle, high]);
+                    outline.key.push(&[CLASS_MARK, low, middle, high])?;
                     outline.tokens.push(Token { place: start..cursor.position, class });
                 }
                 _ => {}
             }
         }
-        outline.key.extend_from_slice(&text[copied..]);
+        outline.key.push(&text[copied..])?;
         Some(outline)
     }
 
     pub fn shape(&mut self, outline: &Outline) -> ShapeId {
-        self.by_key.get(&outline.key[..]).copied().unwrap_or_else(|| {
+        self.by_key.get(outline.key.bytes()).copied().unwrap_or_else(|| {
             let shape = self.recipes.push(Vec::new());
-            self.by_key.insert(outline.key[..].into(), shape);
+            self.by_key.insert(outline.key.bytes().into(), shape);
             shape
         })
     }

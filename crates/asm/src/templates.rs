@@ -8,14 +8,13 @@ use std::rc::Rc;
 
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::cursor::{Cursor, Origin, is_word};
 use crate::expression::Expression;
 use crate::grammar::Line;
 use crate::parse::Splice;
 use crate::select::Candidates;
-use crate::shapes::{Class, Outline};
+use crate::shapes::{Class, Key, Outline};
 use crate::step::{Operand, Step};
 use crate::symbols::{Definition, NameId};
 use crate::unit::Unit;
@@ -125,9 +124,9 @@ impl Unit<'_> {
     }
 
     fn template(&mut self, Hole { before, after }: Hole) -> Option<Rc<Template>> {
-        let mut key = SmallVec::<[u8; 64]>::new();
-        [before, Splice::MARK, after].iter().for_each(|part| key.extend_from_slice(part.as_bytes()));
-        if let Some(known) = self.grammar.templates.get(&key[..]) {
+        let mut key = Key::EMPTY;
+        [before, Splice::MARK, after].iter().try_for_each(|part| key.push(part.as_bytes()))?;
+        if let Some(known) = self.grammar.templates.get(key.bytes()) {
             return known.clone();
         }
         let (text, placeholder) = ([before, Splice::MARK, after].concat(), self.symbols.unlisted("", true));
@@ -140,7 +139,7 @@ impl Unit<'_> {
         let is_alone = earlier == (self.symbols.uses, self.symbols.entries.len());
         let template = |candidates| Rc::new(Template { placeholder: Some(placeholder), candidates });
         let template = chosen.ok().filter(|_| is_alone).map(template);
-        self.grammar.templates.insert(key[..].into(), template.clone());
+        self.grammar.templates.insert(key.bytes().into(), template.clone());
         template
     }
 }

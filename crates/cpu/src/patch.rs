@@ -158,15 +158,18 @@ impl Patch {
         if let Some(&known) = cpu.equivalences.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return known;
         }
-        let agrees = self.essence(cpu, memory) == other.essence(cpu, memory)
-            || self.agrees_on_samples(addresses, other, cpu, memory);
+        // Patches that are nearly alike differ at the ends of their fields.
+        let ends = [self, other].into_iter().flat_map(|patch| &patch.0.fields).map(|field| field.size.width - 1);
+        let agree = |powers: &mut dyn Iterator<Item = Width>| self.agrees_around(powers, addresses, other, cpu, memory);
+        let agrees = agree(&mut ends.filter(|&end| end < addresses))
+            && (self.essence(cpu, memory) == other.essence(cpu, memory) || agree(&mut (0..addresses)));
         cpu.equivalences.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, agrees);
         agrees
     }
 
     /// The fields, and for each bit in the order of memory the field and bit that it gets. Most patches that do
     /// the same differ only in how they group their words and sums, which this leaves out.
-    fn essence(&self, cpu: &Cpu, memory: MemoryId) -> (Vec<(Formula, Size)>, Vec<Option<(usize, Width)>>) {
+    fn essence(&self, cpu: &Cpu, memory: MemoryId) -> impl PartialEq {
         let (unit, mut bits) = (cpu.memories[memory].unit as usize, Vec::new());
         for word in &self.0.words {
             let own = Vec::from_iter(word.iter().rev().flat_map(|&piece| {
@@ -183,10 +186,17 @@ impl Patch {
             }
         }
         bits.truncate(bits.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-        (self.0.fields.iter().map(|field| (tidied(&field.formula), field.size)).collect(), bits)
+        (self.0.fields.iter().map(|field| (tidied(&field.formula), field.size)).collect::<Vec<_>>(), bits)
     }
 
-    fn agrees_on_samples(&self, addresses: Width, other: &Patch, cpu: &Cpu, memory: MemoryId) -> bool {
+    fn agrees_around(
+        &self,
+        powers: impl Iterator<Item = Width>,
+        addresses: Width,
+        other: &Patch,
+        cpu: &Cpu,
+        memory: MemoryId,
+    ) -> bool {
         let length = self.length(cpu, memory).max(other.length(cpu, memory)) as usize;
         let result = |patch: &Patch, value: i128, pc: u64| {
             let fitted = patch.fitted(cpu, memory, value, pc)?;
@@ -199,10 +209,7 @@ impl Patch {
         };
         let elsewhere = 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address.min(addresses)) as u64;
         let is_relative = [self, other].iter().any(|patch| patch.0.is_relative(OperandId::FIRST));
-        // Patches that are nearly alike differ at the ends of their fields, so those come first.
-        let ends = [self, other].into_iter().flat_map(|patch| &patch.0.fields).map(|field| field.size.width - 1);
-        let powers = (ends.filter(|&end| end < addresses).chain(0..addresses))
-            .flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
+        let powers = powers.flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
         powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).all(|distance| {
             agree(distance, elsewhere)
                 && agree(distance, 0)

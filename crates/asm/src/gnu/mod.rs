@@ -191,11 +191,11 @@ impl<'a> Reader<'a> {
         // Most lines have been seen before, whole.
         if cursor.peek() != b'.'
             && conditions.is_active()
-            && let Some(known) = self.unit.grammar.encoded.get(cursor.rest()).cloned()
+            && let Some(known) = self.unit.grammar.encodings.find(cursor.rest())
         {
             let span = cursor.at(cursor.text.len()).span_from(cursor.position);
             self.unit.mark_line(span);
-            return self.unit.encoded(&known, span);
+            return self.unit.encoded(known, span);
         }
         while let Some((label, span)) = label(&mut cursor) {
             if conditions.is_active() {
