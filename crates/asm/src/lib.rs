@@ -1,13 +1,15 @@
 //! The assembler and disassembler, for any described CPU.
 //!
 //! A reader (`gnu`, `game`, or `compiled` for a compiler's items) fills in a `unit`. Lines of
-//! instructions go through `matcher` and `select`. Then `layout` sizes whatever depends on
+//! instructions go through `matcher` and `select`, unless `instructions`, `templates` or `shapes` has
+//! met their like. Then `layout` sizes whatever depends on
 //! addresses, and `finish` turns what is left into bits and relocations.
 
 mod compiled;
 mod cursor;
 mod dialect;
 mod disassemble;
+mod expansion;
 mod explain;
 mod expression;
 mod finish;

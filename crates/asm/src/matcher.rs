@@ -47,6 +47,7 @@ type ByPosition<Read> = SmallVec<[(usize, Option<Read>); 4]>;
 pub type Readings = SmallVec<[Reading; 1]>;
 
 /// A line is read quickly, and only if nothing matches, again with care.
+#[expect(clippy::large_enum_variant, reason = "it lives on the stack, once for each line")]
 pub enum Manner<'a> {
     Quick(Seen),
     Careful(Furthest<'a>),

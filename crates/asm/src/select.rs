@@ -4,25 +4,21 @@
 //! one that is known not to is dropped. The rest depend on addresses, and are all kept for layout
 //! to choose from. A pseudo-instruction's lines go through the same search.
 
-use std::fmt::Write;
-
 use cranelift_entity::EntityRef;
-use isacc_cpu::{
-    Cpu, Formula, LinePiece, OperandId, OperandKind, Pseudo, PseudoId, Rule, RuleId, Spelling, SyntaxPiece,
-};
+use isacc_cpu::{Cpu, Formula, LinePiece, OperandKind, Pseudo, PseudoId, Rule, RuleId, Spelling};
 use isacc_source::{Diagnostic, Span};
 use smallvec::{SmallVec, smallvec};
 
 use crate::cursor::{Cursor, Origin};
+use crate::expansion::{Expansion, Operands, Written};
 use crate::expression::Expression;
-use crate::grammar::{Grammar, Line, Pattern, Reading};
+use crate::grammar::{Grammar, Line, Reading};
 use crate::matcher::{Furthest, Manner, Matcher, Readings, Seen};
 use crate::mismatch;
-use crate::parse::Splice;
 use crate::section::Place;
 use crate::shapes::{Notes, Outline, ShapeId};
 use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
-use crate::unit::{Outcome, Unit};
+use crate::unit::Unit;
 
 const DEEPEST: u32 = 32;
 /// The lines that one statement may expand to, counting those that are tried and dropped.
@@ -80,24 +76,6 @@ impl Unit<'_> {
             Formula::Option(index) => Expression::Number(self.options[index].into()),
             _ => Expression::Here,
         }
-    }
-
-    /// Adds an instruction in the way that its text would be, which may be shorter.
-    pub fn respell(&mut self, step: &Step, span: Span) -> Outcome {
-        let mut line = Expansion::new(Expression::Here);
-        let mut speller = Speller { cpu: self.cpu, choices: &[], operands: &step.operands };
-        let mut written = SmallVec::with_capacity(step.rule.syntax.len());
-        speller.spell_all(Pattern { syntax: &step.rule.syntax, operands: &step.rule.operands }, &mut written);
-        for part in &written {
-            match part {
-                Written::Value(Operand { value: Expression::Number(number), .. }) => {
-                    let _ = write!(line.text, "{number}");
-                }
-                _ => line.push(part),
-            }
-        }
-        let cursor = Cursor::new(line.text.trim_end(), Origin::Made(span));
-        self.instruction(Line { cursor, splices: &line.splices, names: None }, span)
     }
 }
 
@@ -351,106 +329,4 @@ fn names_fit(cpu: &Cpu, rule: &Rule, operands: &[Operand]) -> bool {
         (OperandKind::Register(_), &Expression::Number(number)) => cpu.takes(rule, id, number, 0),
         _ => true,
     })
-}
-
-enum Written<'a> {
-    Text(&'a str),
-    List(String),
-    Value(&'a Operand),
-    /// The bits of a float, which digits would not spell.
-    Float(&'a Operand),
-}
-
-/// The operands of a pseudo-instruction, ready to be put into its lines.
-struct Operands<'a> {
-    written: SmallVec<[SmallVec<[Written<'a>; 1]>; 4]>,
-    values: SmallVec<[&'a Operand; 4]>,
-}
-
-impl<'a> Operands<'a> {
-    fn new<'cpu: 'a>(unit: &Unit<'cpu>, pseudo: &Pseudo, reading: &'a Reading) -> Operands<'a> {
-        let mut speller = Speller { cpu: unit.cpu, choices: &reading.choices, operands: &reading.operands };
-        let mut operands = Operands { written: SmallVec::new(), values: SmallVec::new() };
-        for operand in pseudo.operands.values() {
-            let mut written = SmallVec::new();
-            let value = speller.operands.first().filter(|_| !matches!(operand.kind, OperandKind::Form(_)));
-            operands
-                .values
-                .push(value.unwrap_or(&const { Operand { value: Expression::Number(0), span: Span::NONE } }));
-            speller.spell(operand, &mut written);
-            operands.written.push(written);
-        }
-        operands
-    }
-
-    fn value(&self, id: OperandId) -> &'a Operand {
-        self.values[id.index()]
-    }
-}
-
-/// Writes a reading out again, consuming it from the front.
-struct Speller<'a> {
-    cpu: &'a Cpu,
-    choices: &'a [RuleId],
-    operands: &'a [Operand],
-}
-
-impl<'a> Speller<'a> {
-    fn spell_all(&mut self, pattern: Pattern<'a>, written: &mut SmallVec<[Written<'a>; 1]>) {
-        for piece in pattern.syntax {
-            match piece {
-                SyntaxPiece::Text(text) => written.push(Written::Text(text)),
-                SyntaxPiece::Operand(id) => self.spell(&pattern.operands[*id], written),
-            }
-        }
-    }
-
-    fn spell(&mut self, declared: &isacc_cpu::Operand, written: &mut SmallVec<[Written<'a>; 1]>) {
-        let kind = declared.kind;
-        if let OperandKind::Form(_) = kind {
-            let Some(&alternative) = self.choices.split_off_first() else { return };
-            self.spell_all(Pattern::of(self.cpu, Spelling::Instruction(alternative)), written);
-        } else if let Some(operand) = self.operands.split_off_first() {
-            let register = |file| self.cpu.files[file].numbered(operand.value.number()? as u32);
-            written.push(match kind {
-                OperandKind::Register(file) if let Some(member) = register(file) => Written::Text(&member.names[0]),
-                OperandKind::List(list)
-                    if let Some(text) = operand.value.number().and_then(|value| list.print(self.cpu, value)) =>
-                {
-                    Written::List(text)
-                }
-                _ if declared.is_float => Written::Float(operand),
-                _ => Written::Value(operand),
-            });
-        }
-    }
-}
-
-/// A line of a pseudo-instruction, as it is put together.
-struct Expansion {
-    /// The pseudo-instruction's address, as seen from this line.
-    first_line: Expression,
-    text: String,
-    splices: SmallVec<[Splice; 2]>,
-}
-
-impl Expansion {
-    fn new(first_line: Expression) -> Expansion {
-        Expansion { first_line, text: String::with_capacity(48), splices: SmallVec::new() }
-    }
-
-    fn push(&mut self, part: &Written) {
-        match part {
-            Written::Text(text) => self.text += text,
-            Written::List(text) => self.text += text,
-            // Digits can complete a register's name or match a number in the syntax.
-            Written::Value(Operand { value: Expression::Number(digits @ 0..256), .. }) => {
-                let _ = write!(self.text, "{digits}");
-            }
-            Written::Value(Operand { value, span }) | Written::Float(Operand { value, span }) => {
-                let operand = Operand { value: value.moved(&self.first_line), span: *span };
-                Splice::append(operand, &mut self.text, &mut self.splices);
-            }
-        }
-    }
 }

@@ -222,8 +222,8 @@ impl<'a> Shapes<'a> {
             let is_number = Splice::find(splices, start)?.value.number().is_some();
             return Some(if is_number { Class::SPLICED_NUMBER } else { Class::SPLICED });
         }
-        let mut after = *cursor;
-        if !is_word(first) && !(first.is_ascii_punctuation() && is_word(cursor.ahead(1))) {
+        let (mut after, is_signed) = (*cursor, first.is_ascii_punctuation() && is_word(cursor.ahead(1)));
+        if !is_word(first) && !is_signed {
             cursor.position += 1;
             return None;
         } else if first != b'.'
