@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use isacc_codegen::Target;
@@ -65,6 +66,11 @@ pub(crate) fn each<Item: Sync, Made: Send>(
 fn timed<T: Send>(work: impl FnOnce() -> T + Send) -> (T, Duration) {
     let start = Instant::now();
     let result = match &*WORKERS {
+        // A thread of the caller's own pool would take up its other jobs while it waits, one inside another.
+        Some(workers) if rayon::current_thread_index().is_some() && workers.current_thread_index().is_none() => {
+            let finished = thread::scope(|scope| scope.spawn(|| workers.install(work)).join());
+            finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        }
         Some(workers) => workers.install(work),
         None => work(),
     };

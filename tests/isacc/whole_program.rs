@@ -68,3 +68,16 @@ fn data_is_stored_by_code_where_no_image_can_fill_it() {
         ["main", "__store_data", "main"].map(|name| interpreter.call(name, &[]));
     assert_eq!(outcomes, [Err(Stop::BadAddress(0)), Ok(vec![]), Ok(vec![u128::from(b'g' + b'b')])]);
 }
+
+#[test]
+fn builds_from_a_pool_of_the_callers_do_not_nest() {
+    let (sources, busy) = (isacc::sources(|path: &std::path::Path| std::fs::read(path)), std::sync::Mutex::new(()));
+    let toolchain = Toolchain::new(&sources, "riscv32", &mut Diagnostics::default()).unwrap();
+    let inputs = [Input::Source(sources.add("a.c", "int main(void) {}"), Language::C)];
+    let build = || {
+        let _alone = busy.try_lock().expect("one thread runs one build at a time");
+        assert!(toolchain.build(&inputs, &Options::default(), &mut Diagnostics::default()).is_some());
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.scope(|scope| (0..3).for_each(|_| scope.spawn(|_| build())));
+}
