@@ -32,6 +32,8 @@ pub struct FramePlan {
     pub forbids_tail_calls: bool,
     /// The prologue must come first, as the code before it would lack registers.
     pub forbids_shrinking: bool,
+    /// The registers for far jumps also hold values that stay within a block.
+    pub lends_scratch: bool,
     /// How many registers are kept free for jumps that must go through one.
     pub scratch: usize,
 }

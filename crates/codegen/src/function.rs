@@ -10,7 +10,7 @@ use crate::emit::{Emitted, Facts, Failure, emit};
 use crate::frame::{Frame, FramePlan, FrameUse};
 use crate::graph::{Flow, Graph};
 use crate::lower::{Subject, lower};
-use crate::machine::{Function, Kind};
+use crate::machine::{Function, Kind, Role};
 use crate::pattern::Goal;
 use crate::registers::{Physical, RegisterSet};
 use crate::select::{Context, select};
@@ -181,9 +181,19 @@ impl Shared<'_> {
         let shrunk = (may_shrink && !plan.forbids_shrinking)
             .then(|| shrink::prepare(&mut function, target.registers.stack_set(), kept))
             .flatten();
-        match allocate(reaches.planner, &mut function, available, kept, Some(&mut spills)) {
+        let lent: RegisterSet = scratch.iter().copied().filter(|_| plan.lends_scratch).collect();
+        clobber_between_blocks(&mut function, lent);
+        match allocate(reaches.planner, &mut function, available | lent, kept, Some(&mut spills)) {
             Err(_) if shrunk.is_some() => return Ok(Outcome::Again(FramePlan { forbids_shrinking: true, ..plan })),
+            Err(_) if !scratch.is_empty() && !plan.lends_scratch => {
+                return Ok(Outcome::Again(FramePlan { lends_scratch: true, ..plan }));
+            }
             allocated => allocated?,
+        }
+        if !lent.is_empty()
+            && function.live_in().iter().any(|(block, live)| block != Function::ENTRY && live.meets(lent))
+        {
+            return Err(failure("is too long for the CPU's jumps, and no register is free for a longer one"));
         }
         if used.large_size > 0 && spills.end > plan.large_start {
             return Ok(Outcome::Again(FramePlan {
@@ -204,7 +214,7 @@ impl Shared<'_> {
             }
         };
         let clobbers = ((written(&function) | set_aside) & target.registers.usable()) - saved;
-        match emit(self.snippets, &self.facts, subject, function, available, &scratch) {
+        match emit(self.snippets, &self.facts, subject, function, available, &scratch, plan.lends_scratch) {
             Ok(emitted) => Ok(Outcome::Done(Compiled { emitted, clobbers })),
             Err(Failure::Scratch) => Ok(Outcome::Again(FramePlan { scratch: plan.scratch + 1, ..plan })),
             Err(Failure::Error(error)) => Err(error),
@@ -284,6 +294,20 @@ impl Shared<'_> {
                 .first()
                 .ok_or_else(|| error(format!("`{}` has too few free registers to make its frame", subject.name())))?;
         }
+    }
+}
+
+/// Keeps the registers that a far jump may change from holding anything at the end of a block.
+fn clobber_between_blocks(function: &mut Function, scratch: RegisterSet) {
+    let ends = function.blocks.values_mut().filter_map(|block| block.instructions.last_mut());
+    for end in
+        ends.filter(|end| !scratch.is_empty() && matches!(end.kind, Kind::Jump | Kind::Branch(_) | Kind::Indirect(..)))
+    {
+        end.clobbers |= scratch;
+        end.operands
+            .iter_mut()
+            .filter(|operand| operand.role == Role::Use)
+            .for_each(|operand| operand.role = Role::Late);
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use isacc_asm::Name;
-use isacc_ir::{Type, analysis};
+use isacc_ir::{Level, Type, analysis};
 use isacc_source::{Diagnostic, Span};
 
 use crate::allocate::allocate;
@@ -100,10 +100,20 @@ impl<'a> Snippets<'a> {
                     classes: Vec::new(),
                 }));
             }
-            let mut function = self.selected(&task, false).ok()?;
-            allocate(self.reaches.planner, &mut function, free, RegisterSet::EMPTY, None).ok()?;
+            // The shortest code tends to need the fewest registers.
+            let shortest = || {
+                let reaches =
+                    Reaches::new(self.reaches.planner.target.planner(Level::Size), self.reaches.extents.clone());
+                Snippets::new(&reaches).allocated(&task, free)
+            };
+            let function = self.allocated(&task, free).or_else(|| matches!(task, Task::Grow(_)).then(shortest)?)?;
             Some(Arc::new(self.lifted(function)))
         })
+    }
+
+    fn allocated(&self, task: &Task, free: RegisterSet) -> Option<Function> {
+        let mut function = self.selected(task, false).ok()?;
+        allocate(self.reaches.planner, &mut function, free, RegisterSet::EMPTY, None).ok().map(|()| function)
     }
 
     pub fn listed(&self, members: &[Physical], pushes: bool) -> Option<Instruction> {

@@ -99,7 +99,10 @@ fn set_up(target: &Target, module: &mut Module, is_process: bool) -> Function {
     let stack = is_process.then(|| append(&mut function, Operation::StackPointer, &[], pointer));
     if !is_process {
         let boundary = function.floating(Operation::Symbol(named(module, "__stack_start", false)), pointer);
-        let bias = function.integer(pointer, -i128::from(target.abi.stack.bias));
+        // Part of a word of three units is reached through the word that starts there, which must not leave memory.
+        let overhangs = !target.word_size().is_power_of_two() && !target.abi.stack.grows_up;
+        let spare = if overhangs { target.word_size().next_multiple_of(target.stack_alignment()) } else { 0 };
+        let bias = function.integer(pointer, -i128::from(target.abi.stack.bias) - i128::from(spare));
         let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
         append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
     }

@@ -28,6 +28,9 @@ const CORE: [&str; 14] = [
     "varargs",
 ];
 
+/// CPUs with a word of three units and no narrower load; that add only by subtracting; and with hardly a register to spare.
+const AWKWARD: [u64; 7] = [95, 323, 402, 760, 383, 799, 883];
+
 /// How many of those each CPU runs.
 const SHARE: usize = 4;
 
@@ -118,7 +121,7 @@ fn try_cpu(seed: u64) -> Result<bool, String> {
 
 #[test]
 fn invented_cpus_run_c_or_say_what_they_lack() {
-    let outcomes: Vec<_> = crate::seeds(0..25).into_par_iter().map(try_cpu).collect();
+    let outcomes: Vec<_> = crate::seeds(0..25).into_par_iter().chain(AWKWARD).map(try_cpu).collect();
     let failures = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()));
     let capable = outcomes.iter().filter(|outcome| outcome == &&Ok(true)).count();
     println!("{capable} of {} CPUs ran C, and {} failed", outcomes.len(), failures.len());

@@ -23,7 +23,7 @@ pub use relax::{Failure, stub_name};
 use crate::lower::Subject;
 use crate::machine::{Function, Instruction, Kind, Value};
 use crate::operator::Operator;
-use crate::pattern::{Pattern, PatternId, Source, Step};
+use crate::pattern::{Goal, Pattern, PatternId, Source, Step};
 use crate::plan::Planner;
 use crate::registers::{Physical, RegisterSet};
 use crate::snippet::Snippets;
@@ -67,6 +67,8 @@ pub struct Emitter<'a> {
     namer: &'a dyn Fn(&str, usize) -> Name,
     /// Registers that hold nothing, for far jumps.
     scratch: &'a [Physical],
+    /// The scratch registers are free only between blocks.
+    is_scratch_lent: bool,
     lines: Vec<Line>,
     pool: pool::Pool,
     tables: Vec<(Name, Vec<Name>)>,
@@ -81,10 +83,13 @@ pub fn emit(
     mut function: Function,
     available: RegisterSet,
     scratch: &[Physical],
+    is_scratch_lent: bool,
 ) -> Result<Emitted, Failure> {
     let namer = |kind: &str, number| subject.label(kind, number);
-    let mut emitter = Emitter::new(snippets, &namer, scratch);
-    let order = layout::arrange(&mut function, emitter.planner.goal(), available);
+    let mut emitter = Emitter { is_scratch_lent, ..Emitter::new(snippets, &namer, scratch) };
+    // Merging the endings of blocks would put jumps where a lent register is in use.
+    let order =
+        layout::arrange(&mut function, if is_scratch_lent { Goal::Speed } else { emitter.planner.goal() }, available);
     emitter.lines.reserve(order.iter().map(|&block| function.blocks[block].instructions.len() * 5 / 4 + 2).sum());
     let live_in = function.live_in();
     let mut named: SecondaryMap<Block, Vec<Name>> = SecondaryMap::new();
@@ -136,6 +141,7 @@ impl<'a> Emitter<'a> {
             planner,
             namer,
             scratch,
+            is_scratch_lent: false,
             lines: Vec::new(),
             pool: pool::Pool::default(),
             tables: Vec::new(),
@@ -237,7 +243,7 @@ impl<'a> Emitter<'a> {
         let [before, after] =
             [0; 2].map(|_| Line::Passage { live: self.planner.target.registers.allocatable, clobbers: true });
         self.lines.extend([
-            Line::Site(Site::jump(self.planner, span).to(past.clone())),
+            Line::Site(Site::jump(self.planner, span).within_block().to(past.clone())),
             before,
             Line::Label(name.clone()),
         ]);

@@ -50,7 +50,8 @@ impl Emitter<'_> {
             return;
         }
         let past = is_passed.then(|| self.fresh_label("past"));
-        self.lines.extend(past.clone().map(|past| Line::Site(Site::jump(self.planner, Span::NONE).to(past))));
+        self.lines
+            .extend(past.clone().map(|past| Line::Site(Site::jump(self.planner, Span::NONE).within_block().to(past))));
         self.place_pool();
         self.lines.extend(past.map(Line::Label));
     }

@@ -55,6 +55,7 @@ pub struct Site {
     label: Name,
     /// It only hops over another jump.
     is_hop: bool,
+    is_within_block: bool,
     span: Span,
 }
 
@@ -76,6 +77,7 @@ impl Site {
             values: SmallVec::new(),
             label: "".into(),
             is_hop: false,
+            is_within_block: false,
             span,
         }
     }
@@ -127,6 +129,7 @@ impl Site {
             values,
             label: "".into(),
             is_hop: false,
+            is_within_block: false,
             span,
         }
     }
@@ -137,6 +140,10 @@ impl Site {
 
     pub fn inverted(self) -> Site {
         Site { same: self.opposite, opposite: self.same, tried: 0, ..self }
+    }
+
+    pub fn within_block(self) -> Site {
+        Site { is_within_block: true, ..self }
     }
 
     pub fn to(self, label: Name) -> Site {
@@ -208,7 +215,7 @@ impl Emitter<'_> {
     fn reaching(&self, site: &Site, id: PatternId, from: u64, to: u64, size: u64) -> Option<Formula> {
         let (pattern, target, code) =
             (self.planner.pattern(id), self.planner.target, &self.snippets.reaches.extents.code);
-        let mut registers = site.registers.iter().chain(self.scratch);
+        let mut registers = site.registers.iter().chain(self.scratch.iter().filter(|_| self.may_use_scratch(site)));
         let has_registers = pattern
             .operands
             .iter()
@@ -227,6 +234,10 @@ impl Emitter<'_> {
                 })
             })
         })
+    }
+
+    fn may_use_scratch(&self, site: &Site) -> bool {
+        !(self.is_scratch_lent && site.is_within_block)
     }
 
     /// Replaces a site that no pattern serves with something longer.
@@ -261,7 +272,8 @@ impl Emitter<'_> {
             );
             return Err(Diagnostic::error(span, message).into());
         }
-        let words = self.scratch.get(..target.words(target.cpu.code_memory().address)).ok_or(Failure::Scratch)?;
+        let words = self.scratch.get(..target.words(target.cpu.code_memory().address));
+        let words = words.filter(|_| self.may_use_scratch(&site)).ok_or(Failure::Scratch)?;
         self.snippet(
             Task::Address(site.label.clone(), words.to_vec()),
             self.scratch[words.len()..].iter().copied().collect(),

@@ -71,6 +71,8 @@ struct Combiner {
     low: Width,
     positive: Width,
     negative: Width,
+    /// The bits of the widest signed number that it holds. A subtraction lacks the lowest value of its own width.
+    signed: Width,
 }
 
 impl Combiner {
@@ -232,6 +234,9 @@ impl<'t> Planner<'t> {
                 as Width
         };
         let kept = kept & (mask(word) << shift) as u64;
+        let (positive, negative) = (bits(1), bits(-1));
+        let both = positive.min(negative);
+        let signed = both + Width::from(holds(wrap(-1 << (both + low), word) as u64));
         Some(Combiner {
             pattern: id,
             operation,
@@ -239,8 +244,9 @@ impl<'t> Planner<'t> {
             shift: shift as Width,
             kept,
             low,
-            positive: bits(1),
-            negative: bits(-1),
+            positive,
+            negative,
+            signed,
         })
     }
 
@@ -426,8 +432,8 @@ impl Search<'_> {
             }
         };
         let (positive, negative) = (combiner.positive, combiner.negative);
-        if combiner.operation == Binary::Add && positive.min(negative) > 0 {
-            let bits = positive.min(negative) + 1;
+        if combiner.operation == Binary::Add && combiner.signed > 1 {
+            let bits = combiner.signed;
             round(bits, 1 << (bits - 1), &|| low_bits(whole.clone(), bits, true));
         }
         round(positive, 0, &|| low_bits(whole.clone(), positive, false));

@@ -227,7 +227,9 @@ impl<'a> Cover<'a> {
     fn is_finished_step(&self, node: Node, root: Node) -> bool {
         let data = &self.graph.nodes[node];
         let is_stepped = |&operand: &Node| self.graph.nodes[operand].operation == Operation::Phi;
-        self.uses[node] > 1 && data.block != self.graph.nodes[root].block && data.operands.iter().any(is_stepped)
+        // A CPU that only subtracts has this sum nowhere but in an address.
+        let stands_alone = self.uses[node] > 1 && self.matches[node].is_some();
+        stands_alone && data.block != self.graph.nodes[root].block && data.operands.iter().any(is_stepped)
     }
 
     /// Whether a node could be computed as part of `root`, and then nowhere else.
