@@ -23,6 +23,9 @@
 //! assert_eq!(machine.run(&mut host, Counts::UNLIMITED), Stop::Exit(0));
 //! assert_eq!(host.output, b"hello\n");
 //! ```
+//!
+//! What this crate names is the whole API. The `isacc-*` crates are its inner parts and may change, and with them the
+//! fields of a [`Cpu`], [`Board`], [`Module`], [`Object`] or [`Program`]: pass those along as they are.
 
 #![warn(missing_docs)]
 
@@ -43,10 +46,20 @@ pub use options::{CompileOptions, Debugging, LinkOptions, Options};
 pub use toolchain::{STACK_SIZE, Toolchain};
 
 pub use isacc_bits::Endian;
-pub use isacc_ir::Level;
+pub use isacc_cpu::{Board, Cpu};
+pub use isacc_ir::{Level, Module};
 pub use isacc_lang_c::{Standard, Warnings};
-pub use isacc_link::Linked;
+pub use isacc_link::{Linked, Script};
+pub use isacc_object::{Object, Program};
 pub use isacc_preprocess::Dependency as Header;
-pub use isacc_source::{Diagnostic, Diagnostics, Sources};
-pub use {isacc_asm as asm, isacc_cpu as cpu, isacc_emu as emu, isacc_ir as ir};
-pub use {isacc_link as link, isacc_object as object, isacc_source as source, isacc_workbench as workbench};
+pub use isacc_source::{Diagnostic, Diagnostics, File, Loader, Severity, Sources};
+
+/// Objects and programs as ELF files.
+pub mod elf {
+    pub use isacc_object::elf::{read_object, read_program, write_object, write_program};
+}
+
+/// The emulator that [`Toolchain::machine`] gives, and the host that it runs on.
+pub mod emu {
+    pub use isacc_emu::{Buffers, Counts, Fault, Host, Machine, Stop, Stream};
+}

@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use isacc::emu::Counts;
-use isacc::object::{SectionKind, elf};
 use isacc::{Diagnostics, Level, Options, Toolchain};
+use isacc_emu::Counts;
+use isacc_object::{SectionKind, elf};
 
 type Outcome<Value> = Result<Value, Box<dyn Error>>;
 

@@ -4,8 +4,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use isacc::emu::{Buffers, Counts, Stop};
 use isacc::{Diagnostics, Level, Options, Sources, Toolchain};
+use isacc_emu::{Buffers, Counts, Stop};
 use rayon::prelude::*;
 
 pub const LEVELS: [(&str, Level); 4] =

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use isacc::object::elf;
-use isacc::source::Severity;
-use isacc::{Options, asm};
+use isacc::Options;
+use isacc_object::elf;
+use isacc_source::Severity;
 
 use super::files;
 use super::session::{Failure, Outcome, Session};
@@ -36,7 +36,7 @@ fn symbol_definition(text: &str) -> Option<(String, i64)> {
 }
 
 /// Takes the current word, which must be a flag about how to assemble.
-pub fn take_flag(words: &mut Words, options: &mut asm::Options) -> Outcome {
+pub fn take_flag(words: &mut Words, options: &mut isacc_asm::Options) -> Outcome {
     if let Some(folder) = words.value(&["-I"])? {
         options.include_paths.push(folder.into());
     } else if let Some(definition) = words.value(&["--defsym", "-defsym"])? {

@@ -5,11 +5,11 @@ use std::time::SystemTime;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use isacc::cpu::Cpu;
-use isacc::link::{Format, ImageOptions};
-use isacc::object::{Program, elf};
-use isacc::source::Sources;
-use isacc::{CompileOptions, Debugging, Input, Language, Level, Linked, Options, Standard, Toolchain, asm};
+use isacc::{CompileOptions, Debugging, Input, Language, Level, Linked, Options, Standard, Toolchain};
+use isacc_cpu::Cpu;
+use isacc_link::{Format, ImageOptions};
+use isacc_object::{Program, elf};
+use isacc_source::Sources;
 
 use super::files::{self, Outputs};
 use super::session::{Failure, Outcome, Session, tell_times};
@@ -200,7 +200,7 @@ impl Packaging {
     ) -> Outcome<Outputs> {
         let mut outputs = Outputs::default();
         match self.format {
-            Product::GameSource => outputs.add(path, asm::program_for_game(cpu, sources, program)?)?,
+            Product::GameSource => outputs.add(path, isacc_asm::program_for_game(cpu, sources, program)?)?,
             Product::Elf => outputs.add_executable(path, elf::write_program(cpu, program)?)?,
             Product::Image(format) => {
                 let (board, width, lanes) = (cpu.board(board), self.width, self.lanes);
@@ -245,7 +245,7 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 }
 
 pub fn add_images(outputs: &mut Outputs, path: &Path, cpu: &Cpu, program: &Program, options: &ImageOptions) -> Outcome {
-    let images = isacc::link::images(cpu, program, options)?;
+    let images = isacc_link::images(cpu, program, options)?;
     images.into_iter().try_for_each(|image| outputs.add(&with_suffix(path, &image.suffix), image.bytes))
 }
 
@@ -298,7 +298,7 @@ fn write_program(toolchain: &Toolchain, sources: &Sources, linked: &Linked, argu
         outputs.add(path, map)?;
     }
     if let Some(path) = &arguments.listing {
-        outputs.add(path, asm::program_listing(cpu, sources, &linked.program))?;
+        outputs.add(path, isacc_asm::program_listing(cpu, sources, &linked.program))?;
     }
     outputs.commit()
 }

@@ -1,8 +1,7 @@
 //! `isacc explain`.
 
 use clap::Args;
-use isacc::asm;
-use isacc::source::Span;
+use isacc_source::Span;
 
 use super::session::{Outcome, Session};
 use super::{TargetChoice, files};
@@ -23,8 +22,8 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     let toolchain = session.toolchain(arguments.choice.target.as_deref())?;
     let cpu = toolchain.cpu();
     // The game's dialect has the description's own instructions.
-    let name = arguments.dialect.as_deref().filter(|name| !asm::is_game_dialect(name));
-    let dialect = name.map(|name| asm::dialect_named(cpu, name, Span::NONE)).transpose()?.flatten();
+    let name = arguments.dialect.as_deref().filter(|name| !isacc_asm::is_game_dialect(name));
+    let dialect = name.map(|name| isacc_asm::dialect_named(cpu, name, Span::NONE)).transpose()?.flatten();
     let question = session.sources.add("<argument>", arguments.what.join(" "));
-    files::print(asm::explain(cpu, &question, dialect)?)
+    files::print(isacc_asm::explain(cpu, &question, dialect)?)
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
-use isacc::emu::Machine;
-use isacc::object::{Program, elf};
 use isacc::{Debugging, Input, Language, Toolchain};
+use isacc_emu::Machine;
+use isacc_object::{Program, elf};
 
 use super::build::{Shared, with_suffix};
 use super::debug::{self, Loaded};

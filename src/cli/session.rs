@@ -4,8 +4,8 @@ use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::time::Duration;
 
-use isacc::source::{Severity, Span};
 use isacc::{Cache, Diagnostic, Diagnostics, Sources, Toolchain};
+use isacc_source::{Severity, Span};
 
 /// How many of each are printed at a time. Nobody reads more, and a generated file can cause millions.
 const MOST_ERRORS: usize = 100;

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use isacc::asm;
 
 use super::session::{Outcome, Session};
 use super::{TargetChoice, files};
@@ -37,12 +36,15 @@ pub fn run(session: &mut Session, command: &Command) -> Outcome {
         Command::Export { choice, destination } => {
             files::check_distinct(&destination.output, choice.target.iter().map(AsRef::as_ref))?;
             let toolchain = session.toolchain(choice.target.as_deref())?;
-            files::write(&destination.output, asm::export_spec(toolchain.cpu(), &mut session.diagnostics))
+            files::write(&destination.output, isacc_asm::export_spec(toolchain.cpu(), &mut session.diagnostics))
         }
         Command::Import { input, destination } => {
             files::check_distinct(&destination.output, [input.as_path()])?;
             let file = session.sources.load(input).map_err(files::unreadable(input))?;
-            files::write(&destination.output, session.attempt(|diagnostics| asm::import_spec(&file, diagnostics))?)
+            files::write(
+                &destination.output,
+                session.attempt(|diagnostics| isacc_asm::import_spec(&file, diagnostics))?,
+            )
         }
     }
 }

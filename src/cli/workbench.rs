@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use isacc::emu::{Buffers, Counts, Machine, Stop};
-use isacc::object::SectionKind;
-use isacc::workbench::{self, Candidate, Measure, TestOptions, Usage};
 use isacc::{Diagnostics, Input, Options, Toolchain};
+use isacc_emu::{Buffers, Counts, Machine, Stop};
+use isacc_object::SectionKind;
+use isacc_workbench::{Candidate, Measure, TestOptions, Usage};
 
 use super::build::{Packaging, Shared};
 use super::session::{Failure, Outcome, Session, tell};
@@ -24,7 +24,7 @@ pub struct Doc {
 
 pub fn doc(session: &mut Session, Doc { choice, output }: &Doc) -> Outcome {
     files::check_distinct(output, choice.target.iter().map(Path::new))?;
-    files::write(output, workbench::manual(session.toolchain(choice.target.as_deref())?.cpu()))
+    files::write(output, isacc_workbench::manual(session.toolchain(choice.target.as_deref())?.cpu()))
 }
 
 #[derive(Args)]
@@ -70,7 +70,7 @@ pub fn testgen(session: &mut Session, arguments: &Testgen) -> Outcome {
     let board = session.attempt(|diagnostics| toolchain.board(board, diagnostics))?;
     let options =
         TestOptions { seed: *seed, cases: *cases, only: only.clone(), skip: skip.clone(), misaligned: *misaligned };
-    let tests = workbench::generate_tests(toolchain.cpu(), board, &options)?;
+    let tests = isacc_workbench::generate_tests(toolchain.cpu(), board, &options)?;
     let mut outputs = packaging.outputs(toolchain.cpu(), session.sources, &board.name, &tests.program, output)?;
     listing.iter().try_for_each(|path| outputs.add(path, &tests.listing))?;
     outputs.commit()?;
@@ -98,7 +98,7 @@ pub fn compare(session: &mut Session, Compare { shared, trace, partial }: &Compa
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
     run::load(session, &toolchain, &mut machine, shared, false, isacc::Debugging::Off)?;
     let trace = session.sources.load(trace).map_err(files::unreadable(trace))?;
-    files::print(workbench::compare_trace(toolchain.cpu(), &mut machine, &trace, *partial)?)
+    files::print(isacc_workbench::compare_trace(toolchain.cpu(), &mut machine, &trace, *partial)?)
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -188,5 +188,5 @@ pub fn advise(session: &mut Session, Advise { shared, by, own, max_steps }: &Adv
         trials.push((candidate, outcome));
     }
     show_progress("");
-    files::print(workbench::advice(toolchain.cpu(), &usage, before, &trials, *by == Ranking::Bytes))
+    files::print(isacc_workbench::advice(toolchain.cpu(), &usage, before, &trials, *by == Ranking::Bytes))
 }

@@ -61,7 +61,7 @@ fn the_mnemonics_of_every_target_are_explained() {
             flat.mnemonic().to_owned()
         };
         for word in cpu.instructions().step_by(29).map(mnemonic).filter(|word| !word.is_empty()) {
-            let text = isacc::asm::explain(cpu, &sources.add("word", &word), None);
+            let text = isacc_asm::explain(cpu, &sources.add("word", &word), None);
             assert!(text.is_ok_and(|text| text.contains("cycles")), "{target}: {word}");
         }
     }

@@ -1,8 +1,8 @@
 //! What goes into a whole program, and what stays visible of it.
 
-use isacc::ir::interpreter::{Interpreter, Limits, Stop};
-use isacc::ir::{Definition, Linkage, Module};
 use isacc::{Diagnostics, Input, Language, Level, Options, Toolchain};
+use isacc_ir::interpreter::{Interpreter, Limits, Stop};
+use isacc_ir::{Definition, Linkage, Module};
 
 fn module_for(target: &str, board: &str, files: &[(&str, &str)]) -> Module {
     let sources = isacc::sources(|path: &std::path::Path| std::fs::read(path));

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use isacc::object::{Archive, Member};
+use isacc_object::{Archive, Member};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{Argument, OPERAND};

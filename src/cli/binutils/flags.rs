@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use isacc::source::closest;
+use isacc_source::closest;
 
 use crate::cli::session::{Failure, Outcome};
 

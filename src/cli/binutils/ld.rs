@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use isacc::link::{ImageOptions, Script, ScriptInput};
-use isacc::object::elf;
 use isacc::{Diagnostic, Input, Language, Options, Toolchain};
+use isacc_link::{ImageOptions, Script, ScriptInput};
+use isacc_object::elf;
 
 use super::flags::{Argument, OPERAND};
 use super::objcopy::output_format;

@@ -14,9 +14,9 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use isacc::Toolchain;
-use isacc::cpu::Cpu;
-use isacc::object::Archive;
-use isacc::object::elf::{self, File};
+use isacc_cpu::Cpu;
+use isacc_object::Archive;
+use isacc_object::elf::{self, File};
 
 use super::files;
 use super::session::{Failure, Outcome, Session};

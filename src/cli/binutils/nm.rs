@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use isacc::object::{Binding, SectionKind, SymbolKind};
+use isacc_object::{Binding, SectionKind, SymbolKind};
 
 use super::flags::{Argument, OPERAND};
 use super::view::{Home, SymbolView, View, digits};

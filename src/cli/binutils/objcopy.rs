@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use isacc::cpu::Cpu;
-use isacc::link::{Format, ImageOptions};
-use isacc::object::elf::{self, File};
-use isacc::object::{
+use isacc_cpu::Cpu;
+use isacc_link::{Format, ImageOptions};
+use isacc_object::elf::{self, File};
+use isacc_object::{
     Archive, Binding, Location, Member, Object, PlacedSection, Program, Section, SectionKind, Symbol, SymbolKind,
 };
 
@@ -197,7 +197,7 @@ fn at_address_zero(cpu: &Cpu, object: Object) -> Outcome<Program> {
 }
 
 fn is_kept(section: &str, arguments: &[Argument]) -> bool {
-    let named = |flag| values(arguments, flag).any(|pattern| isacc::link::matches_wildcards(pattern, section));
+    let named = |flag| values(arguments, flag).any(|pattern| isacc_link::matches_wildcards(pattern, section));
     let stripped = section.starts_with(".debug") && (has(arguments, "S") || has(arguments, "g"));
     !stripped && !named("R") && (named("j") || !has(arguments, "j"))
 }

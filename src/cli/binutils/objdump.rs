@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use isacc::cpu::{Cpu, DialectId};
-use isacc::object::elf::{self, File};
-use isacc::object::{Binding, Object, Program, SectionKind, SymbolKind};
-use isacc::source::Span;
+use isacc_cpu::{Cpu, DialectId};
+use isacc_object::elf::{self, File};
+use isacc_object::{Binding, Object, Program, SectionKind, SymbolKind};
+use isacc_source::Span;
 
 use super::flags::{Argument, OPERAND};
 use super::objcopy::raw_program;
@@ -45,7 +45,7 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
         return Err(Failure::usage("`objdump` needs at least one of -d, -D, -f, -h, -r, -s, -t and -x"));
     }
     let dialect = match values(arguments, "dialect").next_back() {
-        Some(name) => isacc::asm::dialect_named(cpu, name, Span::NONE)?,
+        Some(name) => isacc_asm::dialect_named(cpu, name, Span::NONE)?,
         None => values(arguments, "M").flat_map(|text| text.split(',')).find_map(|name| cpu.dialects.named(name)),
     };
     if values(arguments, "b").next_back() != Some("binary") {
@@ -114,11 +114,11 @@ fn disassemble(
     match file {
         File::Object(mut object) => {
             object.sections.values_mut().for_each(|section| mark(&section.name, &mut section.kind));
-            isacc::asm::disassemble_object(cpu, &object, dialect)
+            isacc_asm::disassemble_object(cpu, &object, dialect)
         }
         File::Program(mut program) => {
             program.sections.iter_mut().for_each(|section| mark(&section.name, &mut section.kind));
-            isacc::asm::disassemble_program(cpu, &program, dialect)
+            isacc_asm::disassemble_program(cpu, &program, dialect)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use isacc::object::SectionKind;
+use isacc_object::SectionKind;
 
 use super::flags::Argument;
 use super::view::View;

@@ -1,8 +1,8 @@
 //! Objects and programs in one form, so that each listing is written once. An object's sections all lie at address zero.
 
-use isacc::cpu::Cpu;
-use isacc::object::elf::{self, File};
-use isacc::object::{Binding, Location, Object, Program, Section, SectionId, SectionKind, Symbol, SymbolKind};
+use isacc_cpu::Cpu;
+use isacc_object::elf::{self, File};
+use isacc_object::{Binding, Location, Object, Program, Section, SectionId, SectionKind, Symbol, SymbolKind};
 
 /// The hexadecimal digits in which listings print an address.
 pub fn digits(cpu: &Cpu) -> usize {

@@ -6,10 +6,10 @@ mod flags;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use isacc::cpu::Cpu;
-use isacc::object::elf;
-use isacc::source::File;
 use isacc::{Input, Language, Toolchain};
+use isacc_cpu::Cpu;
+use isacc_object::elf;
+use isacc_source::File;
 
 use super::binutils::ld;
 use super::files::{self, Outputs};

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::Args;
-use isacc::emu::Machine;
-use isacc::object::Program;
 use isacc::{Debugging, Diagnostics, Sources, Toolchain};
 use isacc_debug::{Atlas, Debugger, Flow, Setting};
+use isacc_emu::Machine;
+use isacc_object::Program;
 
 use super::emulate::{self, Streams};
 use super::session::{Failure, Outcome, Session, tell};

@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 use isacc::Debugging;
-use isacc::emu::Machine;
-use isacc::object::Program;
 use isacc_debug::{Atlas, Departure, Profiler};
+use isacc_emu::Machine;
+use isacc_object::Program;
 
 use super::Loaded;
 use crate::cli::session::{Failure, Outcome, tell};

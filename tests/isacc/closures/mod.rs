@@ -6,8 +6,8 @@ mod generate;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use isacc::emu::{Buffers, Counts, Stop};
 use isacc::{Cache, Diagnostics, Input, Language, Level, Options, Sources, Toolchain};
+use isacc_emu::{Buffers, Counts, Stop};
 use rayon::prelude::*;
 
 use crate::{Folder, repository};

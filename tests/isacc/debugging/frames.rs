@@ -1,9 +1,9 @@
 //! Frames are derived from the code, so they are checked at every instruction that runs.
 
-use isacc::emu::{Buffers, Stop};
-use isacc::object::Program;
 use isacc::{Debugging, Diagnostics, Input, Language, Level, Options, Toolchain};
 use isacc_debug::{Atlas, backtrace};
+use isacc_emu::{Buffers, Stop};
+use isacc_object::Program;
 
 use super::{SHAPES, target};
 
@@ -67,7 +67,7 @@ fn damaged_information_still_gives_a_backtrace() {
         machine.set_breakpoints(
             program.symbols.iter().filter(|symbol| symbol.name == "area").map(|symbol| symbol.address),
         );
-        machine.run(&mut Buffers::default(), isacc::emu::Counts::instructions(100_000));
+        machine.run(&mut Buffers::default(), isacc_emu::Counts::instructions(100_000));
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..60 {
             let mut damaged = program.clone();

@@ -4,9 +4,9 @@ mod design;
 
 use std::path::Path;
 
-use isacc::emu::{Buffers, Counts, Stop};
-use isacc::ir::interpreter::{self, Host, Interpreter, Limits, Memory};
 use isacc::{Diagnostics, Input, Options, Toolchain};
+use isacc_emu::{Buffers, Counts, Stop};
+use isacc_ir::interpreter::{self, Host, Interpreter, Limits, Memory};
 use rayon::prelude::*;
 
 use crate::runner::LEVELS;
@@ -105,7 +105,7 @@ fn try_cpu(seed: u64) -> Result<bool, String> {
                 .any(|note| note.message.starts_with("it needs") || note.message.starts_with("the ABI must"))
         };
         let is_explained =
-            diagnostics.0.iter().filter(|said| said.severity == isacc::source::Severity::Error).all(names_a_lack);
+            diagnostics.0.iter().filter(|said| said.severity == isacc_source::Severity::Error).all(names_a_lack);
         return if is_explained { Ok(false) } else { Err(failure("`check` fails", &diagnostics)) };
     }
     let (mut random, mut options) = (fastrand::Rng::with_seed(seed), Options::default());

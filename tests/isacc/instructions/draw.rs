@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use isacc::cpu::{Cpu, Instruction, OperandKind, Piece, Rule, RuleId};
 use isacc_bits::{mask, signed};
+use isacc_cpu::{Cpu, Instruction, OperandKind, Piece, Rule, RuleId};
 
 use super::model::{DATA, DATA_SIZE, START};
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::fs;
 
-use isacc::cpu::Decoder;
+use isacc_cpu::Decoder;
 
 use super::draw::{self, Instance};
 use super::{Trial, is_listed};

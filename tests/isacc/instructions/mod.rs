@@ -12,8 +12,8 @@ mod target;
 use std::collections::BTreeMap;
 use std::process::{Command, Output};
 
-use isacc::cpu::{Cpu, RuleId};
 use isacc::{Diagnostics, Toolchain};
+use isacc_cpu::{Cpu, RuleId};
 
 use crate::Folder;
 use target::Target;

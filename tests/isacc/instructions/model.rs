@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isacc::cpu::{Counter, Cpu, Instruction, MemoryId, RegisterId, State, Trap, execute};
+use isacc_cpu::{Counter, Cpu, Instruction, MemoryId, RegisterId, State, Trap, execute};
 
 /// A page of illegal instructions, in the middle of which lies the one under test.
 pub const CODE: u64 = 0x1000_0000;

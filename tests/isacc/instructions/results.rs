@@ -5,8 +5,8 @@ use std::fs;
 use std::process::Command;
 
 use fastrand::Rng;
-use isacc::cpu::{Decoder, Instruction, RegisterId, Role};
 use isacc_bits::mask;
+use isacc_cpu::{Decoder, Instruction, RegisterId, Role};
 
 use super::draw::{self, Instance};
 use super::model::{CODE, DATA, DATA_SIZE, LONGEST, Model, Obstacle, START, Snapshot};

@@ -1,6 +1,6 @@
 //! The library's console, keyboard, graphics and clock, judged by what the emulated devices show.
 
-use isacc::emu::{Key, Screen};
+use isacc_emu::{Key, Screen};
 
 use super::rig::{INVALID, NOT_FOUND, OK, Property, Rig};
 use super::text::text;

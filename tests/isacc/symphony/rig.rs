@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use fastrand::Rng;
-use isacc::cpu::{Cpu, RegisterId};
-use isacc::emu::{Buffers, Counts, Machine, Stop};
 use isacc::{Diagnostics, Input, Language, Options, Toolchain};
+use isacc_cpu::{Cpu, RegisterId};
+use isacc_emu::{Buffers, Counts, Machine, Stop};
 
 use crate::repository;
 
