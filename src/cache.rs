@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::hash::Hash;
+use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU32, Ordering};
 
+use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
 
 /// A folder of results that one build of the running program made. Programs and threads may share it.
@@ -54,15 +55,13 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, name: &str, inputs: u128, contents: &[u8]) {
-        static WRITTEN: AtomicU32 = AtomicU32::new(0);
-        let path = self.path(name);
-        let temporary =
-            path.with_extension(format!("{}-{}", std::process::id(), WRITTEN.fetch_add(1, Ordering::Relaxed)));
-        let written = fs::create_dir_all(&self.folder)
-            .and_then(|()| fs::write(&temporary, [contents, &self.seal(inputs, contents)].concat()));
-        if written.and_then(|()| fs::rename(&temporary, path)).is_err() {
-            let _ = fs::remove_file(temporary);
-        }
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(&self.folder)?;
+            let mut file = NamedTempFile::new_in(&self.folder)?;
+            file.write_all(&[contents, &self.seal(inputs, contents)].concat())?;
+            Ok(file.into_temp_path().persist(self.path(name))?)
+        };
+        _ = write();
     }
 }
 

@@ -1,13 +1,14 @@
 //! The things that a build takes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use isacc_object::{Archive, Object, elf};
-use isacc_source::{Diagnostics, File};
+use isacc_source::{Diagnostic, Diagnostics, File};
 
-use crate::Toolchain;
-use crate::toolchain::{error, reported};
+use crate::hare::{Lister, Modules};
+use crate::toolchain::reported;
+use crate::{Options, Toolchain};
 
 /// What a source file is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +60,14 @@ pub enum Input {
     /// Gives all its members.
     WholeArchive(Archive),
     /// All the Hare of the program.
-    Hare(Box<crate::hare::Modules>),
+    Hare(Box<Modules>),
 }
 
 impl Toolchain<'_> {
     /// Reads a source file, object or archive. `language` overrides the extension.
     pub fn read(&self, path: &Path, language: Option<Language>, diagnostics: &mut Diagnostics) -> Option<Input> {
         let name = path.to_string_lossy();
-        let unreadable = |cause| error(format!("cannot read `{name}`: {cause}"));
+        let unreadable = |cause| Diagnostic::unreadable(path, &cause);
         let input = match language.or_else(|| Language::of(path)) {
             Some(language) => self.sources.load(path).map(|file| Input::Source(file, language)).map_err(unreadable),
             None => self.sources.read_bytes(path).map_err(unreadable).and_then(|bytes| {
@@ -75,11 +76,25 @@ impl Toolchain<'_> {
                 } else if elf::is_elf(&bytes) {
                     elf::read_object(&self.cpu, &name, &bytes).map(Input::Object)
                 } else {
-                    Err(error(format!("`{name}` is not an object or an archive"))
+                    Err(Diagnostic::unplaced(format!("`{name}` is not an object or an archive"))
                         .note("source files end in .c, .ha, .scm, .s, .S, .asm or .ir"))
                 }
             }),
         };
         reported(input, diagnostics)
+    }
+
+    /// Reads the Hare of a program. `roots` are `.ha` files, which make one module, or else a module's folder.
+    /// For tests they are any number of folders and names of modules; none stands for all below the working folder.
+    /// `has_c` tells that the program has other parts, which need the C library.
+    pub fn read_hare(
+        &self,
+        roots: &[PathBuf],
+        has_c: bool,
+        lister: Lister,
+        options: &Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Input> {
+        self.find_modules(roots, has_c, lister, options, diagnostics).map(|modules| Input::Hare(Box::new(modules)))
     }
 }

@@ -35,14 +35,15 @@ mod embedded;
 pub mod hare;
 mod input;
 mod options;
+mod preprocess;
 mod program;
 mod toolchain;
 
 pub use cache::Cache;
-pub use compile::Preprocessing;
 pub use embedded::{built_in_description, built_in_targets, is_built_in, sources};
 pub use input::{Input, Language};
 pub use options::{CompileOptions, Debugging, LinkOptions, Options};
+pub use preprocess::Preprocessing;
 pub use toolchain::{STACK_SIZE, Toolchain};
 
 pub use isacc_bits::Endian;

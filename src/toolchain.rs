@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use isacc_codegen::Target;
+use isacc_codegen::BackEnd;
 use isacc_cpu::{Board, Cpu, NamedPath};
 use isacc_emu::Machine;
-use isacc_source::{Diagnostic, Diagnostics, File, FileId, Sources, Span};
+use isacc_source::{Diagnostic, Diagnostics, File, FileId, Sources};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
@@ -30,7 +30,7 @@ pub struct Toolchain<'a> {
     root: Arc<File>,
     pub(crate) cpu: Arc<Cpu>,
     /// Derived when first needed, because a description is of use before it can run C.
-    back_end: OnceLock<Result<Target, Diagnostics>>,
+    back_end: OnceLock<Result<BackEnd, Diagnostics>>,
     pub(crate) cache: Option<Cache>,
     /// The name that it was loaded by, and the files that had been read by then, which include all of the description.
     description: (String, Vec<Arc<File>>),
@@ -41,11 +41,6 @@ pub struct Toolchain<'a> {
 /// Moves the errors of a result to the diagnostics.
 pub(crate) fn reported<T>(result: Result<T, impl Into<Diagnostics>>, diagnostics: &mut Diagnostics) -> Option<T> {
     result.map_err(|errors| diagnostics.append(errors.into())).ok()
-}
-
-/// An error that has no place in a file.
-pub(crate) fn error(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Span::NONE, message)
 }
 
 /// Does `work` for every item at once, and reports in the order of the items.
@@ -80,13 +75,13 @@ fn timed<T: Send>(work: impl FnOnce() -> T + Send) -> (T, Duration) {
 fn load(sources: &Sources, target: &str, diagnostics: &mut Diagnostics) -> Option<Arc<File>> {
     let path = built_in_description(target).unwrap_or_else(|| PathBuf::from(target));
     let file = sources.load(&path).map_err(|cause| match path.extension() {
-        Some(_) => error(format!("cannot read `{target}`: {cause}")),
-        None => {
-            error(format!("there is no built-in target `{target}`")).suggest(target, built_in_targets()).note(format!(
+        Some(_) => Diagnostic::unreadable(&path, &cause),
+        None => Diagnostic::unplaced(format!("there is no built-in target `{target}`"))
+            .suggest(target, built_in_targets())
+            .note(format!(
                 "a target is the path of a `.cpu` file, or one of: {}",
                 Vec::from_iter(built_in_targets()).join(", ")
-            ))
-        }
+            )),
     });
     reported(file, diagnostics)
 }
@@ -139,7 +134,8 @@ impl<'a> Toolchain<'a> {
     pub fn board(&self, name: &str, diagnostics: &mut Diagnostics) -> Option<&Board> {
         let unknown = || {
             let known = Vec::from_iter(self.cpu.boards.iter().map(|board| board.name.as_str())).join(", ");
-            error(format!("`{}` has no board `{name}`", self.cpu.name)).note(format!("its boards are: {known}"))
+            Diagnostic::unplaced(format!("`{}` has no board `{name}`", self.cpu.name))
+                .note(format!("its boards are: {known}"))
         };
         reported(self.cpu.board(name).ok_or_else(unknown), diagnostics)
     }
@@ -170,7 +166,7 @@ impl<'a> Toolchain<'a> {
         NamedPath { path, span }: &NamedPath,
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<File>> {
-        let unreadable = |cause| Diagnostic::error(*span, format!("cannot read `{}`: {cause}", path.display()));
+        let unreadable = |cause| Diagnostic { span: *span, ..Diagnostic::unreadable(path, &cause) };
         reported(self.sources.load(path).map_err(unreadable), diagnostics)
     }
 
@@ -199,15 +195,15 @@ impl<'a> Toolchain<'a> {
         result
     }
 
-    fn derive(&self) -> Result<Target, Diagnostics> {
+    fn derive(&self) -> Result<BackEnd, Diagnostics> {
         let (name, files) = &self.description;
         let inputs = digest(Vec::from_iter(files.iter().map(|file| (&file.path, &file.text))));
         if let Some(target) =
-            self.cache.as_ref().and_then(|cache| Target::restore(&self.cpu, &cache.get(name, inputs)?))
+            self.cache.as_ref().and_then(|cache| BackEnd::restore(&self.cpu, &cache.get(name, inputs)?))
         {
             return Ok(target);
         }
-        let (target, saved) = Target::derive(&self.cpu)?;
+        let (target, saved) = BackEnd::derive(&self.cpu)?;
         if let Some((cache, saved)) = self.cache.as_ref().zip(saved) {
             cache.put(name, inputs, &saved);
         }
@@ -215,7 +211,7 @@ impl<'a> Toolchain<'a> {
     }
 
     /// Must not be called first from a worker, which could be handed a job that waits for it.
-    pub(crate) fn back_end(&self, diagnostics: &mut Diagnostics) -> Option<&Target> {
+    pub(crate) fn back_end(&self, diagnostics: &mut Diagnostics) -> Option<&BackEnd> {
         let derived = self.back_end.get_or_init(|| self.stage("derive", || self.derive()));
         reported(derived.as_ref().map_err(Diagnostics::clone), diagnostics)
     }

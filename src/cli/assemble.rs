@@ -8,7 +8,7 @@ use isacc_source::Severity;
 
 use super::files;
 use super::session::{Failure, Outcome, Session};
-use super::words::Words;
+use super::words::{self, Words};
 
 const HELP: &str = "Usage: isacc as [--target CPU] [-o OUTPUT] [FILE...]
 
@@ -28,10 +28,10 @@ const IGNORED: [&str; 7] = ["-g", "--gen-debug", "--gdwarf", "--noexecstack", "-
 
 fn symbol_definition(text: &str) -> Option<(String, i64)> {
     let (name, value) = text.split_once('=')?;
-    let number = match value.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok()? as i64,
-        None => value.parse().ok()?,
-    };
+    let number = match value.strip_prefix('-') {
+        Some(size) => words::number(size)?.wrapping_neg(),
+        None => words::number(value)?,
+    } as i64;
     Some((name.into(), number))
 }
 
@@ -51,7 +51,7 @@ pub fn take_flag(words: &mut Words, options: &mut isacc_asm::Options) -> Outcome
 }
 
 pub fn run(session: &mut Session, typed: Vec<String>) -> Outcome {
-    let mut words = Words::new(session.sources, typed)?;
+    let mut words = Words::new(session, typed)?;
     let (mut options, mut target, mut output, mut inputs) =
         (Options::default(), None, PathBuf::from("a.out"), Vec::new());
     let (mut silent, mut strict) = (false, false);
@@ -62,7 +62,7 @@ pub fn run(session: &mut Session, typed: Vec<String>) -> Outcome {
             "-W" | "--no-warn" => silent = true,
             "--fatal-warnings" => strict = true,
             flag if flag == "-g" || flag == "--gen-debug" || flag.starts_with("--gdwarf") => {
-                super::build::debug(&mut options.compile, isacc::Debugging::Lines)
+                super::request::debug(&mut options.compile, isacc::Debugging::Lines)
             }
             path if words.is_operand() => inputs.push(PathBuf::from(path)),
             _ if let Some(name) = words.value(&["--target"])? => target = Some(name),
@@ -75,7 +75,7 @@ pub fn run(session: &mut Session, typed: Vec<String>) -> Outcome {
     }
     files::check_distinct(&output, inputs.iter().map(PathBuf::as_path))?;
     let toolchain = session.toolchain(target.as_deref())?;
-    let sources = inputs.iter().map(|path| session.sources.load(path).map_err(files::unreadable(path)));
+    let sources = inputs.iter().map(|path| session.load(path));
     let sources = sources.collect::<Outcome<Vec<_>>>()?;
     let object = session.attempt(|diagnostics| {
         let object = toolchain.assemble(&sources, &options, diagnostics);

@@ -11,7 +11,7 @@ pub fn targets(session: &mut Session, name: Option<&str>) -> Outcome {
     };
     let path = isacc::built_in_description(name)
         .ok_or_else(|| Failure::input(format!("there is no built-in target `{name}`; `isacc targets` lists them")))?;
-    files::print(&session.sources.load(&path).map_err(files::unreadable(&path))?.text)
+    files::print(&session.load(&path)?.text)
 }
 
 const STARTER: &str = include_str!("../../examples/cpus/starter.cpu");

@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use isacc_source::Diagnostic;
+use tempfile::TempPath;
+
 use super::session::{Failure, Outcome};
 
 /// The most that is read of one file, so that `/dev/zero` is refused and not read for ever.
@@ -13,7 +16,7 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> = match path {
         _ if is_standard_stream(path) => Box::new(io::stdin()),
         // Windows says only that access is denied.
@@ -28,8 +31,8 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Failure {
-    move |cause| Failure::input(format!("cannot read `{}`: {cause}", path.display()))
+pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    Ok(read_bounded(path).map_err(|cause| Diagnostic::unreadable(path, &cause))?)
 }
 
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
@@ -56,7 +59,7 @@ pub fn check_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Pa
 /// another name, and all are renamed at the end.
 #[derive(Default)]
 pub struct Outputs {
-    pending: Vec<(PathBuf, PathBuf)>,
+    pending: Vec<(TempPath, PathBuf)>,
 }
 
 fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Failure {
@@ -81,26 +84,18 @@ impl Outputs {
             return fs::write(path, bytes).map_err(unwritable(path));
         }
         let place = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let temporary = place.with_file_name(format!(".isacc-{}-{}.tmp", std::process::id(), self.pending.len()));
-        let mut file = create(&temporary, mode).map_err(unwritable(path))?;
-        self.pending.push((temporary, place));
-        file.write_all(bytes).map_err(unwritable(path))
-    }
-
-    pub fn commit(mut self) -> Outcome {
-        for (temporary, place) in &self.pending {
-            fs::rename(temporary, place).map_err(unwritable(place))?;
-        }
-        self.pending.clear();
+        let folder = place.parent().unwrap_or(&place);
+        let file = tempfile::Builder::new().prefix(".isacc-").make_in(folder, |temporary| create(temporary, mode));
+        let mut file = file.map_err(unwritable(path))?;
+        file.as_file_mut().write_all(bytes).map_err(unwritable(path))?;
+        self.pending.push((file.into_temp_path(), place));
         Ok(())
     }
-}
 
-impl Drop for Outputs {
-    fn drop(&mut self) {
-        for (temporary, _) in &self.pending {
-            let _ = fs::remove_file(temporary);
-        }
+    pub fn commit(self) -> Outcome {
+        self.pending.into_iter().try_for_each(|(temporary, place)| {
+            temporary.persist(&place).map_err(|failure| unwritable(&place)(failure.error))
+        })
     }
 }
 

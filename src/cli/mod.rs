@@ -3,6 +3,7 @@
 //! isacc's own commands are parsed by clap. Those that stand in for GNU's tools get their words
 //! as typed, because GNU's grammar is not clap's, and read them with [`words::Words`].
 
+mod advise;
 mod assemble;
 mod binutils;
 mod build;
@@ -14,10 +15,15 @@ mod explain;
 mod files;
 mod hare;
 mod help;
+mod launch;
+mod loaded;
 mod native;
+mod packaging;
+mod request;
 mod run;
 mod session;
 mod spec;
+mod watching;
 mod words;
 mod workbench;
 
@@ -33,14 +39,14 @@ use session::Session;
 #[command(name = "isacc", version)]
 enum Command {
     /// Builds a program if need be, and runs it
-    Run(debug::Run),
+    Run(run::Arguments),
     /// Debugs a program in the emulator, with GDB's commands
     Debug(debug::Arguments),
     /// Builds a whole program
     Build(build::Arguments),
     /// Runs the @test functions of Hare modules; by default, of all below the working folder
     #[command(mut_args(|argument| argument.required(false)), mut_arg("test", |test| test.hide(true)))]
-    Test(debug::Run),
+    Test(run::Arguments),
     /// Lists the built-in targets, or prints the description of one
     Targets { name: Option<String> },
     /// Writes NAME.cpu, a small commented CPU that already runs C
@@ -91,7 +97,7 @@ enum Command {
     /// Finds the first instruction at which a trace from your hardware goes wrong
     Compare(workbench::Compare),
     /// Ranks new instructions by what they would save a program
-    Advise(workbench::Advise),
+    Advise(advise::Arguments),
     /// Prints a script that completes isacc's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Prints the man page
@@ -121,13 +127,13 @@ pub fn main(words: Vec<OsString>) -> u8 {
             return if !error.use_stderr() {
                 0
             } else if is_run {
-                run::CANNOT_START
+                session::CANNOT_START
             } else {
                 2
             };
         }
     };
-    let sources = isacc::sources(files::read);
+    let sources = isacc::sources(files::read_bounded);
     let session = &mut Session::new(&sources);
     let outcome = match command {
         Command::Run(arguments) => return run::run(session, &arguments),
@@ -153,7 +159,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Doc(arguments) => workbench::doc(session, &arguments),
         Command::Testgen(arguments) => workbench::testgen(session, &arguments),
         Command::Compare(arguments) => workbench::compare(session, &arguments),
-        Command::Advise(arguments) => workbench::advise(session, &arguments),
+        Command::Advise(arguments) => advise::run(session, &arguments),
         Command::Completions { shell } => help::completions(shell),
         Command::Man => help::man(),
     };

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use super::files::Outputs;
+use super::session::{CANNOT_START, tell};
 
 /// The bytes at the start of an ELF file that hold its class, its byte order and its machine.
 const IDENTITY: [usize; 4] = [4, 5, 18, 19];
@@ -26,7 +27,7 @@ pub fn run(executable: &[u8], arguments: &[String]) -> Option<u8> {
     let mut child = command(&path, arguments).spawn().ok()?;
     // The file is no longer needed, and would be left behind if isacc were killed.
     drop(folder);
-    Some(child.wait().map_or(super::run::CANNOT_START, status))
+    Some(child.wait().map_or(CANNOT_START, status))
 }
 
 fn command(path: &Path, arguments: &[String]) -> Command {
@@ -48,7 +49,7 @@ fn status(ended: ExitStatus) -> u8 {
             (11, "bad memory access"),
         ];
         if let Some((_, fault)) = faults.iter().find(|fault| fault.0 == signal) {
-            super::session::tell(&format!("isacc: {fault}; run it with --emulate to see where\n"));
+            tell(&format!("isacc: {fault}; run it with --emulate to see where\n"));
         }
         return (128 + signal) as u8;
     }

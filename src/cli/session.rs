@@ -2,14 +2,19 @@
 
 use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use isacc::{Cache, Diagnostic, Diagnostics, Sources, Toolchain};
+use isacc::{Cache, Diagnostic, Diagnostics, File, Sources, Toolchain};
 use isacc_source::{Severity, Span};
 
 /// How many of each are printed at a time. Nobody reads more, and a generated file can cause millions.
 const MOST_ERRORS: usize = 100;
 const MOST_WARNINGS: usize = 1000;
+
+/// The exit status when the program never ran. A program's own is unlikely to be this.
+pub const CANNOT_START: u8 = 125;
 
 /// Why a command did not finish.
 pub enum Failure {
@@ -26,7 +31,7 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 impl Failure {
     /// A mistake in the input that has no place in a file.
     pub fn input(message: impl Into<String>) -> Failure {
-        Diagnostic::error(Span::NONE, message).into()
+        Diagnostic::unplaced(message).into()
     }
 
     pub fn usage(message: impl Into<String>) -> Failure {
@@ -85,6 +90,10 @@ impl<'a> Session<'a> {
         Ok(ManuallyDrop::new(toolchain.with_cache(Cache::usual())))
     }
 
+    pub fn load(&self, path: &Path) -> Outcome<Arc<File>> {
+        Ok(self.sources.load(path).map_err(|cause| Diagnostic::unreadable(path, &cause))?)
+    }
+
     pub fn warn(&mut self, message: impl Into<String>) {
         self.diagnostics.push(Diagnostic::warning(Span::NONE, message));
     }
@@ -120,7 +129,7 @@ impl<'a> Session<'a> {
             Ok(()) => (0, Diagnostics::default()),
             Err(Failure::Reported) => (1, Diagnostics::default()),
             Err(Failure::Input(errors)) => (1, errors),
-            Err(Failure::Usage(message)) => (2, Diagnostic::error(Span::NONE, message).into()),
+            Err(Failure::Usage(message)) => (2, Diagnostic::unplaced(message).into()),
         };
         self.diagnostics.append(errors);
         self.flush();

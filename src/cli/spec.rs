@@ -40,7 +40,7 @@ pub fn run(session: &mut Session, command: &Command) -> Outcome {
         }
         Command::Import { input, destination } => {
             files::check_distinct(&destination.output, [input.as_path()])?;
-            let file = session.sources.load(input).map_err(files::unreadable(input))?;
+            let file = session.load(input)?;
             files::write(
                 &destination.output,
                 session.attempt(|diagnostics| isacc_asm::import_spec(&file, diagnostics))?,

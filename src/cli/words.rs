@@ -3,10 +3,7 @@
 
 use std::path::Path;
 
-use isacc::Sources;
-
-use super::files;
-use super::session::{Failure, Outcome};
+use super::session::{Failure, Outcome, Session};
 
 /// How many `@file`s one command may read, which also ends a file that names itself.
 const RESPONSE_FILE_LIMIT: usize = 1000;
@@ -21,7 +18,7 @@ pub struct Words {
 }
 
 impl Words {
-    pub fn new(sources: &Sources, mut typed: Vec<String>) -> Outcome<Words> {
+    pub fn new(session: &Session, mut typed: Vec<String>) -> Outcome<Words> {
         let (mut rest, mut files_read, mut bytes_read) = (Vec::new(), 0, 0);
         while let Some(word) = typed.pop() {
             let Some(path) = word.strip_prefix('@').map(Path::new) else {
@@ -32,7 +29,7 @@ impl Words {
             if files_read > RESPONSE_FILE_LIMIT {
                 return Err(Failure::usage(format!("more than the limit of {RESPONSE_FILE_LIMIT} `@` files are read")));
             }
-            let file = sources.load(path).map_err(files::unreadable(path))?;
+            let file = session.load(path)?;
             bytes_read += file.text.len();
             if bytes_read > RESPONSE_BYTE_LIMIT {
                 let limit = RESPONSE_BYTE_LIMIT >> 20;
@@ -77,6 +74,14 @@ impl Words {
     pub fn unknown(&self) -> Failure {
         Failure::usage(format!("unknown flag `{}`", self.current))
     }
+}
+
+/// A number in decimal, or in hexadecimal after `0x`.
+pub fn number(text: &str) -> Option<u64> {
+    text.strip_prefix("0x")
+        .or(text.strip_prefix("0X"))
+        .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
+        .ok()
 }
 
 /// Splits at white space. Quotes keep it, and a backslash keeps the next character.

@@ -8,7 +8,6 @@ use isacc_source::Diagnostic;
 
 use super::Lister;
 use crate::embedded;
-use crate::toolchain::error;
 
 /// How deep folders are followed, so that a link to a parent ends in an error.
 pub const DEEPEST_FOLDER: usize = 16;
@@ -38,7 +37,7 @@ impl Tags {
     pub fn edit(&mut self, edit: &str) -> Result<(), Diagnostic> {
         let changes = edit.strip_prefix('^').inspect(|_| self.0.clear()).unwrap_or(edit);
         let malformed = || {
-            error(format!("`{edit}` is no list of tags"))
+            Diagnostic::unplaced(format!("`{edit}` is no list of tags"))
                 .note("write each with `+` or `-` before it, as in `+debug-linux`")
         };
         for (is_set, tag) in split(changes).ok_or_else(malformed)? {
@@ -85,7 +84,7 @@ impl Selection {
         let mut pending = vec![(folder.to_owned(), 0)];
         while let Some((inner, inherited)) = pending.pop() {
             if inherited > MOST_TAGS {
-                return Err(error(format!(
+                return Err(Diagnostic::unplaced(format!(
                     "the nested folders in `{}` have more than {MOST_TAGS} tags",
                     folder.display()
                 )));
@@ -109,8 +108,11 @@ impl Selection {
         }
         for (_, files) in candidates.into_values() {
             if let [one, other, ..] = &files[..] {
-                let conflict =
-                    error(format!("the build tags select both `{}` and `{}`", one.display(), other.display()));
+                let conflict = Diagnostic::unplaced(format!(
+                    "the build tags select both `{}` and `{}`",
+                    one.display(),
+                    other.display()
+                ));
                 return Err(
                     conflict.note("of the files with one name the one with most tags is taken, and these have as many")
                 );

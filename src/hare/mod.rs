@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use isacc_link::Script;
 use isacc_object::Object;
+use isacc_source::Diagnostics;
 
 pub(crate) use translate::Rest;
 
@@ -70,5 +71,11 @@ impl Modules {
     /// The standard library's `debug` module follows frame pointers, for backtraces and when a test aborts.
     pub(crate) fn walks_the_stack(&self) -> bool {
         self.modules.iter().any(|module| module.unit.namespace == "debug")
+    }
+}
+
+fn advise(diagnostics: &mut Diagnostics, advice: Option<&str>) {
+    if let Some((last, advice)) = diagnostics.0.last_mut().zip(advice) {
+        *last = last.clone().note(advice);
     }
 }

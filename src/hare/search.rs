@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use isacc_lang_hare::Unit;
 use isacc_link::Script;
-use isacc_object::{Location, Object};
+use isacc_object::{Location, Object, elf};
 use isacc_source::{Diagnostic, Diagnostics, File, Span};
 
 use super::folder::{self, DEEPEST_FOLDER, Selection, Tags, is_source};
-use super::{Lister, Module, Modules};
-use crate::toolchain::{error, reported};
-use crate::{Input, Options, Toolchain, embedded};
+use super::{Lister, Module, Modules, advise};
+use crate::toolchain::reported;
+use crate::{Options, Toolchain, embedded};
 
 /// The longest chain of imports.
 const DEEPEST_IMPORT: usize = 500;
@@ -47,17 +47,15 @@ fn namespace_of(relative: &Path) -> Option<String> {
 }
 
 impl Toolchain<'_> {
-    /// Reads the Hare of a program. `roots` are `.ha` files, which make one module, or else a module's folder.
-    /// For tests they are any number of folders and names of modules; none stands for all below the working folder.
-    /// `has_c` tells that the program has other parts, which need the C library.
-    pub fn read_hare(
+    /// See [`Toolchain::read_hare`].
+    pub(crate) fn find_modules(
         &self,
         roots: &[PathBuf],
         has_c: bool,
         lister: Lister,
         options: &Options,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Input> {
+    ) -> Option<Modules> {
         let is_process = self.board(&options.board, diagnostics)?.is_process;
         let tags = [(&self.cpu.name[..], true), ("linux", is_process), ("test", options.hare.tests)];
         let tags = Tags(tags.into_iter().filter(|&(_, holds)| holds).map(|(tag, _)| tag.into()).collect());
@@ -76,12 +74,7 @@ impl Toolchain<'_> {
         let found = search.program(roots);
         let (is_hosted, Search { modules, scripts, .. }) = (search.tags.0.contains("libc"), search);
         if found.is_none() {
-            diagnostics
-                .0
-                .last_mut()
-                .into_iter()
-                .zip(advice)
-                .for_each(|(last, advice)| *last = last.clone().note(advice));
+            advise(diagnostics, advice.as_deref());
             return None;
         }
         // The script for `+libc` only adds to the layout of a system's C compiler what the front end sees to here.
@@ -89,7 +82,7 @@ impl Toolchain<'_> {
         for path in scripts.iter().filter(|path| !path.ends_with("hare+libc.sc")) {
             reported(script.get_or_insert_default().load(self.sources, path), diagnostics)?;
         }
-        Some(Input::Hare(Box::new(Modules { modules, main: if is_hosted { ".main" } else { "main" }, script, advice })))
+        Some(Modules { modules, main: if is_hosted { ".main" } else { "main" }, script, advice })
     }
 }
 
@@ -115,7 +108,8 @@ impl Search<'_> {
                 self.root(folder, selection)?;
             }
             _ => self.fail(
-                error("a Hare program is one folder, or some `.ha` files").note("it gets other modules with `use`"),
+                Diagnostic::unplaced("a Hare program is one folder, or some `.ha` files")
+                    .note("it gets other modules with `use`"),
             )?,
         }
         self.options.hare.defines.iter().for_each(|define| self.define(define));
@@ -128,14 +122,15 @@ impl Search<'_> {
             return Some(selection);
         }
         let tags = String::from_iter(self.tags.0.iter().map(|tag| format!("+{tag}")));
-        self.fail(error(format!("`{}` has no `.ha` file for the tags {tags}", folder.display())))
+        self.fail(Diagnostic::unplaced(format!("`{}` has no `.ha` file for the tags {tags}", folder.display())))
     }
 
     fn root(&mut self, place: &Path, selection: Selection) -> Option<()> {
         if let Some(other) = self.modules.iter().find(|module| module.unit.namespace.is_empty()) {
             let message =
                 format!("`{}` and `{}` cannot both be the root module", other.folder.display(), place.display());
-            return self.fail(error(message).note("test them one at a time, or from a folder above both"));
+            return self
+                .fail(Diagnostic::unplaced(message).note("test them one at a time, or from a folder above both"));
         }
         let index = self.add(String::new(), place.to_owned(), selection, Span::NONE)?;
         self.modules[index].unit.is_tested = self.options.hare.tests;
@@ -161,7 +156,10 @@ impl Search<'_> {
 
     fn test_all_below(&mut self, folder: &Path, depth: usize) -> Option<()> {
         if depth > DEEPEST_FOLDER {
-            return self.fail(error(format!("`{}` is more than {DEEPEST_FOLDER} folders deep", folder.display())));
+            return self.fail(Diagnostic::unplaced(format!(
+                "`{}` is more than {DEEPEST_FOLDER} folders deep",
+                folder.display()
+            )));
         } else if reported(Selection::of(self.lister, folder, &self.tags), self.diagnostics)?.has_source() {
             self.test(folder)?;
         }
@@ -214,12 +212,7 @@ impl Search<'_> {
     }
 
     fn load<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) -> Option<Vec<Arc<File>>> {
-        let load = |path| {
-            self.toolchain
-                .sources
-                .load(path)
-                .map_err(|cause| error(format!("cannot read `{}`: {cause}", Path::display(path))))
-        };
+        let load = |path| self.toolchain.sources.load(path).map_err(|cause| Diagnostic::unreadable(path, &cause));
         reported(paths.map(load).collect::<Result<_, _>>(), self.diagnostics)
     }
 
@@ -253,10 +246,9 @@ impl Search<'_> {
             objects.push(self.toolchain.assemble(&assembly, self.options, self.diagnostics)?);
         }
         for path in selection.with_extension("o") {
-            let Input::Object(object) = self.toolchain.read(path, None, self.diagnostics)? else {
-                return self.fail(error(format!("`{}` is not an object", path.display())));
-            };
-            objects.push(object);
+            let bytes = self.toolchain.sources.read_bytes(path).map_err(|cause| Diagnostic::unreadable(path, &cause));
+            let object = bytes.and_then(|bytes| elf::read_object(&self.toolchain.cpu, &path.to_string_lossy(), &bytes));
+            objects.push(reported(object, self.diagnostics)?);
         }
         Some(objects)
     }

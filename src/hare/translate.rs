@@ -5,8 +5,8 @@ use isacc_object::{Binding, Location, Object};
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashSet;
 
-use super::{Module, Modules, cache};
-use crate::toolchain::{error, reported};
+use super::{Module, Modules, advise, cache};
+use crate::toolchain::reported;
 use crate::{Options, Toolchain};
 
 /// The symbols that the parts of a program in other languages may use, and those that they define.
@@ -30,7 +30,7 @@ impl Modules {
         wanted.retain(|name| !defined.contains(name));
         let main = (!options.compile.freestanding).then(|| self.main.into());
         let settings =
-            isacc_lang_hare::Options { layout: toolchain.back_end(diagnostics)?.layout.clone(), main, wanted };
+            isacc_lang_hare::Options { layout: toolchain.back_end(diagnostics)?.layout().clone(), main, wanted };
         let stamps = cache::stamps(toolchain, self, &settings);
         let units = self.modules.iter().zip(&stamps);
         let units = Vec::from_iter(units.map(|(module, stamp)| isacc_lang_hare::Unit {
@@ -40,12 +40,7 @@ impl Modules {
         let compiled = toolchain
             .stage("front end", || isacc_lang_hare::compile(toolchain.sources, &units, &settings, diagnostics));
         let Some(mut compiled) = compiled else {
-            diagnostics
-                .0
-                .last_mut()
-                .into_iter()
-                .zip(&self.advice)
-                .for_each(|(last, advice)| *last = last.clone().note(advice));
+            advise(diagnostics, self.advice.as_deref());
             return None;
         };
         units.iter().zip(&stamps).filter(|(unit, _)| !unit.is_trusted).for_each(|(_, stamp)| stamp.keep(&[]));
@@ -73,7 +68,8 @@ impl Modules {
     fn explain(&self, symbol: &ir::Symbol) -> Option<Diagnostic> {
         if symbol.name == self.main {
             return Some(
-                error("the program has no `main`").note("its root module needs `export fn main() void = { ... };`"),
+                Diagnostic::unplaced("the program has no `main`")
+                    .note("its root module needs `export fn main() void = { ... };`"),
             );
         }
         let module = self.modules.iter().find(|module| module.has(symbol.span))?;

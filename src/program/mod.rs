@@ -7,6 +7,7 @@
 
 mod executable;
 mod gather;
+mod helpers;
 mod linux;
 mod outside;
 mod printf;
@@ -17,14 +18,14 @@ mod stores;
 use std::ops::Range;
 
 use isacc_asm::Item;
-use isacc_codegen::{Extents, Target};
+use isacc_codegen::{BackEnd, Extents};
 use isacc_ir::{Level, Module};
 use isacc_link::{DataSource, Failure, Linked};
 use isacc_object::Object;
-use isacc_source::Diagnostics;
+use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::compile::{generation, optimize};
-use crate::toolchain::{each, error, reported};
+use crate::toolchain::{each, reported};
 use crate::{Input, Language, Options, Toolchain};
 use outside::Outside;
 use runtime::Runtime;
@@ -61,7 +62,10 @@ impl Toolchain<'_> {
     /// The optimized IR of all that [`Toolchain::build`] would compile, before the back end adds helpers.
     pub fn build_ir(&self, inputs: &[Input], options: &Options, diagnostics: &mut Diagnostics) -> Option<Module> {
         let compiled = self.plan(inputs, options, diagnostics)?.compiled;
-        reported(compiled.map(|compiled| compiled.module).ok_or_else(|| error("no input is compiled")), diagnostics)
+        reported(
+            compiled.map(|compiled| compiled.module).ok_or_else(|| Diagnostic::unplaced("no input is compiled")),
+            diagnostics,
+        )
     }
 
     /// All that [`Toolchain::build`] compiles, as assembly text.
@@ -75,7 +79,10 @@ impl Toolchain<'_> {
         let is_compiled =
             |input: &Input| matches!(input, Input::Source(_, language) if is_in_module(*language, options));
         if inputs.iter().any(is_compiled) {
-            return reported(Err(error("a partial link takes objects; compile the sources first")), diagnostics);
+            return reported(
+                Err(Diagnostic::unplaced("a partial link takes objects; compile the sources first")),
+                diagnostics,
+            );
         }
         let outside = Outside::new(self, inputs, options, diagnostics)?;
         reported(isacc_link::link_partially(&self.cpu, &outside.link_inputs(None), &outside.link), diagnostics)
@@ -118,8 +125,8 @@ impl Toolchain<'_> {
         }
         let mut plan = Plan { toolchain: self, options, outside, compiled: None };
         if !modules.is_empty() || plan.outside.needs_runtime() {
-            let target = self.back_end(diagnostics)?;
-            let compiled = plan.compile(target, modules, diagnostics)?;
+            let back_end = self.back_end(diagnostics)?;
+            let compiled = plan.compile(back_end, modules, diagnostics)?;
             if !options.link.no_library {
                 plan.outside.add_library(self, &compiled.module, diagnostics)?;
             }
@@ -136,30 +143,35 @@ impl Toolchain<'_> {
         if files.is_empty() {
             return Some(Vec::new());
         }
-        let target = self.back_end(diagnostics)?;
+        let back_end = self.back_end(diagnostics)?;
         self.stage("front end", || {
             each(&files, diagnostics, |&(file, language), diagnostics| {
-                self.translate(target, file, language, options, diagnostics)
+                self.translate(back_end, file, language, options, diagnostics)
             })
         })
     }
 }
 
 impl<'a> Plan<'a> {
-    fn compile(&self, target: &'a Target, modules: Vec<Module>, diagnostics: &mut Diagnostics) -> Option<Compiled<'a>> {
+    fn compile(
+        &self,
+        back_end: &'a BackEnd,
+        modules: Vec<Module>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Compiled<'a>> {
         let toolchain = self.toolchain;
-        let runtime = Runtime::new(self, target, &modules, diagnostics)?;
+        let runtime = Runtime::new(self, back_end, &modules, diagnostics)?;
         let level = if modules.is_empty() { runtime.level } else { self.options.level };
         let (mut module, starts) =
             toolchain.stage("runtime", || gather::program(&runtime, &self.outside, modules, diagnostics))?;
         let is_process = self.outside.link.board.is_process;
         module.symbols.values_mut().for_each(|symbol| symbol.thread_local &= is_process);
-        toolchain.stage("optimize", || optimize(target, &mut module, level, self.options));
+        toolchain.stage("optimize", || optimize(back_end, &mut module, level, self.options));
         if isacc_link::start_up(toolchain.cpu(), self.outside.link.board).data == DataSource::Stores {
             stores::replace_data(&mut module);
         }
         if starts {
-            isacc_codegen::start_up(target, &mut module, is_process);
+            isacc_codegen::start_up(back_end, &mut module, is_process);
         }
         Some(Compiled { module, level, runtime })
     }
@@ -179,8 +191,8 @@ impl<'a> Plan<'a> {
         settings.data_sections |= self.options.link.script.is_none();
         let mut module = module.clone();
         let items = self.toolchain.stage("generate", || {
-            let mut library = gather::Helpers { runtime, outside: &self.outside };
-            isacc_codegen::generate(runtime.target, &mut module, &settings, &mut library, diagnostics)
+            let mut library = helpers::Helpers { runtime, outside: &self.outside };
+            isacc_codegen::generate(runtime.back_end, &mut module, &settings, &mut library, diagnostics)
         })?;
         let object = self.toolchain.assemble_items(&module, &items, self.options, diagnostics)?;
         Some((items, Object { name: self.outside.compiled_name.clone(), ..object }))

@@ -4,12 +4,11 @@
 use std::borrow::Cow;
 
 use isacc_cpu::Cpu;
-use isacc_ir::{Linkage, Module, Operation, TemplatePiece};
+use isacc_ir::{Definition, Linkage, Module, Operation, TemplatePiece};
 use isacc_object::{Archive, Binding, Location, Object, Symbol, SymbolKind};
 use isacc_source::Diagnostics;
 use rustc_hash::FxHashSet;
 
-use super::gather::is_defined;
 use crate::hare::{Modules, Rest};
 use crate::{Input, Language, Options, Toolchain, embedded};
 
@@ -34,6 +33,10 @@ pub(super) struct Outside<'a> {
     pub has_constructors: bool,
     /// Something follows the frame pointers of compiled code.
     pub walks_the_stack: bool,
+}
+
+pub(super) fn is_defined(symbol: &isacc_ir::Symbol) -> bool {
+    !matches!(symbol.definition, Definition::Declared) && symbol.linkage != Linkage::InlineOnly
 }
 
 pub(super) fn is_constructor_section(name: &str) -> bool {

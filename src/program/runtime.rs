@@ -1,19 +1,19 @@
 //! The runtime as configured for one program. `runtime/README.md` lists the macros.
 
-use isacc_codegen::Target;
+use isacc_codegen::BackEnd;
 use isacc_cpu::Board;
 use isacc_ir::{Definition, Level, Linkage, Module};
 use isacc_link::DataSource;
-use isacc_source::Diagnostics;
+use isacc_source::{Diagnostic, Diagnostics};
 
 use super::outside::is_constructor_section;
 use super::{Plan, linux};
-use crate::toolchain::{each, error, reported};
+use crate::toolchain::{each, reported};
 use crate::{CompileOptions, Options, Toolchain, embedded};
 
 pub(super) struct Runtime<'a> {
     toolchain: &'a Toolchain<'a>,
-    pub target: &'a Target,
+    pub back_end: &'a BackEnd,
     pub options: &'a Options,
     /// For code that is the runtime's alone. Nobody steps through that, so it is always optimized.
     pub level: Level,
@@ -43,7 +43,7 @@ fn facts(plan: &Plan, modules: &[Module]) -> impl Iterator<Item = &'static str> 
 impl<'a> Runtime<'a> {
     pub fn new(
         plan: &Plan<'a>,
-        target: &'a Target,
+        back_end: &'a BackEnd,
         modules: &[Module],
         diagnostics: &mut Diagnostics,
     ) -> Option<Runtime<'a>> {
@@ -58,12 +58,12 @@ impl<'a> Runtime<'a> {
             }
         }
         compile.define(&format!("__ISACC_CLOCK_RATE__={}", board.clock));
-        target.abilities().into_iter().chain(facts(plan, modules)).for_each(|name| compile.define(name));
+        back_end.abilities().into_iter().chain(facts(plan, modules)).for_each(|name| compile.define(name));
         let level = if options.level == Level::Size { Level::Size } else { Level::Speed };
         linux::runtime_macros(toolchain.cpu(), board).iter().for_each(|definition| compile.define(definition));
         let c =
-            toolchain.c_options(target, &Options { level, compile, board: board.name.clone(), ..Options::default() });
-        Some(Runtime { toolchain, target, options, level, is_process: board.is_process, c })
+            toolchain.c_options(back_end, &Options { level, compile, board: board.name.clone(), ..Options::default() });
+        Some(Runtime { toolchain, back_end, options, level, is_process: board.is_process, c })
     }
 
     /// The file that may define a symbol, if the program is allowed to have it.
@@ -84,8 +84,8 @@ impl<'a> Runtime<'a> {
     pub fn compile(&self, files: &[&str], diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {
         let sources = self.toolchain.sources;
         each(files, diagnostics, |name, diagnostics| {
-            let file =
-                sources.load(&embedded::path(name)).map_err(|cause| error(format!("cannot read `{name}`: {cause}")));
+            let path = embedded::path(name);
+            let file = sources.load(&path).map_err(|cause| Diagnostic::unreadable(&path, &cause));
             let mut module = isacc_lang_c::compile(sources, &reported(file, diagnostics)?, &self.c, diagnostics)?;
             // What the operating system's part of the runtime defines, the portable part does not.
             for symbol in

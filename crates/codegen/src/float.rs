@@ -3,7 +3,7 @@
 use isacc_bits::{FloatBinary, FloatComparison, FloatConversion, FloatUnary, Width, mask};
 use serde::{Deserialize, Serialize};
 
-use crate::saved::listed;
+use crate::serial::listed;
 
 /// The ways that two floats may be ordered for which a comparison holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

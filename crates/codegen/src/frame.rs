@@ -3,67 +3,17 @@
 //! From the top of the stack toward the caller lie: outgoing arguments, small slots, spills, large
 //! slots, saved float registers, saved general registers, unnamed argument registers, a return address if calls push one, and
 //! incoming arguments. Places are *distances* from the top, whichever way the stack grows.
-//!
-//! Instructions are selected for actual offsets, since on many CPUs the offset decides which can
-//! be used. Those beyond the spills come from a [`FramePlan`], which is a guess. When allocation
-//! proves it wrong, the function is compiled again with a better one.
 
-use isacc_ir::{Attributes, TemplatePiece};
 use isacc_source::{Diagnostic, Span};
 use itertools::Itertools;
 
-use crate::derive::Linkage;
-use crate::graph::Assembly;
+use crate::assembly::Assembly;
 use crate::machine::{Function, Instruction, Kind, Role};
 use crate::operator::Operator;
-use crate::plan::Reaches;
 use crate::registers::{Physical, RegisterSet};
 use crate::shrink::Shrunk;
 use crate::snippet::{Held, Snippets, Task, cost_of};
 use crate::target::Target;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FramePlan {
-    pub outgoing: u64,
-    pub large_start: u64,
-    pub size: u64,
-    /// The stack pointer moves, so the frame is reached through a frame pointer.
-    pub is_dynamic: bool,
-    pub forbids_tail_calls: bool,
-    /// The prologue must come first, as the code before it would lack registers.
-    pub forbids_shrinking: bool,
-    /// The registers for far jumps also hold values that stay within a block.
-    pub lends_scratch: bool,
-    /// How many registers are kept free for jumps that must go through one.
-    pub scratch: usize,
-}
-
-/// What lowering put in the frame.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct FrameUse {
-    pub outgoing: u64,
-    pub small_end: u64,
-    pub large_size: u64,
-    pub unnamed: u64,
-    /// Something depends on the plan's `size`.
-    pub reads_arguments: bool,
-}
-
-impl Target {
-    pub(crate) fn pushed_by_call(&self) -> u64 {
-        if let Some(Linkage::Stack(size)) = self.linkage { size } else { 0 }
-    }
-
-    /// The link register, if calls use it.
-    pub(crate) fn link(&self) -> RegisterSet {
-        if let Some(Linkage::Register(link)) = self.linkage { link.into() } else { RegisterSet::EMPTY }
-    }
-
-    /// The registers that a function must give back as it found them.
-    pub(crate) fn kept_by(&self, attributes: &Attributes) -> RegisterSet {
-        self.link() | if attributes.interrupt { self.registers.usable() } else { self.registers.preserved }
-    }
-}
 
 pub struct Frame<'a> {
     pub snippets: &'a Snippets<'a>,
@@ -95,7 +45,7 @@ enum Style {
 
 impl Frame<'_> {
     fn target(&self) -> &Target {
-        self.snippets.reaches.planner.target
+        self.snippets.target()
     }
 
     /// The size of a frame whose slots and spills end at `locals`.
@@ -177,7 +127,7 @@ impl Frame<'_> {
         let styles = [Style::AtOnce, Style::InTwoSteps, Style::Listing, Style::Pushing, Style::Stepping];
         let usable = if self.target().abi.stack.is_always_aligned { 2 } else { styles.len() };
         let styles = styles.into_iter().take(if self.saved.is_empty() { 1 } else { usable });
-        styles.filter_map(code).min_by_key(|code| cost_of(self.snippets.reaches.planner, code))
+        styles.filter_map(code).min_by_key(|code| cost_of(self.snippets.planner(), code))
     }
 
     pub fn prologue(&self, live: RegisterSet) -> Option<Vec<Instruction>> {
@@ -201,15 +151,9 @@ impl Frame<'_> {
 
     /// The jump back to the caller.
     fn finish(&self, results: RegisterSet, is_interrupt: bool) -> Option<Vec<Instruction>> {
-        let (target, planner) = (self.target(), self.snippets.reaches.planner);
+        let (target, planner) = (self.target(), self.snippets.planner());
         let kind = if is_interrupt {
-            let template = vec![TemplatePiece::Text(target.cpu.interrupts.as_ref()?.finish.clone()?)];
-            Kind::Assembly(Box::new(Assembly {
-                template,
-                operands: Vec::new(),
-                clobbers: RegisterSet::EMPTY,
-                is_address: false,
-            }))
+            Kind::Assembly(Assembly::text(target.cpu.interrupts.as_ref()?.finish.clone()?))
         } else if let Some(link) = target.link().first() {
             return Some(self.snippets.closed(Task::Jump(link), self.spare - results)?.instructions.clone());
         } else {
@@ -223,7 +167,7 @@ impl Frame<'_> {
         let (target, (&link, others)) = (self.target(), self.saved.split_first()?);
         let counter = target
             .registers
-            .counter(&target.cpu)
+            .counter()
             .filter(|_| target.link().contains(link) && target.lists.as_ref().is_some_and(|lists| lists.returns))?;
         self.snippets.listed(&others.iter().rev().copied().chain([counter]).collect_vec(), false)
     }
@@ -271,8 +215,8 @@ impl Frame<'_> {
 }
 
 /// Tries the frame code that ordinary functions need, so that a CPU that cannot have it is told once and early.
-pub fn rehearse(reaches: &Reaches) -> Result<(), Diagnostic> {
-    let (target, snippets) = (reaches.planner.target, Snippets::new(reaches));
+pub fn rehearse(snippets: &Snippets) -> Result<(), Diagnostic> {
+    let target = snippets.target();
     let registers = &target.registers;
     let placed = |error: Diagnostic| Diagnostic { span: target.abi.span, ..error };
     for task in [
@@ -285,7 +229,7 @@ pub fn rehearse(reaches: &Reaches) -> Result<(), Diagnostic> {
     let saved = target.link().iter().chain((registers.preserved - registers.floats).iter().take(2)).collect_vec();
     let size = Frame::size_for(target, 24 * target.word_size(), saved.len(), 0, true);
     let frame = Frame {
-        snippets: &snippets,
+        snippets,
         saved,
         floats: Vec::new(),
         chain: None,

@@ -9,12 +9,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::back_end::BackEnd;
 use crate::calls::Calls;
 use crate::function::{Compiled, Lowered, Shared};
-use crate::lower::Subject;
-use crate::plan::Reaches;
 use crate::registers::RegisterSet;
-use crate::snippet::Snippets;
+use crate::subject::Subject;
 use crate::target::Target;
 use crate::{Library, Options, sections};
 
@@ -26,14 +25,13 @@ pub fn is_helper(name: &str) -> bool {
 /// Compiles an optimized module. Helpers that `library` supplies are added to it. An internal
 /// function that has a helper's name serves as that helper, so keep those that [`is_helper`] names.
 pub fn generate(
-    target: &Target,
+    back_end: &BackEnd,
     module: &mut Module,
     options: &Options,
     library: &mut dyn Library,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Item>> {
-    let reaches = Reaches::new(target.planner(options.level), options.extents.clone());
-    let snippets = Snippets::new(&reaches);
+    let (target, snippets) = (&back_end.target, back_end.snippets(options.level, options.extents.clone()));
     let shared = Shared {
         snippets: &snippets,
         facts: Default::default(),
@@ -114,10 +112,10 @@ fn compile_all(
     diagnostics: &mut Diagnostics,
 ) -> FxHashMap<SymbolId, Compiled> {
     let calls = Calls::new(module, &lowered);
-    diagnostics.0.extend(calls.overflow(shared.snippets.reaches.planner.target, module));
+    diagnostics.0.extend(calls.overflow(shared.snippets.target(), module));
     let by_height = calls.heights.into_iter().zip(lowered).sorted_by_key(|entry| entry.0).chunk_by(|entry| entry.0);
     let (mut all, mut clobbers) = (FxHashMap::default(), FxHashMap::<&str, RegisterSet>::default());
-    let ordinary = shared.snippets.reaches.planner.target.registers.call_clobbered();
+    let ordinary = shared.snippets.target().registers.call_clobbered();
     for (_, level) in &by_height {
         let level = level.filter_map(|(_, (id, lowered))| Some((subject(module, id)?, lowered))).collect_vec();
         let compile =
@@ -141,5 +139,5 @@ fn compile_all(
 fn is_transparent(subject: Subject) -> bool {
     let has_assembly =
         subject.function.values.values().any(|instruction| matches!(instruction.operation, Operation::Assembly(_)));
-    subject.module.symbols[subject.id].linkage != Linkage::Weak && !subject.function.attributes.naked && !has_assembly
+    subject.symbol().linkage != Linkage::Weak && !subject.function.attributes.naked && !has_assembly
 }

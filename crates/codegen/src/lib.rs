@@ -6,12 +6,17 @@
 //! [`frame`], and written out by [`emit`]. [`function`] has that pipeline in one place.
 
 mod allocate;
+mod assembly;
+mod back_end;
 mod calls;
 mod convention;
+mod costs;
 mod derive;
 mod emit;
 mod float;
+mod flow;
 mod frame;
+mod frame_plan;
 mod function;
 mod generate;
 mod graph;
@@ -28,14 +33,16 @@ mod requirements;
 mod saved;
 mod sections;
 mod select;
+mod serial;
 mod shrink;
 mod snippet;
 mod start;
+mod subject;
 mod target;
 mod verify;
 
+pub use back_end::BackEnd;
 pub use generate::{generate, is_helper};
 pub use options::{Extents, Library, Options};
 pub use report::{Report, check};
 pub use start::start_up;
-pub use target::Target;

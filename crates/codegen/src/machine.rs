@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use isacc_asm::{Argument, Name};
+use isacc_asm::{Argument, Name, Reference};
 use isacc_cpu::Formula;
 use isacc_ir::Block;
 use isacc_ir::analysis::Graph;
 use isacc_source::Span;
 use smallvec::{SmallVec, smallvec};
 
-use crate::graph::Assembly;
+use crate::assembly::Assembly;
 use crate::pattern::{Cost, PatternId, Step};
 use crate::registers::{Physical, RegisterSet};
 
@@ -76,6 +76,11 @@ pub enum Value {
     Direct(Argument),
     /// A formula of the address of a literal-pool word with these contents.
     Pooled(Argument, Arc<Formula>),
+}
+
+/// A formula of a label's address.
+pub fn labelled(symbol: Name, formula: Option<Arc<Formula>>) -> Argument {
+    Argument::Reference(Reference { symbol, addend: 0, formula })
 }
 
 pub fn same_argument(first: &Argument, second: &Argument) -> bool {

@@ -6,7 +6,7 @@ use isacc_cpu::MemoryId;
 use serde::{Deserialize, Serialize};
 
 use crate::float::FloatOperator;
-use crate::saved::{indexed, listed};
+use crate::serial::{indexed, listed};
 
 /// The width of the operations that a CPU with 64-bit words may have besides.
 pub const HALF: Width = 32;

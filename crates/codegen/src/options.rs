@@ -39,6 +39,10 @@ impl Extents {
         Extents { code: 0..size(cpu.code).min(Self::SEPARATE_CODE - 16), data: 0..size(cpu.data), is_separate: true }
     }
 
+    pub(crate) fn are_anywhere(&self, cpu: &Cpu) -> bool {
+        *self == Extents::anywhere(cpu)
+    }
+
     /// A guess for a whole program on a board.
     pub fn estimate(cpu: &Cpu, board: &Board, module: &Module) -> Extents {
         let instruction = u64::from(cpu.word.max(16).div_ceil(cpu.code_memory().unit));

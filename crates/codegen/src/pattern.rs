@@ -3,17 +3,17 @@
 //! A pattern stays one unit until registers are allocated, so nothing lands between a comparison
 //! and its branch, or between the load and the store of an accumulator.
 
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, entity_impl};
 use isacc_bits::{Width, signed, wrap};
 use isacc_cpu::{Arithmetic, Cpu, Formula, OperandId, OperandKind, Rule, Signedness, Size};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::operator::Operator;
 use crate::registers::{Physical, RegisterSet};
-use crate::saved::{SavedSize, optional_size};
+use crate::serial::{SavedSize, optional_size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PatternId(u32);

@@ -1,12 +1,12 @@
 //! The registers that compiled code deals with, numbered densely so that a set is one integer.
 
-use serde::{Deserialize, Serialize};
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::Width;
 use isacc_cpu::{Abi, Cpu, ExpressionKind, FloatAbi, Place, RegisterId, Role};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Physical(pub u8);
@@ -100,6 +100,7 @@ const LARGEST_FILE: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Registers {
     ids: Vec<RegisterId>,
+    kinds: Vec<(Role, Width)>,
     numbers: SecondaryMap<RegisterId, Option<Physical>>,
     /// The ABI's file.
     pub home: RegisterSet,
@@ -174,6 +175,7 @@ impl Registers {
                 .sorted_by_key(|register| if abi.stack.pointer.is_sorted() { register.0 } else { !register.0 })
                 .collect(),
             link,
+            kinds: ids.iter().map(|&id| (cpu.registers[id].role, cpu.registers[id].width)).collect(),
             ids,
             numbers,
         }
@@ -181,6 +183,24 @@ impl Registers {
 
     pub fn id(&self, register: Physical) -> RegisterId {
         self.ids[register.index()]
+    }
+
+    pub fn role(&self, register: Physical) -> Role {
+        self.kinds[register.index()].0
+    }
+
+    pub fn width(&self, register: Physical) -> Width {
+        self.kinds[register.index()].1
+    }
+
+    /// Where a register is, if it is kept in memory.
+    pub fn address(&self, register: Physical) -> Option<u64> {
+        if let Role::InMemory(address) = self.role(register) { Some(address) } else { None }
+    }
+
+    /// The program counter, where it is one of the general registers.
+    pub fn counter(&self) -> Option<Physical> {
+        self.home.iter().find(|&register| matches!(self.role(register), Role::Counter { .. }))
     }
 
     pub fn number(&self, id: RegisterId) -> Option<Physical> {

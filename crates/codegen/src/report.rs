@@ -11,13 +11,14 @@ use isacc_source::{Diagnostic, Diagnostics};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use crate::back_end::BackEnd;
 use crate::derive::Linkage;
 use crate::float::FloatOperator;
 use crate::operator::{Cell, Chain, Operator};
 use crate::pattern::{COST_SCALE, Pattern, Source, Step, Tree};
 use crate::plan::{Method, Planner, Question, Recipe};
 use crate::target::Target;
-use crate::{requirements, verify};
+use crate::verify;
 
 /// What `isacc check` prints; its `Display` is the table of operations.
 pub struct Report {
@@ -45,23 +46,23 @@ enum Status {
 
 /// Derives the back end, tests each pattern, and reports each operation.
 pub fn check(cpu: &Arc<Cpu>) -> Report {
-    let target = match Target::attempt(cpu) {
-        Ok((target, _)) => target,
+    let back_end = match BackEnd::attempt(cpu) {
+        Ok((back_end, _)) => back_end,
         Err(diagnostics) => return Report { diagnostics, rows: Vec::new(), tested: 0 },
     };
-    let mut diagnostics = requirements::missing(&target);
+    let (target, mut diagnostics) = (&back_end.target, back_end.missing());
     let patterns = target.patterns.values().as_slice().par_iter();
-    let verdicts: Vec<_> = patterns.filter_map(|pattern| Some((pattern, verify::agrees(&target, pattern)?))).collect();
+    let verdicts: Vec<_> = patterns.filter_map(|pattern| Some((pattern, verify::agrees(target, pattern)?))).collect();
     for (pattern, _) in verdicts.iter().filter(|verdict| !verdict.1) {
         let what = pattern.tree.operator().map_or("a move".into(), |operator| format!("`{}`", operator.name()));
         let message =
-            format!("`{}` was taken for {what}, but running it gives another result", spelled(&target, pattern));
+            format!("`{}` was taken for {what}, but running it gives another result", spelled(target, pattern));
         diagnostics.push(
             Diagnostic::error(pattern.steps[0].rule.span, message)
                 .note("this is a fault in isacc, not in the description"),
         );
     }
-    let planner = target.planner(Level::Speed);
+    let planner = back_end.planner(Level::Speed);
     let rows = [values(planner), floats(planner), memory(planner), control(planner)].into_iter().flatten().collect();
     Report { diagnostics, rows, tested: verdicts.len() }
 }
@@ -229,7 +230,7 @@ fn memory(planner: Planner) -> Vec<Row> {
         .unique();
     let accesses = [("load", Operator::Load as Access), ("store", Operator::Store)];
     let row = |((name, access), width): ((&str, Access), u32)| {
-        let cells = target.cells(access, target.cpu.data).collect_vec();
+        let cells = planner.cells(access, target.cpu.data).collect_vec();
         let pattern = cells.iter().find(|cell| cell.width == width).and_then(|&cell| first(planner, access(cell)));
         let otherwise = if cells.is_empty() {
             (Status::Impossible, "needs one whose address is in a register")

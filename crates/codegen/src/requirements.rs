@@ -2,20 +2,21 @@
 
 use isacc_bits::{Binary, Comparison, Unary, mask};
 use isacc_cpu::{Abi, Cpu, Variadic};
-use isacc_ir::Level;
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::derive::Linkage;
+use crate::frame;
 use crate::machine::ROOMY;
 use crate::operator::Operator;
+use crate::plan::Planner;
 use crate::registers::{RegisterSet, Registers};
+use crate::snippet::Snippets;
 use crate::target::Target;
-use crate::{Extents, frame};
 
 /// Refuses the shapes of machine that derivation cannot even start on.
 pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Diagnostic> {
     let (word, unit) = (cpu.word, cpu.data_memory().unit);
-    let width = |register| cpu.registers[registers.id(register)].width;
+    let width = |register| registers.width(register);
     let problem = if !(8..=64).contains(&word) || !(8..=32).contains(&unit) || !word.is_multiple_of(unit) {
         format!("C needs a word of 8 to 64 bits made of whole units of 8 to 32; here they have {word} and {unit}")
     } else if registers.allocatable.len() < 2 || registers.allocatable.iter().any(|register| width(register) != word) {
@@ -45,8 +46,17 @@ pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Di
 }
 
 /// One error for each thing that every C program needs and the CPU cannot do.
-pub fn missing(target: &Target) -> Diagnostics {
-    let planner = target.planner(Level::Speed);
+pub fn missing(snippets: &Snippets) -> Diagnostics {
+    let mut errors = lacking_operations(snippets.planner());
+    errors.extend(stack_conflicts(snippets.target()));
+    if errors.is_empty() {
+        errors.extend(frame::rehearse(snippets).err());
+    }
+    Diagnostics(errors)
+}
+
+fn lacking_operations(planner: Planner) -> Vec<Diagnostic> {
+    let target = planner.target;
     let registers = &target.registers;
     let can = |operator: Operator| planner.inline(operator).is_some();
     let all = mask(target.cpu.word) as u64;
@@ -56,7 +66,7 @@ pub fn missing(target: &Target) -> Diagnostics {
     };
     let mut float_cells =
         [32, 64].into_iter().filter(|&width| target.has_floats(width)).map(|width| target.float_cell(width));
-    let accesses = |operator: fn(_) -> Operator| target.cells(operator, target.cpu.data).next().is_some();
+    let accesses = |operator: fn(_) -> Operator| planner.cells(operator, target.cpu.data).next().is_some();
     let returns = match target.linkage {
         Some(Linkage::Register(link)) => planner.return_through(link).or(planner.indirect(Operator::Jump)).is_some(),
         other => other.is_some(),
@@ -115,7 +125,11 @@ pub fn missing(target: &Target) -> Diagnostics {
         Diagnostic::error(target.abi.span, format!("`{}` has no way to {ability}", target.cpu.name))
             .note(format!("it needs {remedy}"))
     });
-    let mut diagnostics = Diagnostics(lacking.collect());
+    lacking.collect()
+}
+
+fn stack_conflicts(target: &Target) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
     if target.abi.variadic == Variadic::Registers
         && (target.abi.stack.grows_up || matches!(target.linkage, Some(Linkage::Stack(_))))
     {
@@ -130,11 +144,6 @@ pub fn missing(target: &Target) -> Diagnostics {
             format!("a call pushes {pushed} units, which this memory takes only when aligned"),
         );
         diagnostics.push(error.note(format!("it needs `align {pushed}` after `stack`")));
-    }
-    if diagnostics.0.is_empty() {
-        diagnostics
-            .0
-            .extend(frame::rehearse(&crate::plan::Reaches::new(planner, Extents::anywhere(&target.cpu))).err());
     }
     diagnostics
 }

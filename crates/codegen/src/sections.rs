@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::function::Compiled;
+use crate::machine::labelled;
 use crate::registers::RegisterSet;
 use crate::snippet::Snippets;
 use crate::target::Target;
@@ -34,8 +35,7 @@ pub fn items(
     } else {
         (".rodata", SectionKind::ReadOnly)
     };
-    let mut writer =
-        Writer { target: snippets.reaches.planner.target, module, items: Vec::new(), section: None, relocated };
+    let mut writer = Writer { target: snippets.target(), module, items: Vec::new(), section: None, relocated };
     if !module.assembly.is_empty() {
         writer.enter(".text".into(), SectionKind::Code);
         writer.items.extend(
@@ -116,10 +116,7 @@ impl Writer<'_> {
         for (name, entries) in compiled.emitted.tables {
             self.enter(section_name(&None, self.relocated.0, symbol, options.function_sections), self.relocated.1);
             self.items.extend([Item::Align(layout.alignment_of(layout.code_pointer_type())), Item::Label(name)]);
-            let entry = |symbol| Item::Value {
-                width: layout.code_pointer,
-                value: Argument::Reference(Reference { symbol, addend: 0, formula: None }),
-            };
+            let entry = |symbol| Item::Value { width: layout.code_pointer, value: labelled(symbol, None) };
             self.items.extend(entries.into_iter().map(entry));
         }
     }

@@ -7,20 +7,23 @@ use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use isacc_asm::Name;
-use isacc_ir::{Level, Type, analysis};
+use isacc_ir::{Type, analysis};
 use isacc_source::{Diagnostic, Span};
 
-use crate::allocate::allocate;
+use crate::allocate::{Transfer, allocate};
 use crate::derive::listing;
-use crate::frame::FramePlan;
-use crate::graph::{Address, Builder, Flow, Integer, Operation};
+use crate::flow::Flow;
+use crate::frame_plan::FramePlan;
+use crate::graph::{Address, Builder, Integer, Operation};
 use crate::machine::{Function, Instruction, Kind, Register, Role, Snippet};
 use crate::memo::Memo;
 use crate::operator::Operator;
-use crate::pattern::Cost;
-use crate::plan::{Planner, Reaches, Region};
+use crate::options::Extents;
+use crate::pattern::{Cost, Goal};
+use crate::plan::{Planner, Planners, Reaches, Region};
 use crate::registers::{Physical, RegisterSet};
 use crate::select::{Context, select};
+use crate::target::Target;
 
 /// A register of the CPU, or the snippet's first virtual one, which is of either kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,9 +58,12 @@ pub enum Task {
 }
 
 pub struct Snippets<'a> {
-    pub reaches: &'a Reaches<'a>,
+    pub reaches: Reaches<'a>,
+    planners: &'a Planners,
+    made: Arc<Made>,
 }
 
+/// The snippets so far, for one goal and one choice of extents.
 #[derive(Default)]
 pub struct Made {
     open: Memo<(Task, bool), Result<Arc<Snippet>, Diagnostic>>,
@@ -76,48 +82,67 @@ pub fn cost_of(planner: Planner, instructions: &[Instruction]) -> Cost {
 }
 
 impl<'a> Snippets<'a> {
-    pub fn new(reaches: &'a Reaches<'a>) -> Snippets<'a> {
-        Snippets { reaches }
+    pub fn new(
+        target: &'a Target,
+        planners: &'a Planners,
+        goal: Goal,
+        extents: Extents,
+        made: Arc<Made>,
+    ) -> Snippets<'a> {
+        Snippets { reaches: Reaches::new(planners.of(target, goal), extents), planners, made }
+    }
+
+    pub fn planner(&self) -> Planner<'a> {
+        self.reaches.planner
+    }
+
+    pub fn target(&self) -> &'a Target {
+        self.reaches.planner.target
     }
 
     /// Code whose temporaries are still virtual. In a dynamic frame, distances are from the frame pointer.
     pub fn open(&self, task: Task, is_dynamic: bool) -> Result<Arc<Snippet>, Diagnostic> {
-        self.reaches
-            .findings
-            .snippets
-            .open
-            .get((task.clone(), is_dynamic), || Ok(Arc::new(self.lifted(self.selected(&task, is_dynamic)?))))
+        self.made.open.get((task.clone(), is_dynamic), || Ok(Arc::new(self.lifted(self.selected(&task, is_dynamic)?))))
+    }
+
+    pub fn spill(
+        &self,
+        Transfer { is_store, is_float, distance }: Transfer,
+        is_dynamic: bool,
+    ) -> Result<Arc<Snippet>, Diagnostic> {
+        let held = if is_float { Held::Float } else { Held::General };
+        self.open(if is_store { Task::Store(held, distance) } else { Task::Load(held, distance) }, is_dynamic)
     }
 
     /// Finished code that changes no register but its own and those that are `free`.
     pub fn closed(&self, task: Task, free: RegisterSet) -> Option<Arc<Snippet>> {
-        self.reaches.findings.snippets.closed.get((task.clone(), free), || {
+        self.made.closed.get((task.clone(), free), || {
             if let Task::PushAll(members) | Task::PopAll(members) = &task {
                 let instructions = vec![self.listed(members, matches!(task, Task::PushAll(_)))?];
                 return Some(Arc::new(Snippet {
-                    cost: cost_of(self.reaches.planner, &instructions),
+                    cost: cost_of(self.planner(), &instructions),
                     instructions,
                     classes: Vec::new(),
                 }));
             }
             // The shortest code tends to need the fewest registers.
             let shortest = || {
-                let reaches =
-                    Reaches::new(self.reaches.planner.target.planner(Level::Size), self.reaches.extents.clone());
-                Snippets::new(&reaches).allocated(&task, free)
+                let extents = self.reaches.extents.clone();
+                Snippets::new(self.target(), self.planners, Goal::Size, extents, Arc::default()).allocated(&task, free)
             };
-            let function = self.allocated(&task, free).or_else(|| matches!(task, Task::Grow(_)).then(shortest)?)?;
+            let may_shorten = matches!(task, Task::Grow(_)) && self.planner().goal() != Goal::Size;
+            let function = self.allocated(&task, free).or_else(|| may_shorten.then(shortest)?)?;
             Some(Arc::new(self.lifted(function)))
         })
     }
 
     fn allocated(&self, task: &Task, free: RegisterSet) -> Option<Function> {
         let mut function = self.selected(task, false).ok()?;
-        allocate(self.reaches.planner, &mut function, free, RegisterSet::EMPTY, None).ok().map(|()| function)
+        allocate(self.planner(), &mut function, free, RegisterSet::EMPTY, None).ok().map(|()| function)
     }
 
     pub fn listed(&self, members: &[Physical], pushes: bool) -> Option<Instruction> {
-        let target = self.reaches.planner.target;
+        let target = self.target();
         let lists = target.lists.as_ref()?;
         let step = listing(&target.cpu, &target.registers, if pushes { &lists.push } else { &lists.pop }, members)?;
         let instruction =
@@ -127,17 +152,17 @@ impl<'a> Snippets<'a> {
 
     fn lifted(&self, function: Function) -> Snippet {
         let code = function.blocks[Function::ENTRY].instructions.split_last().map_or(&[][..], |(_, code)| code);
-        function.snippet(code, Register::new(0), cost_of(self.reaches.planner, code))
+        function.snippet(code, Register::new(0), cost_of(self.planner(), code))
     }
 
     fn selected(&self, task: &Task, is_dynamic: bool) -> Result<Function, Diagnostic> {
         let flow = Flow::new(analysis::Graph::new(1, |_| []));
-        let mut builder = Builder::new(self.reaches, &flow, "", FramePlan { is_dynamic, ..FramePlan::default() });
+        let mut builder = Builder::new(&self.reaches, &flow, "", FramePlan { is_dynamic, ..FramePlan::default() });
         build(&mut builder, task);
         let context = Context { clobbers: &|_| None, label: &|_| "".into() };
-        let function = select(self.reaches, &builder.finish()?, &flow, &context)?;
+        let function = select(&self.reaches, &builder.finish()?, &flow, &context)?;
         if function.blocks.len() > 1 || function.makes_calls {
-            let name = &self.reaches.planner.target.cpu.name;
+            let name = &self.target().cpu.name;
             let error =
                 Diagnostic::error(Span::NONE, format!("`{name}` cannot reach a word on its stack without branching"));
             return Err(error.note(

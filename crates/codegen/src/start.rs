@@ -1,15 +1,17 @@
 //! The first instructions of a program, which cannot be written in C.
 
 use isacc_bits::Binary;
-use isacc_cpu::{Instruction, OperandKind};
+use isacc_cpu::{Board, Instruction, OperandKind};
 use isacc_ir::{
-    Assembly, Call, Definition, Function, Level, Module, Operation, Signature, Symbol, SymbolId, TemplatePiece,
-    Terminator, Type, Value,
+    Assembly, Call, Definition, Extension, Function, Level, Module, Operation, Parameter, Signature, Symbol, SymbolId,
+    TemplatePiece, Terminator, Type, Value,
 };
 use isacc_source::Span;
 
+use crate::back_end::BackEnd;
 use crate::operator::Operator;
 use crate::pattern::Source;
+use crate::plan::Planner;
 use crate::target::Target;
 
 const START: &str = "_start";
@@ -21,15 +23,17 @@ const CRAMPED: u64 = 64;
 /// Adds `_start`, in section `.init`, to a module. It sets the stack pointer from
 /// `__stack_start` and goes on to `__start`. Call it after the module has been optimized.
 /// A process has a stack already, which holds its arguments, and `__start` is given the address of that.
-pub fn start_up(target: &Target, module: &mut Module, is_process: bool) {
-    let is_cramped = |board: &isacc_cpu::Board| {
+pub fn start_up(back_end: &BackEnd, module: &mut Module, is_process: bool) {
+    let target = &back_end.target;
+    let is_cramped = |board: &Board| {
         board
             .reserved
             .iter()
             .any(|range| range.memory == target.cpu.code && range.start.wrapping_sub(board.reset) < CRAMPED)
     };
     let body = set_up(target, module, is_process);
-    let Some(text) = jump_text(target).filter(|_| target.cpu.boards.iter().any(is_cramped)) else {
+    let Some(text) = jump_text(back_end.planner(Level::Size)).filter(|_| target.cpu.boards.iter().any(is_cramped))
+    else {
         return define(module, START, ".init", body);
     };
     let mut jump = Function::new(Signature::default());
@@ -64,8 +68,9 @@ fn append(function: &mut Function, operation: Operation, operands: &[Value], res
 }
 
 /// A single jump to the set-up code. That lies close by, however far the rest of the program reaches.
-fn jump_text(target: &Target) -> Option<String> {
-    let jumps = target.planner(Level::Size).patterns(Operator::Jump).map(|(_, jump)| jump);
+fn jump_text(planner: Planner) -> Option<String> {
+    let target = planner.target;
+    let jumps = planner.patterns(Operator::Jump).map(|(_, jump)| jump);
     let step = &jumps
         .filter(|jump| jump.steps.len() == 1 && jump.operands.is_empty() && jump.direct_target().is_some())
         .last()?
@@ -106,7 +111,7 @@ fn set_up(target: &Target, module: &mut Module, is_process: bool) -> Function {
         let top = append(&mut function, Operation::Binary(Binary::Add), &[boundary, bias], pointer);
         append(&mut function, Operation::SetStackPointer, &[top], Type::Void);
     }
-    let parameters = Vec::from_iter(stack.map(|_| isacc_ir::Parameter::Scalar(pointer, isacc_ir::Extension::Zero)));
+    let parameters = Vec::from_iter(stack.map(|_| Parameter::Scalar(pointer, Extension::Zero)));
     // A call that pushes its return address is part of how the stack is aligned.
     let tail = target.pushed_by_call().is_multiple_of(target.stack_alignment());
     let callee =

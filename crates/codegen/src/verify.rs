@@ -4,7 +4,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use isacc_bits::{Binary, mask, sign_bit, signed, wrap};
-use isacc_cpu::{Formula, Instruction, MemoryId, OperandKind, RegisterId, Role, State, Trap, execute};
+use isacc_cpu::{Formula, Instruction, MemoryId, OperandId, OperandKind, RegisterId, Role, State, Trap, execute};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -190,7 +190,7 @@ impl<'a> Trial<'a> {
         for step in &self.pattern.steps {
             let argument = |(position, source): (usize, &Source)| match (
                 *source,
-                step.rule.operands[isacc_cpu::OperandId::new(position)].kind,
+                step.rule.operands[OperandId::new(position)].kind,
             ) {
                 (Source::Operand(index), OperandKind::Register(file)) => target.cpu.files[file]
                     .number_of(target.registers.id(self.registers[usize::from(index)]))
@@ -199,10 +199,7 @@ impl<'a> Trial<'a> {
                     target.cpu.files[file].number_of(target.registers.id(register)).map(i128::from)
                 }
                 (Source::AddressOf(index), _) => {
-                    match target.cpu.registers[target.registers.id(self.registers[usize::from(index)])].role {
-                        Role::InMemory(address) => Some(address.into()),
-                        _ => None,
-                    }
+                    target.registers.address(self.registers[usize::from(index)]).map(i128::from)
                 }
                 (Source::Immediate(index, None), _) => Some(self.arguments[usize::from(index)]),
                 (Source::Immediate(index, Some(slice)), _) => {
@@ -229,7 +226,8 @@ impl<'a> Trial<'a> {
     fn address(&mut self, cell: Cell, tree: &Tree) -> Option<u64> {
         let (target, memory) = (self.before.target, &self.before.target.cpu.memories[cell.memory]);
         let address = (u128::from(self.value(tree)?) & mask(memory.address)) as u64;
-        let is_register = |register| matches!(target.cpu.registers[target.registers.id(register)].role, Role::InMemory(cell) if cell.abs_diff(address % memory.size as u64) < 8);
+        let is_near = |cell: u64| cell.abs_diff(address % memory.size as u64) < 8;
+        let is_register = |register| target.registers.address(register).is_some_and(is_near);
         let is_aligned = address.is_multiple_of(1 << (cell.width / memory.unit).trailing_zeros());
         (is_aligned && !target.registers.home.iter().any(is_register)).then_some(address)
     }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::io;
+use std::path::Path;
 
 use crate::{Sources, Span};
 
@@ -29,6 +31,15 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Error, span, message: message.into(), notes: Vec::new() }
+    }
+
+    /// An error that has no place in a file.
+    pub fn unplaced(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(Span::NONE, message)
+    }
+
+    pub fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
+        Diagnostic::unplaced(format!("cannot read `{}`: {cause}", path.display()))
     }
 
     pub fn warning(span: Span, message: impl Into<String>) -> Diagnostic {

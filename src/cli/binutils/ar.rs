@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{Argument, OPERAND};
 use super::{Run, Tool, has, values};
+use crate::cli::files;
 use crate::cli::files::write;
 use crate::cli::session::{Failure, Outcome};
 
@@ -31,11 +32,11 @@ pub const RANLIB: Tool = Tool {
     name: "ranlib",
     operands: "ARCHIVE...",
     flags: &[("t|D|U", "Ignored")],
-    run: |run, arguments| values(arguments, OPERAND).try_for_each(|path| save(&open(run, path)?)),
+    run: |_, arguments| values(arguments, OPERAND).try_for_each(|path| save(&open(path)?)),
 };
 
-fn open(run: &Run, path: &str) -> Outcome<Archive> {
-    Ok(Archive::read(path, &run.read(path)?)?)
+fn open(path: &str) -> Outcome<Archive> {
+    Ok(Archive::read(path, &files::read(path.as_ref())?)?)
 }
 
 fn save(archive: &Archive) -> Outcome {
@@ -64,10 +65,10 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
     let mut archive = if adds && !Path::new(path).exists() {
         Archive { name: path.into(), members: Vec::new() }
     } else {
-        open(run, path)?
+        open(path)?
     };
     let log = if adds {
-        add(run, &mut archive, &files, operation == "r")?
+        add(&mut archive, &files, operation == "r")?
     } else {
         visit(run, &mut archive, &files, operation, has(arguments, "v"))?
     };
@@ -77,7 +78,7 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
     if matches!(operation, "t" | "x") { Ok(()) } else { save(&archive) }
 }
 
-fn add(run: &Run, archive: &mut Archive, files: &[&str], replaces: bool) -> Outcome<String> {
+fn add(archive: &mut Archive, files: &[&str], replaces: bool) -> Outcome<String> {
     // Files of one name from different directories are all kept, and each replaces at most one old member.
     let mut old = FxHashMap::<String, Vec<usize>>::default();
     for (index, member) in archive.members.iter().enumerate().rev().filter(|_| replaces) {
@@ -85,7 +86,7 @@ fn add(run: &Run, archive: &mut Archive, files: &[&str], replaces: bool) -> Outc
     }
     let mut log = String::new();
     for file in files {
-        let member = Member::new(base_name(file)?.into(), run.read(file)?)?;
+        let member = Member::new(base_name(file)?.into(), files::read(file.as_ref())?)?;
         let position = old.get_mut(&member.name).and_then(Vec::pop);
         let _ = writeln!(log, "{} - {file}", if position.is_some() { 'r' } else { 'a' });
         match position {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use isacc_source::closest;
 
 use crate::cli::session::{Failure, Outcome};
+use crate::cli::words;
 
 /// Names with `|` between them, then `=WHAT` if the flag takes a value; and a line of help. The first name
 /// stands for the others.
@@ -89,7 +90,6 @@ pub fn help(flags: &[&Flag]) -> String {
 
 /// A number in C's notation.
 pub fn number(argument: &Argument) -> Outcome<u64> {
-    let text = argument.value.to_ascii_lowercase();
-    let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    parsed.map_err(|_| Failure::usage(format!("`{}` needs a number, not `{}`", dashed(argument.name), argument.value)))
+    words::number(&argument.value)
+        .ok_or_else(|| Failure::usage(format!("`{}` needs a number, not `{}`", dashed(argument.name), argument.value)))
 }

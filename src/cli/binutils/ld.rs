@@ -9,8 +9,8 @@ use isacc_object::elf;
 use super::flags::{Argument, OPERAND};
 use super::objcopy::output_format;
 use super::{Tool, has, values};
-use crate::cli::build::add_images;
 use crate::cli::files::{self, Outputs};
+use crate::cli::packaging::add_images;
 use crate::cli::session::{Failure, Outcome, Session};
 
 /// What `-l` may ask for that the runtime within isacc stands for.

@@ -11,7 +11,6 @@ pub mod size;
 mod view;
 
 use std::mem::ManuallyDrop;
-use std::path::Path;
 
 use isacc::Toolchain;
 use isacc_cpu::Cpu;
@@ -42,7 +41,7 @@ impl Tool {
     }
 
     fn parse(&self, session: &Session, typed: Vec<String>) -> Outcome<Vec<Argument>> {
-        let (mut words, mut expanded) = (Words::new(session.sources, typed)?, Vec::new());
+        let (mut words, mut expanded) = (Words::new(session, typed)?, Vec::new());
         while words.advance() {
             expanded.push(std::mem::take(&mut words.current));
         }
@@ -106,15 +105,11 @@ impl<'sources> Run<'_, 'sources> {
         self.session.toolchain(self.target)
     }
 
-    fn read(&self, path: &str) -> Outcome<Vec<u8>> {
-        files::read(Path::new(path)).map_err(files::unreadable(Path::new(path)))
-    }
-
     /// Prints what `list` makes of each operand, or of each of its members. One bad file does not stop the others.
     fn list_files(&mut self, cpu: &Cpu, arguments: &[Argument], mut list: impl FnMut(&Listed) -> String) -> Outcome {
         let mut outcome = Ok(());
         for path in values(arguments, OPERAND).chain((!has(arguments, OPERAND)).then_some("a.out")) {
-            let listed = self.read(path).and_then(|bytes| {
+            let listed = files::read(path.as_ref()).and_then(|bytes| {
                 let mut one = |name: &str, archive: Option<&str>, bytes: &[u8]| {
                     self.output += &list(&Listed { name, archive, bytes, file: elf::inspect(cpu, name, bytes)? });
                     Ok(())

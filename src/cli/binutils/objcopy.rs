@@ -11,8 +11,9 @@ use isacc_object::{
 
 use super::flags::{Argument, OPERAND};
 use super::{Run, Tool, has, last_number, values};
-use crate::cli::build::add_images;
+use crate::cli::files;
 use crate::cli::files::{Outputs, write};
+use crate::cli::packaging::add_images;
 use crate::cli::session::{Failure, Outcome};
 
 pub const TOOL: Tool = Tool {
@@ -68,7 +69,7 @@ pub fn output_format(cpu: &Cpu, name: &str) -> Result<Option<Format>, String> {
 }
 
 fn copy(run: &mut Run, arguments: &[Argument], input: &str, output: &str) -> Outcome {
-    let (bytes, output) = (run.read(input)?, Path::new(output));
+    let (bytes, output) = (files::read(input.as_ref())?, Path::new(output));
     let toolchain = run.toolchain()?;
     let cpu = toolchain.cpu();
     let [from, to] = ["I", "O"].map(|name| {

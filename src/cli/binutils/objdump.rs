@@ -11,6 +11,7 @@ use super::flags::{Argument, OPERAND};
 use super::objcopy::raw_program;
 use super::view::{Home, SectionView, SymbolView, View, digits};
 use super::{Listed, Run, Tool, has, last_number, values};
+use crate::cli::files;
 use crate::cli::session::{Failure, Outcome};
 
 const BYTES_IN_LINE: usize = 16;
@@ -53,7 +54,7 @@ fn run(run: &mut Run, arguments: &[Argument]) -> Outcome {
     }
     let address = last_number(arguments, "adjust-vma")?.unwrap_or(0);
     for name in values(arguments, OPERAND) {
-        let file = File::Program(raw_program(cpu, name, run.read(name)?, address)?);
+        let file = File::Program(raw_program(cpu, name, files::read(name.as_ref())?, address)?);
         run.output += &dump(cpu, &Listed { name, archive: None, bytes: &[], file }, arguments, dialect);
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! `isacc shims`: small scripts under the names of a GNU cross toolchain, for builds that expect one.
 
 use std::fs;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use clap::Args;
 
@@ -23,10 +23,20 @@ pub struct Arguments {
     folder: PathBuf,
 }
 
-/// One word of the shell, whatever it holds.
-fn quoted(path: PathBuf) -> Outcome<String> {
-    let text = path.to_str().ok_or_else(|| Failure::input(format!("the path `{}` is not UTF-8", path.display())))?;
-    Ok(format!("'{}'", text.replace('\'', r"'\''")))
+fn text(path: &Path) -> Outcome<&str> {
+    path.to_str().ok_or_else(|| Failure::input(format!("the path `{}` is not UTF-8", path.display())))
+}
+
+fn shell_script(program: &str, command: &str, target: &str) -> String {
+    let [program, target] = [program, target].map(|word| word.replace('\'', r"'\''"));
+    format!("#!/bin/sh\nexec '{program}' {command} --target '{target}' \"$@\"\n")
+}
+
+/// A path on Windows holds no quote. `chcp` has the rest of the file read as UTF-8.
+fn batch_file(program: &str, command: &str, target: &str) -> String {
+    let [program, target] = [program, target].map(|word| word.replace('%', "%%"));
+    let encoding = if program.is_ascii() && target.is_ascii() { "" } else { "@chcp 65001 >nul\r\n" };
+    format!("{encoding}@\"{program}\" {command} --target \"{target}\" %*\r\n")
 }
 
 pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
@@ -38,13 +48,29 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
         name if isacc::built_in_description(name).is_some() => name.into(),
         path => path::absolute(path).map_err(failed)?,
     };
-    let (program, target) = (quoted(std::env::current_exe().map_err(failed)?)?, quoted(target)?);
+    let program = std::env::current_exe().map_err(failed)?;
+    let (program, target) = (text(&program)?, text(&target)?);
     let usual_prefix = format!("{}-", cpu.abi.as_ref().map_or(&cpu.name, |abi| &abi.triple));
     fs::create_dir_all(folder).map_err(failed)?;
     let mut outputs = Outputs::default();
     for (name, command) in COMMANDS.map(|command| (command, command)).into_iter().chain([("gcc", "cc")]) {
         let path = folder.join(format!("{}{name}", prefix.as_ref().unwrap_or(&usual_prefix)));
-        outputs.add_executable(&path, format!("#!/bin/sh\nexec {program} {command} --target {target} \"$@\"\n"))?;
+        outputs.add_executable(&path, shell_script(program, command, target))?;
+        // The script still serves there, under MSYS and Git's shell.
+        if cfg!(windows) {
+            outputs.add(&path.with_added_extension("cmd"), batch_file(program, command, target))?;
+        }
     }
     outputs.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn paths_stay_text_in_a_batch_file() {
+        assert_eq!(
+            super::batch_file(r"C:\50% & more\isacc.exe", "cc", r"D:\é.cpu"),
+            "@chcp 65001 >nul\r\n@\"C:\\50%% & more\\isacc.exe\" cc --target \"D:\\é.cpu\" %*\r\n"
+        );
+    }
 }

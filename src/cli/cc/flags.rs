@@ -10,7 +10,7 @@ use isacc::{Language, Level, Options, Preprocessing};
 use super::dependencies::Dependencies;
 use crate::cli::session::{Failure, Outcome, Session};
 use crate::cli::words::Words;
-use crate::cli::{assemble, build};
+use crate::cli::{assemble, request};
 
 /// How far to go. The earliest that is asked for wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,8 +100,8 @@ impl Flags {
             language: None,
             includes: String::new(),
         };
-        (flags.options.level, flags.options.compile.now) = (Level::None, build::now());
-        let mut words = Words::new(session.sources, typed)?;
+        (flags.options.level, flags.options.compile.now) = (Level::None, request::now());
+        let mut words = Words::new(session, typed)?;
         while words.advance() {
             if words.is_operand() {
                 flags.operand(&words.current);
@@ -147,7 +147,7 @@ impl Flags {
             "-MP" => self.dependencies.phony = true,
             "-P" if self.preprocessing == Preprocessing::Marked => self.preprocessing = Preprocessing::Plain,
             "-dM" => self.preprocessing = Preprocessing::Macros,
-            "-ansi" => compile.standard = build::standard("c89").map_err(Failure::Usage)?,
+            "-ansi" => compile.standard = request::standard("c89").map_err(Failure::Usage)?,
             "-trigraphs" => compile.trigraphs = true,
             "-nostdinc" => compile.no_standard_headers = true,
             "-nostdlib" => (link.no_start_up, link.no_library) = (true, true),
@@ -219,9 +219,9 @@ impl Flags {
         } else if let Some(name) = words.value(&["-x"])? {
             self.language = language(&name)?;
         } else if let Some(name) = words.value(&["-std", "--std"])? {
-            self.options.compile.standard = build::standard(&name).map_err(Failure::Usage)?;
+            self.options.compile.standard = request::standard(&name).map_err(Failure::Usage)?;
         } else if let Some(list) = words.value(&["-Wa,", "-Xassembler"])? {
-            let mut words = Words::new(session.sources, list.split(',').map(String::from).collect())?;
+            let mut words = Words::new(session, list.split(',').map(String::from).collect())?;
             while words.advance() {
                 assemble::take_flag(&mut words, &mut self.options.assemble)?;
             }
@@ -238,12 +238,12 @@ impl Flags {
     fn family_flag(&mut self, session: &mut Session, words: &Words) -> Outcome {
         let flag = words.current.as_str();
         match flag.split_at_checked(2).ok_or_else(|| words.unknown())? {
-            ("-O", name) => self.options.level = build::level(name).map_err(Failure::Usage)?,
+            ("-O", name) => self.options.level = request::level(name).map_err(Failure::Usage)?,
             ("-W", _) | ("-w", "") => _ = self.options.compile.warnings.apply(flag),
-            ("-g", "0") => build::debug(&mut self.options.compile, isacc::Debugging::Off),
-            ("-g", "1" | "line-tables-only") => build::debug(&mut self.options.compile, isacc::Debugging::Lines),
+            ("-g", "0") => request::debug(&mut self.options.compile, isacc::Debugging::Off),
+            ("-g", "1" | "line-tables-only") => request::debug(&mut self.options.compile, isacc::Debugging::Lines),
             ("-g", name) if is_among(name, "2 3 gdb* dwarf*") || name.is_empty() => {
-                build::debug(&mut self.options.compile, isacc::Debugging::Full)
+                request::debug(&mut self.options.compile, isacc::Debugging::Full)
             }
             ("-g", _) => {}
             ("-m", _) => self.machine.push(flag.into()),

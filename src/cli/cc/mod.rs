@@ -97,10 +97,6 @@ impl Job<'_, '_> {
         self.flags.parts.iter().filter_map(source).collect()
     }
 
-    fn load(&self, path: &Path) -> Outcome<Arc<File>> {
-        self.session.sources.load(path).map_err(files::unreadable(path))
-    }
-
     /// Makes one output of each source. A mistake in one does not keep the others from being read.
     fn translate_each(&mut self) -> Outcome {
         let sources = self.sources();
@@ -115,7 +111,7 @@ impl Job<'_, '_> {
     }
 
     fn translate(&mut self, path: &Path, language: Language) -> Outcome {
-        let (file, toolchain) = (self.load(path)?, self.toolchain);
+        let (file, toolchain) = (self.session.load(path)?, self.toolchain);
         let Flags { stage, options, output, preprocessing, .. } = &self.flags;
         let (bytes, usual) = match stage {
             Stage::ListHeaders | Stage::Preprocess => {

@@ -1,22 +1,19 @@
-//! `isacc debug`, and what `isacc run` has of the debugger: backtraces, profiles and the server for GDB.
+//! `isacc debug`.
 
 mod prompt;
-mod watching;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::Args;
-use isacc::{Debugging, Diagnostics, Sources, Toolchain};
-use isacc_debug::{Atlas, Debugger, Flow, Setting};
-use isacc_emu::Machine;
-use isacc_object::Program;
+use isacc::Debugging;
+use isacc_debug::{Debugger, Flow};
 
-use super::emulate::{self, Streams};
+use super::emulate::{self};
+use super::loaded::Loaded;
 use super::session::{Failure, Outcome, Session, tell};
-use super::{files, run};
-pub use watching::Run;
+use super::{files, launch};
 
 #[derive(Args)]
 #[group(id = "debugging")]
@@ -35,93 +32,14 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
     #[command(flatten)]
-    run: run::Arguments,
-}
-
-/// A program that is ready to run, with how it was asked for.
-#[derive(Clone, Copy)]
-pub struct Loaded<'a> {
-    pub sources: &'a Sources,
-    pub toolchain: &'a Toolchain<'a>,
-    pub arguments: &'a run::Arguments,
-    /// `None` for a bare image.
-    pub program: Option<&'a Program>,
-}
-
-impl<'a> Loaded<'a> {
-    pub fn streams(self) -> Streams {
-        Streams::new(self.arguments.words(), self.arguments.emulation.keys.clone().unwrap_or_default())
-    }
-
-    pub fn prepare(self, machine: &mut Machine) -> Outcome {
-        self.program.inspect(|program| isacc_debug::guard_stack(self.toolchain.cpu(), machine, program));
-        Ok(emulate::prepare(machine, &self.arguments.emulation)?)
-    }
-
-    /// Another machine, loaded in the same way.
-    fn load(self, debugging: Option<Debugging>) -> Outcome<(Machine<'a>, Option<Program>)> {
-        let session = &mut Session::new(self.sources);
-        let mut machine = session.attempt(|said| self.toolchain.machine(&self.arguments.shared.board, said))?;
-        let program = match (self.program, debugging) {
-            (Some(program), None) => machine.load(program).map(|()| None)?,
-            _ => run::load(
-                session,
-                self.toolchain,
-                &mut machine,
-                &self.arguments.shared,
-                self.arguments.has_rom(),
-                debugging.unwrap_or_default(),
-            )?,
-        };
-        self.prepare(&mut machine).map(|()| (machine, program))
-    }
-
-    pub fn is_overflow(self, machine: &Machine) -> bool {
-        self.program
-            .is_some_and(|program| isacc_debug::is_overflow(&Atlas::new(self.toolchain.cpu(), program), machine))
-    }
-
-    /// A program that was built here without lines is built again with them, which gives the same code.
-    pub fn backtrace(self, machine: &Machine) -> String {
-        let Some(program) = self.program else { return String::new() };
-        let contents =
-            |program: &Program| Vec::from_iter(program.loaded().map(|section| (section.address, section.size)));
-        let has_lines = program.sections.iter().any(|section| section.name == ".debug_line");
-        let described = (!has_lines).then(|| self.load(Some(Debugging::Lines)).ok()?.1).flatten();
-        let described = described.filter(|described| contents(described) == contents(program));
-        isacc_debug::backtrace(&Atlas::new(self.toolchain.cpu(), described.as_ref().unwrap_or(program)), machine)
-    }
-
-    /// Lets `work` drive a session on the program.
-    fn debug<T>(
-        self,
-        streams: &mut Streams,
-        is_interrupted: &AtomicBool,
-        work: impl FnOnce(&mut Debugger) -> Outcome<T>,
-    ) -> Outcome<T> {
-        let nothing = Program::default();
-        let atlas = Atlas::new(self.toolchain.cpu(), self.program.unwrap_or(&nothing));
-        let start = || match self.load(None) {
-            Ok((machine, _)) => Ok(machine),
-            Err(Failure::Input(Diagnostics(errors))) => {
-                Err(String::from_iter(errors.into_iter().take(1).map(|error| error.message)))
-            }
-            Err(_) => Err("the program cannot be loaded again".into()),
-        };
-        let limit = self.arguments.emulation.max_steps.unwrap_or(u64::MAX);
-        streams.is_unbuffered = true;
-        let (sources, is_library) = (self.sources, isacc::is_built_in);
-        let setting =
-            Setting { atlas: &atlas, sources, start: &start, host: streams, is_library, is_interrupted, limit };
-        work(&mut Debugger::new(setting).map_err(Failure::input)?)
-    }
+    run: launch::Arguments,
 }
 
 pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     let (shared, sources) = (&arguments.run.shared, session.sources);
     let mut commands = Vec::new();
     for path in &arguments.command {
-        let file = sources.load(path).map_err(files::unreadable(path))?;
+        let file = session.load(path)?;
         commands.extend(
             file.text
                 .lines()
@@ -132,13 +50,19 @@ pub fn run(session: &mut Session, arguments: &Arguments) -> Outcome {
     commands.extend(arguments.eval_command.iter().map(|line| (String::new(), line.clone())));
     let toolchain = session.toolchain(shared.choice.target.as_deref())?;
     let mut machine = session.attempt(|diagnostics| toolchain.machine(&shared.board, diagnostics))?;
-    let program =
-        run::load(session, &toolchain, &mut machine, &arguments.run.shared, arguments.run.has_rom(), Debugging::Full)?;
+    let program = launch::load(
+        session,
+        &toolchain,
+        &mut machine,
+        &arguments.run.shared,
+        arguments.run.has_rom(),
+        Debugging::Full,
+    )?;
     session.flush();
     let loaded = Loaded { sources, toolchain: &toolchain, arguments: &arguments.run, program: program.as_ref() };
     let (mut streams, is_interrupted) = (loaded.streams(), Arc::new(AtomicBool::new(false)));
     if let Some(path) = &arguments.input {
-        streams.input = Some(std::io::Cursor::new(files::read(path).map_err(files::unreadable(path))?));
+        streams.input = Some(std::io::Cursor::new(files::read(path)?));
     }
     if !arguments.batch {
         // Where that cannot be had, Ctrl-C ends the debugger as it does any program.

@@ -3,20 +3,15 @@
 mod streams;
 mod terminal;
 
-use std::fs;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use isacc_emu::{Counts, Fault, Machine, Script, Stop};
-use isacc_source::{Diagnostic, Span};
+use isacc_emu::{Machine, Script};
+use isacc_source::Diagnostic;
 
-use super::debug::Loaded;
 use super::files;
 use super::session::Outcome;
 pub use streams::Streams;
-
-/// The status of a program that is stopped with Ctrl-C.
-const INTERRUPTED: u8 = 130;
+pub use terminal::play;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "emulation")]
@@ -66,73 +61,25 @@ fn screen_path(text: &str) -> Result<PathBuf, &'static str> {
     Some(PathBuf::from(text)).filter(is_known).ok_or("the name must end in .txt or .png")
 }
 
-fn error(message: String) -> Diagnostic {
-    Diagnostic::error(Span::NONE, message)
-}
-
-fn unreadable(path: &Path, cause: io::Error) -> Diagnostic {
-    error(format!("cannot read {}: {cause}", path.display()))
-}
-
-/// Runs a machine that has its program loaded, and gives the exit status.
-pub fn emulate(machine: &mut Machine, loaded: Loaded) -> Outcome<u8> {
-    let (options, mut streams) = (&loaded.arguments.emulation, loaded.streams());
-    loaded.prepare(machine)?;
-    let limit = options.max_steps.map_or(Counts::UNLIMITED, Counts::instructions);
-    let is_scripted = options.keys.is_some() || options.trace;
-    let has_devices = machine.has_keyboard() || machine.screen().is_some();
-    let stop = loop {
-        let stop = if has_devices && !is_scripted && io::stdin().is_terminal() && io::stdout().is_terminal() {
-            terminal::play(machine, &mut streams, limit)
-                .map_err(|cause| error(format!("the terminal failed: {cause}")))?
-        } else {
-            Some(streams.run(machine, limit))
-        };
-        if stop != Some(Stop::Fault(Fault::StackOverflow)) || loaded.is_overflow(machine) {
-            break stop;
-        }
-    };
-    conclude(machine, &mut streams, loaded, stop)
-}
-
-/// Says why a run ended, saves what it made, and gives the exit status. No `stop` means that the user ended it.
-pub fn conclude(machine: &Machine, streams: &mut Streams, loaded: Loaded, stop: Option<Stop>) -> Outcome<u8> {
-    let options = &loaded.arguments.emulation;
-    let stop = if streams.flush().is_ok() { stop } else { Some(Stop::OutputFailed) };
-    let mut report =
-        stop.and_then(|stop| machine.explain(stop)).map_or_else(String::new, |why| format!("isacc: {why}\n"));
-    if let Some(Stop::Fault(_)) = stop {
-        report += &loaded.backtrace(machine);
-    }
-    if options.stats {
-        let Counts { instructions, cycles } = machine.counts();
-        report += &format!("instructions: {instructions}\ncycles: {cycles}\n");
-    }
-    streams.report(&report);
-    save(machine, options)?;
-    Ok(stop.map_or(INTERRUPTED, Stop::status))
-}
-
-pub fn prepare(machine: &mut Machine, options: &Options) -> Result<(), Diagnostic> {
+pub fn prepare(machine: &mut Machine, options: &Options) -> Outcome {
     let board = &machine.board().name;
-    let lacking = |device, option| error(format!("board `{board}` has no {device}, which {option} needs"));
+    let lacking =
+        |device, option| Diagnostic::unplaced(format!("board `{board}` has no {device}, which {option} needs"));
     if options.keys.is_some() && !machine.has_keyboard() {
-        return Err(lacking("keyboard", "--keys"));
+        return Err(lacking("keyboard", "--keys").into());
     }
     if options.screen.is_some() && machine.screen().is_none() {
-        return Err(lacking("display", "--screen"));
+        return Err(lacking("display", "--screen").into());
     }
     let loading = |path: &Path, error: Diagnostic| error.note(format!("{} is loaded there", path.display()));
     if let Some(path) = &options.rom {
-        let bytes = fs::read(path).map_err(|cause| unreadable(path, cause))?;
+        let bytes = files::read(path)?;
         machine.load_rom(&bytes).map_err(|error| loading(path, error))?;
     }
     if let Some(path) = &options.storage {
         machine.storage().ok_or_else(|| lacking("persistent memory", "--storage"))?;
-        match fs::read(path) {
-            Ok(bytes) => machine.load_storage(&bytes).map_err(|error| loading(path, error))?,
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            Err(cause) => return Err(unreadable(path, cause)),
+        if path.exists() {
+            machine.load_storage(&files::read(path)?).map_err(|error| loading(path, error))?;
         }
     }
     machine.set_tracing(options.trace);

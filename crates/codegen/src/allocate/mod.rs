@@ -10,13 +10,15 @@ mod coalesce;
 mod liveness;
 mod split;
 
+use assign::Assignment;
 use isacc_source::{Diagnostic, Span};
 
 pub use liveness::Liveness;
-pub use split::Spills;
+pub use split::{Spills, Transfer};
 
-use crate::graph::Flow;
+use crate::flow::Flow;
 use crate::machine::{Function, Stage};
+use crate::operator::Operator;
 use crate::pattern::{Cost, Goal};
 use crate::plan::Planner;
 use crate::registers::{Physical, RegisterSet};
@@ -53,7 +55,7 @@ pub fn allocate(
     };
     let mut order: Vec<Physical> = available.iter().collect();
     order.sort_by_key(rank);
-    let load = planner.general_patterns(crate::operator::Operator::Load(planner.target.word_cell())).next();
+    let load = planner.general_patterns(Operator::Load(planner.target.word_cell())).next();
     let reload_cost = load.map_or(planner.copy_cost(), |(_, load)| load.cost(planner.goal()));
     let request = Request { available, order: &order, costly, counts_size: planner.goal() == Goal::Size, reload_cost };
     let flow = Flow::new(function.graph());
@@ -69,17 +71,7 @@ pub fn allocate(
         }
         let mut assignment = assign::assign(function, &flow.graph.order, &liveness, &request);
         if assignment.failed.is_empty() {
-            for block in function.blocks.values_mut() {
-                for operand in block
-                    .instructions
-                    .iter_mut()
-                    .flat_map(|instruction| &mut instruction.operands)
-                    .filter(|operand| operand.register.is_virtual())
-                {
-                    operand.register = assignment.registers[operand.register].map_or(operand.register, Into::into);
-                }
-                block.instructions.retain(|instruction| instruction.copied().is_none_or(|(to, from)| to != from));
-            }
+            apply(function, &assignment);
             return Ok(());
         }
         let stuck = assignment.failed[0];
@@ -95,6 +87,17 @@ pub fn allocate(
         }
     }
     Err(shortage(planner, Span::NONE))
+}
+
+/// Puts the physical registers in, and drops the copies that they make idle.
+fn apply(function: &mut Function, assignment: &Assignment) {
+    for block in function.blocks.values_mut() {
+        let operands = block.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);
+        for operand in operands.filter(|operand| operand.register.is_virtual()) {
+            operand.register = assignment.registers[operand.register].map_or(operand.register, Into::into);
+        }
+        block.instructions.retain(|instruction| instruction.copied().is_none_or(|(to, from)| to != from));
+    }
 }
 
 fn shortage(planner: Planner, span: Span) -> Diagnostic {

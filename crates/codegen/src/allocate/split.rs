@@ -5,6 +5,7 @@
 //! again, around inner loops and at last into single uses. All the pieces share one home.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::Block;
@@ -14,17 +15,27 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::liveness::{Interval, Liveness, Position};
-use crate::graph::Flow;
-use crate::machine::{Function, Home, Instruction, Register, Stage};
-use crate::snippet::{Held, Snippets, Task};
+use crate::flow::Flow;
+use crate::machine::{Function, Home, Instruction, Register, Snippet, Stage, Virtual};
+use crate::target::Target;
 
 /// Uses further apart than this many instructions get pieces of their own.
 const NEARBY: usize = 16;
 
+/// A load or a store between a register and a slot.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub is_store: bool,
+    pub is_float: bool,
+    /// From the top of the stack.
+    pub distance: u64,
+}
+
 /// Where spilled values go.
 pub struct Spills<'a> {
-    pub snippets: &'a Snippets<'a>,
-    pub is_dynamic: bool,
+    pub target: &'a Target,
+    /// Gives the code for a transfer, with the register as its first virtual one.
+    pub code: &'a dyn Fn(Transfer) -> Result<Arc<Snippet>, Diagnostic>,
     /// The distance from the top of the stack at which the next slot would start.
     pub end: u64,
 }
@@ -44,7 +55,7 @@ struct Local {
     store: Range<usize>,
 }
 
-pub struct Splitter<'a, 'b> {
+struct Splitter<'a, 'b> {
     function: &'a mut Function,
     flow: &'a Flow,
     liveness: &'a Liveness,
@@ -89,7 +100,7 @@ pub fn split(
 impl Splitter<'_, '_> {
     /// Values that are never live together share a slot, unless `longjmp` could bring one back to life.
     fn give_homes(&mut self, failed: &[Register]) {
-        let target = self.spills.snippets.reaches.planner.target;
+        let target = self.spills.target;
         let mut slots: Vec<(Range<u64>, Interval)> = Vec::new();
         for &register in failed.iter().rev() {
             if !matches!(self.function.virtuals[register].home, Home::Unassigned) {
@@ -112,7 +123,7 @@ impl Splitter<'_, '_> {
     }
 
     fn is_float(&self, register: Register) -> bool {
-        self.function.class(register).meets(self.spills.snippets.reaches.planner.target.registers.floats)
+        self.function.class(register).meets(self.spills.target.registers.floats)
     }
 
     fn is_live_into(&self, register: Register, block: Block) -> bool {
@@ -164,18 +175,15 @@ impl Splitter<'_, '_> {
 
     fn piece(&mut self, register: Register, stage: Stage) -> Register {
         let whole = self.function.virtuals[register].clone();
-        self.function.virtuals.push(crate::machine::Virtual { stage, ..whole })
+        self.function.virtuals.push(Virtual { stage, ..whole })
     }
 
     /// Loads, remakes or stores `register`, which stands for `value`.
     fn transfer(&mut self, value: Register, register: Register, is_store: bool, span: Span) -> Result<(), Diagnostic> {
         let snippet = match self.function.virtuals[value].home.clone() {
             Home::Remade(snippet) if !is_store => snippet,
-            Home::Slot(distance) => {
-                let held = if self.is_float(value) { Held::Float } else { Held::General };
-                let task = if is_store { Task::Store(held, distance) } else { Task::Load(held, distance) };
-                self.spills.snippets.open(task, self.spills.is_dynamic).map_err(|error| Diagnostic { span, ..error })?
-            }
+            Home::Slot(distance) => (self.spills.code)(Transfer { is_store, is_float: self.is_float(value), distance })
+                .map_err(|error| Diagnostic { span, ..error })?,
             _ => return Ok(()),
         };
         self.function.instantiate(&snippet, register, (register == value).then_some(value), span, &mut self.code);

@@ -53,7 +53,7 @@ impl Target {
     }
 
     /// The parts of a value, if any of them is for a float register.
-    pub(crate) fn float_parts(&self, floats: &FloatAbi, parameter: &Parameter) -> Option<Parts> {
+    pub fn float_parts(&self, floats: &FloatAbi, parameter: &Parameter) -> Option<Parts> {
         let parts = match (parameter, floats.aggregates) {
             (Parameter::Scalar(value, _), _) => smallvec![(0, *value)],
             (_, FloatAggregates::None) => return None,

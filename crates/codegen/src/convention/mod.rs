@@ -4,7 +4,7 @@ mod floats;
 
 use isacc_bits::mask;
 use isacc_cpu::{FloatAbi, FloatOverflow, FloatVariadic, Overflow, Pairs, Variadic};
-use isacc_ir::{Parameter, Returned, Shape, Signature, Type};
+use isacc_ir::{Extension, Parameter, Returned, Shape, Signature, Type};
 use smallvec::SmallVec;
 
 pub use floats::{Parts, Piece, Pieces, Supply, is_float};
@@ -79,10 +79,10 @@ impl Target {
         shape.size.div_ceil(self.word_size())
     }
 
-    pub(crate) fn classify(&self, parameter: &Parameter, is_unnamed: bool) -> Class {
+    pub fn classify(&self, parameter: &Parameter, is_unnamed: bool) -> Class {
         let is_large = matches!(parameter, Parameter::Aggregate(shape) if self.shape_words(shape) > self.abi.aggregate_words.into() || self.is_misaligned(shape));
         let indirect = is_large && self.abi.references_large_aggregates;
-        let pointer = Parameter::Scalar(self.layout.pointer_type(), isacc_ir::Extension::Zero);
+        let pointer = Parameter::Scalar(self.layout.pointer_type(), Extension::Zero);
         let class = self.by_value(if indirect || matches!(parameter, Parameter::ResultAddress(_)) {
             &pointer
         } else {
@@ -94,10 +94,10 @@ impl Target {
         Class { alignment, indirect, is_small: indirect || !is_large, ..class }
     }
 
-    pub(crate) fn convention(&self, signature: &Signature) -> Convention {
+    pub fn convention(&self, signature: &Signature) -> Convention {
         let mut convention = Convention { usable: self.registers.arguments.len(), ..Convention::default() };
         let apart = self.results_apart(&mut convention, signature);
-        let pointer = Parameter::Scalar(self.layout.pointer_type(), isacc_ir::Extension::Zero);
+        let pointer = Parameter::Scalar(self.layout.pointer_type(), Extension::Zero);
         if signature.named.is_some() && self.abi.variadic == Variadic::Stack {
             convention.supply.next_general = convention.usable;
         }
@@ -191,7 +191,7 @@ impl Target {
     }
 
     /// The words and the alignment of a value that is on the stack as it is.
-    pub(crate) fn by_value(&self, parameter: &Parameter) -> Class {
+    pub fn by_value(&self, parameter: &Parameter) -> Class {
         let (words, alignment) = match parameter {
             Parameter::Scalar(value, _) => (self.words(value.width()) as u64, self.layout.alignment_of(*value)),
             Parameter::Aggregate(shape) | Parameter::ResultAddress(shape) => (self.shape_words(shape), shape.alignment),

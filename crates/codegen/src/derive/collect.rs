@@ -1,14 +1,14 @@
 //! Turns a recognized run into a pattern, and keeps those that no other beats.
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{OperandId, Role, Size};
+use isacc_cpu::{OperandId, Size};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Deriver;
 use super::compose::Run;
+use super::execute::{Executor, Sharing};
 use super::recognize::Found;
-use super::sequence::{Executor, Sharing};
 use super::term::Location;
 use crate::operator::Operator;
 use crate::pattern::{Cost, Goal, Immediate, Operand, Pattern, Source, Step, Tree};
@@ -210,12 +210,9 @@ impl Deriver<'_> {
             Source::Operand(hole) => {
                 operand(hole).map(Source::Operand).or_else(|| any_register(hole).map(Source::Fixed))
             }
-            Source::AddressOf(hole) => operand(hole).map(Source::AddressOf).or_else(|| {
-                match self.cpu.registers[self.registers.id(any_register(hole)?)].role {
-                    Role::InMemory(address) => Some(Source::Number(address.into())),
-                    _ => None,
-                }
-            }),
+            Source::AddressOf(hole) => operand(hole)
+                .map(Source::AddressOf)
+                .or_else(|| Some(Source::Number(self.registers.address(any_register(hole)?)?.into()))),
             Source::Immediate(index, slice) => match numbering.immediates.iter().position(|&used| used == index) {
                 Some(index) => Some(Source::Immediate(index as u8, slice)),
                 None => self.any_number(&step.rule, position).map(Source::Number),
@@ -226,6 +223,11 @@ impl Deriver<'_> {
             rule: step.rule.clone(),
             sources: step.sources.iter().enumerate().map(source).collect::<Option<_>>()?,
         })
+    }
+
+    /// A value that an operand accepts, for one whose value does not matter.
+    fn any_number(&self, rule: &isacc_cpu::Rule, position: usize) -> Option<i128> {
+        [0, 1].into_iter().find(|&value| self.cpu.takes(rule, OperandId::new(position), value, 0))
     }
 
     fn key(&self, pattern: &Pattern) -> Key {

@@ -1,16 +1,16 @@
-//! Builds runs that stand alone from instructions that depend on carriers, prefixes or delay slots.
+//! Builds runs that stand alone from instructions that depend on carriers.
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{ExpressionKind, OperandId, Place, Signedness, Size};
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::Deriver;
+use super::execute::Outcome;
 use super::recognize::Found;
-use super::sequence::{Outcome, Sequence};
+use super::sequence::Sequence;
 use super::term::{Kind, Location, Term};
 use crate::operator::Operator;
-use crate::pattern::{Slice, Source, Tree};
+use crate::pattern::Tree;
 use crate::registers::{Physical, RegisterSet};
 
 #[derive(Clone, Debug)]
@@ -56,6 +56,18 @@ impl Deriver<'_> {
 
     pub fn is_carrier(&self, location: Location) -> bool {
         matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register))
+    }
+
+    /// The register, such as the stack pointer, that a run may write only because its result goes there.
+    pub fn as_result(&self, result: Location) -> RegisterSet {
+        match result {
+            Location::Fixed(register) => self.registers.visible() & register.into(),
+            Location::Hole(_) => RegisterSet::EMPTY,
+        }
+    }
+
+    pub fn always_jumps(&self, run: &Run) -> bool {
+        run.outcome.jump.is_some_and(|jump| self.terms.as_constant(jump.condition).is_some())
     }
 
     /// Whether a carrier can be given a register's value, as an accumulator can and a flag cannot.
@@ -128,7 +140,7 @@ impl Deriver<'_> {
 
     fn find_imports(&mut self, runs: &[&Run], carrier: Physical) {
         let location = Location::Fixed(carrier);
-        let width = self.cpu.registers[self.registers.id(carrier)].width;
+        let width = self.registers.width(carrier);
         let is_useful = |run: &&&Run| {
             let value = run.outcome.value(location);
             run.outcome.loads.is_empty()
@@ -149,8 +161,7 @@ impl Deriver<'_> {
         }
         let class = |(what, sequence): &(Found, Sequence)| {
             let kind = what.parts().into_iter().map(|part| match part {
-                Tree::Register(Location::Hole(hole)) => (0, Some(sequence.holes[*hole as usize]), None, 0),
-                Tree::Register(Location::Fixed(register)) => (0, Some((*register).into()), None, 0),
+                Tree::Register(location) => (0, Some(sequence.allowed(*location)), None, 0),
                 Tree::Immediate(immediate) => {
                     (1, None, sequence.immediates[immediate.index as usize], immediate.scale as u64)
                 }
@@ -185,9 +196,7 @@ impl Deriver<'_> {
     /// What a closed run puts in a carrier, if that is a plain register, immediate or small constant.
     fn imported(&mut self, run: &Run, carrier: Location) -> Option<Found> {
         let value = run.outcome.value(carrier)?;
-        let only_carriers = run.outcome.writes.iter().all(|&(location, _)| {
-            matches!(location, Location::Fixed(register) if self.registers.carriers.contains(register))
-        });
+        let only_carriers = run.outcome.writes.iter().all(|&(location, _)| self.is_carrier(location));
         let width = self.terms.width(value);
         let atoms = self.terms.atoms(value).len() as u32;
         if !only_carriers
@@ -215,22 +224,14 @@ impl Deriver<'_> {
                 continue;
             };
             for (run, to) in self.exported(run.clone(), location) {
-                let permitted = if let Location::Fixed(register) = to {
-                    self.registers.visible() & register.into()
-                } else {
-                    RegisterSet::EMPTY
-                };
+                let permitted = self.as_result(to);
                 if !self.is_harmless(&run.outcome, &[], permitted) || run.outcome.value(to) != Some(value) {
                     continue;
                 }
-                let reach = |to: Location, sequence: &Sequence| match to {
-                    Location::Hole(hole) => sequence.holes[hole as usize],
-                    Location::Fixed(register) => register.into(),
-                };
                 let effort = self.effort(&run.sequence);
                 let mut known = self.exports.remove(&carrier).unwrap_or_default();
                 let is_rival =
-                    |(other, sequence): &(Location, Sequence)| reach(*other, sequence) == reach(to, &run.sequence);
+                    |(other, sequence): &(Location, Sequence)| sequence.allowed(*other) == run.sequence.allowed(to);
                 known.retain(|export| !is_rival(export) || self.effort(&export.1) <= effort);
                 if !known.iter().any(is_rival) {
                     known.push((to, run.sequence));
@@ -243,84 +244,5 @@ impl Deriver<'_> {
     pub fn written_carriers(&self, outcome: &Outcome) -> RegisterSet {
         let is_written = |&carrier: &Physical| outcome.value(Location::Fixed(carrier)).is_some();
         self.registers.carriers.iter().filter(is_written).collect()
-    }
-
-    /// Pairs each prefix with the instructions that it extends, as one immediate of a whole word.
-    /// A prefix is known by disturbing a register that the ABI calls fixed.
-    pub fn prefixed(&mut self, runs: &[Run]) -> Vec<Run> {
-        let word = self.cpu.word;
-        let mut pairs = Vec::new();
-        for prefix in runs.iter().filter(|run| run.sequence.holes.is_empty() && run.outcome.jump.is_none()) {
-            let [Some(high)] = prefix.sequence.immediates[..] else { continue };
-            let mut fixed = self.registers.constants.iter().map(|&(register, _)| register);
-            let Some(pending) = fixed.find(|&register| prefix.outcome.value(Location::Fixed(register)).is_some())
-            else {
-                continue;
-            };
-            let reads_it = ExpressionKind::Read(Place::Register(self.registers.id(pending)));
-            for run in runs {
-                let [Some(low)] = run.sequence.immediates[..] else { continue };
-                let effect = run.sequence.steps[0].rule.effect.as_ref();
-                if low.width + high.width < word
-                    || !effect.is_some_and(|effect| effect.any(&mut |part| part.kind == reads_it))
-                {
-                    continue;
-                }
-                let mut pair = run.sequence.after(&prefix.sequence);
-                let slices = [Slice { low: 0, size: low }, Slice { low: word.saturating_sub(high.width), size: high }];
-                for source in pair.steps.iter_mut().flat_map(|step| &mut step.sources) {
-                    if let Source::Immediate(index, _) = *source {
-                        *source = Source::Immediate(0, Some(slices[usize::from(index)]));
-                    }
-                }
-                pair.immediates = smallvec![Some(Size { signedness: Signedness::Unsigned, width: word })];
-                pairs.push(pair);
-            }
-        }
-        pairs.into_iter().filter_map(|pair| self.run(pair)).collect()
-    }
-
-    /// Fills the delay slots of each jump with an instruction that does nothing.
-    pub fn with_delay_slots(&mut self, runs: Vec<Run>) -> Vec<Run> {
-        let delay = |run: &Run| run.sequence.steps.last().map_or(0, |step| step.rule.delay);
-        if runs.iter().all(|run| delay(run) == 0) {
-            return runs;
-        }
-        let is_idle = |run: &&Run| {
-            let only_flags = run.outcome.writes.iter().all(|&(_, value)| self.terms.width(value) == 1);
-            only_flags
-                && delay(run) == 0
-                && run.outcome.jump.is_none()
-                && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
-        };
-        let idle = runs
-            .iter()
-            .filter(is_idle)
-            .min_by_key(|run| (self.effort(&run.sequence), run.outcome.writes.len(), run.sequence.holes.len()));
-        let idle = idle.map(|run| run.sequence.clone());
-        let fill = |run: Run| match delay(&run) {
-            0 => Some(run),
-            slots => self.run((0..slots).try_fold(run.sequence, |filled, _| Some(filled.before(idle.as_ref()?)))?),
-        };
-        runs.into_iter().filter_map(fill).collect()
-    }
-
-    /// Makes conditional jumps from instructions that skip the next one.
-    pub fn skipped_jumps(&mut self, runs: &[Run]) -> Vec<Run> {
-        let is_plain_jump = |run: &&Run| {
-            let always = run.outcome.jump.is_some_and(|jump| self.terms.as_constant(jump.condition).is_some());
-            always && run.outcome.writes.is_empty() && self.is_harmless(&run.outcome, &[], RegisterSet::EMPTY)
-        };
-        let jumps = runs.iter().filter(is_plain_jump).collect_vec();
-        let skips = runs.iter().filter(|run| run.outcome.skip.is_some());
-        skips
-            .cartesian_product(jumps)
-            .filter_map(|(skip, jump)| self.run(skip.sequence.before(&jump.sequence)))
-            .collect()
-    }
-
-    /// A value that an operand accepts, for one whose value does not matter.
-    pub fn any_number(&self, rule: &isacc_cpu::Rule, position: usize) -> Option<i128> {
-        [0, 1].into_iter().find(|&value| self.cpu.takes(rule, OperandId::new(position), value, 0))
     }
 }

@@ -1,7 +1,7 @@
 //! Pairs the instructions that read flags with those that set them.
 
 use isacc_bits::Comparison;
-use isacc_cpu::{Place, Statement};
+use isacc_cpu::{Field, Place, Statement};
 use itertools::Itertools;
 
 use super::Deriver;
@@ -134,7 +134,7 @@ fn assigns_operand(run: &Run) -> bool {
 }
 
 /// Two instructions with the same operand types may still differ in which numbers they can encode.
-fn fields(run: &Run) -> Vec<&isacc_cpu::Field> {
+fn fields(run: &Run) -> Vec<&Field> {
     run.sequence
         .steps
         .iter()

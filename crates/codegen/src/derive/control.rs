@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Deriver;
 use super::compose::{Aim, Run};
+use super::execute::{Outcome, Store};
 use super::recognize::Found;
 use super::sample::Trial;
-use super::sequence::{Outcome, Store};
 use super::term::{Kind, Location, Term};
 use crate::operator::Operator;
 use crate::pattern::Tree;
@@ -40,11 +40,8 @@ impl Deriver<'_> {
 
     /// Adds the jumps and branches that a run makes.
     pub fn jumps(&mut self, run: &Run, setters: &[Run]) {
-        let is_conditional = |deriver: &Self, run: &Run| {
-            run.outcome.jump.is_some_and(|jump| deriver.terms.as_constant(jump.condition).is_none())
-        };
         let mut closed = self.close(run, Aim::Jump, RegisterSet::EMPTY);
-        if let Some(jump) = run.outcome.jump.filter(|_| is_conditional(self, run)) {
+        if let Some(jump) = run.outcome.jump.filter(|_| !self.always_jumps(run)) {
             closed.extend(self.with_setters(run, Aim::Jump, jump.condition, setters));
         }
         for run in closed {
@@ -52,7 +49,7 @@ impl Deriver<'_> {
             else {
                 continue;
             };
-            let trees = if is_conditional(self, &run) {
+            let trees = if !self.always_jumps(&run) {
                 self.recognize(&run.sequence, jump.condition, None)
             } else {
                 vec![Tree::Node(Operator::Jump, Vec::new())]
@@ -66,8 +63,7 @@ impl Deriver<'_> {
 
     /// Finds the calls, and how they return.
     pub fn linkage(&mut self, runs: &[Run]) -> Option<Linkage> {
-        let always = |run: &&Run| run.outcome.jump.is_some_and(|jump| self.terms.as_constant(jump.condition).is_some());
-        let jumps = runs.iter().filter(always).collect_vec();
+        let jumps = runs.iter().filter(|run| self.always_jumps(run)).collect_vec();
         let closed = jumps.iter().flat_map(|run| self.close(run, Aim::Jump, RegisterSet::EMPTY)).collect_vec();
         let link = self.registers.link;
         if link.is_some_and(|link| closed.iter().filter(|run| self.linking_call(run, link)).count() > 0) {
@@ -94,12 +90,10 @@ impl Deriver<'_> {
     /// Adds a run as a call if it leaves the address after itself in the link register.
     fn linking_call(&mut self, run: &Run, link: Physical) -> bool {
         let length = run.sequence.length(self.cpu);
-        let may_be_link = |location: Location| match location {
-            Location::Hole(hole) => run.sequence.holes[usize::from(hole)].contains(link),
-            Location::Fixed(register) => register == link,
-        };
         let mut writes = run.outcome.writes.iter();
-        let found = writes.find(|&&(location, value)| may_be_link(location) && self.is_past_start(run, value, length));
+        let found = writes.find(|&&(location, value)| {
+            run.sequence.allowed(location).contains(link) && self.is_past_start(run, value, length)
+        });
         let Some(&(location, _)) = found.filter(|_| self.is_harmless(&run.outcome, &[], link.into())) else {
             return false;
         };
@@ -164,8 +158,7 @@ impl Deriver<'_> {
             });
             Some(signed(value?.wrapping_sub(pointer), width))
         };
-        let stack_width: u32 =
-            self.registers.stack.iter().map(|&word| self.cpu.registers[self.registers.id(word)].width).sum();
+        let stack_width: u32 = self.registers.stack.iter().map(|&word| self.registers.width(word)).sum();
         [0x5a5a_5a5a_5a5a_5a40, 0x3131_3131_3131_3130]
             .map(|pointer| at(pointer & mask(stack_width)))
             .into_iter()
@@ -175,7 +168,7 @@ impl Deriver<'_> {
 
     pub fn stack_change(&mut self, outcome: &Outcome) -> Option<i128> {
         let words = self.registers.stack.iter().map(|&word| {
-            let (location, width) = (Location::Fixed(word), self.cpu.registers[self.registers.id(word)].width);
+            let (location, width) = (Location::Fixed(word), self.registers.width(word));
             outcome.value(location).unwrap_or_else(|| self.terms.make(Kind::Input(location), width))
         });
         let words = words.collect_vec();

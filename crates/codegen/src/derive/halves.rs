@@ -9,7 +9,7 @@ use super::recognize::{Found, Recognizer};
 use super::sample::Trial;
 use super::term::{Kind, Term, Terms};
 use crate::operator::{HALF, Operator};
-use crate::pattern::Tree;
+use crate::pattern::{Immediate, Tree};
 
 /// How most of the instructions that add halves extend the sum.
 pub fn usual_extension(terms: &Terms, runs: &[Run], word: Width) -> Option<Resize> {
@@ -34,7 +34,7 @@ fn halved(tree: &Found) -> Option<Found> {
         Tree::Node(operator, children) => {
             Some(Tree::Node(operator.halved()?, children.iter().map(halved).collect::<Option<_>>()?))
         }
-        Tree::Immediate(immediate) => Some(Tree::Immediate(crate::pattern::Immediate { width: HALF, ..*immediate })),
+        Tree::Immediate(immediate) => Some(Tree::Immediate(Immediate { width: HALF, ..*immediate })),
         Tree::Constant(value) => Some(Tree::Constant(value & mask(HALF) as u64)),
         Tree::Register(_) => Some(tree.clone()),
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use isacc_cpu::{Cpu, OperandId, OperandKind, Role, Rule};
+use isacc_cpu::{Cpu, OperandId, OperandKind, Rule};
 use itertools::Itertools;
 
 use super::Deriver;
@@ -38,13 +38,6 @@ pub fn listing(cpu: &Cpu, registers: &Registers, rule: &Arc<Rule>, members: &[Ph
     Some(Step { rule: rule.clone(), sources: [Source::Number(argument)].into_iter().collect() })
 }
 
-impl Registers {
-    /// The program counter, where it is one of the general registers.
-    pub fn counter(&self, cpu: &Cpu) -> Option<Physical> {
-        self.home.iter().find(|&register| matches!(cpu.registers[self.id(register)].role, Role::Counter { .. }))
-    }
-}
-
 impl Deriver<'_> {
     pub fn lists(&mut self, rules: &[Arc<Rule>]) -> Option<Lists> {
         let (first, second) =
@@ -52,7 +45,7 @@ impl Deriver<'_> {
         let rules = rules.iter().sorted_by_key(|rule| rule.cycles).collect_vec();
         let push = rules.iter().find(|rule| self.pushes(rule, [first, second]))?;
         let pop = rules.iter().find(|rule| self.pops(rule, [first, second]))?;
-        let returns = self.registers.counter(self.cpu).is_some_and(|counter| self.pops(pop, [first, counter]));
+        let returns = self.registers.counter().is_some_and(|counter| self.pops(pop, [first, counter]));
         Some(Lists { push: Arc::clone(push), pop: Arc::clone(pop), returns })
     }
 

@@ -1,7 +1,7 @@
 //! Finds out what a CPU's instructions can do, from their effects alone.
 //!
 //! 1. [`survey`] chooses among each instruction's forms, and [`specialize`] fills in its operands in every useful way.
-//! 2. [`sequence`] executes a run of such instructions on [`term`]s.
+//! 2. [`execute`] runs a [`sequence`] of such instructions on [`term`]s.
 //! 3. [`compose`] makes runs that stand alone. Whatever one reads from a *carrier* (flags, an
 //!    accumulator, an address latch) is supplied by instructions put before it, and a result left
 //!    in a carrier is moved out after it.
@@ -16,15 +16,19 @@ mod complete;
 mod compose;
 mod conditions;
 mod control;
+mod describe;
+mod execute;
 mod floats;
 mod halves;
 mod lists;
+mod neighbours;
 mod recognize;
 mod sample;
 mod sequence;
 mod specialize;
 mod survey;
 mod term;
+mod values;
 
 use std::sync::Arc;
 
@@ -34,17 +38,18 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub use control::Linkage;
+pub use describe::{StepFacts, describe};
 pub use lists::{Lists, listing};
 
-use crate::operator::{Cell, Operator};
-use crate::pattern::{Pattern, Step, Tree};
+use crate::pattern::Pattern;
 use crate::registers::{Physical, RegisterSet, Registers};
 use collect::Collection;
-use compose::{Aim, Run};
+use compose::Run;
+use execute::{Executor, Outcome};
 use recognize::{Found, Recognizer};
-use sequence::{Executor, Outcome, Sequence};
+use sequence::Sequence;
 use survey::Survey;
-use term::{Kind, Location, Term, Terms};
+use term::{Location, Term, Terms};
 
 pub struct Derived {
     pub patterns: Vec<Pattern>,
@@ -101,50 +106,6 @@ pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> (Derived, Option<O
         half,
     };
     (derived, survey.is_large().then_some(origins))
-}
-
-/// What one instruction of a pattern does, once its registers are known.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct StepFacts {
-    pub reads: RegisterSet,
-    pub writes: RegisterSet,
-    /// It gives the first register the value of the second.
-    pub moves: Option<(Physical, Physical)>,
-    /// It does nothing but write registers.
-    pub pure: bool,
-    /// It may jump, skip or trap.
-    pub controls: bool,
-    pub skips: bool,
-}
-
-/// Describes an instruction whose registers are all [`Source::Fixed`](crate::pattern::Source::Fixed).
-pub fn describe(cpu: &Cpu, registers: &Registers, step: Step) -> Option<StepFacts> {
-    let sequence = Sequence { steps: vec![step], ..Sequence::default() };
-    let mut terms = Terms::default();
-    let outcome = Executor::run(cpu, registers, &mut terms, &sequence, None)?;
-    let fixed = |location| if let Location::Fixed(register) = location { Some(register) } else { None };
-    let input = |term| {
-        if let Kind::Input(location) | Kind::FloatInput(location) = terms.kind(term) { fixed(location) } else { None }
-    };
-    let stored = outcome.stores.iter().flat_map(|store| [store.address, store.value]);
-    let jumped = outcome.jump.iter().flat_map(|jump| [jump.condition, jump.target]);
-    let used = outcome
-        .writes
-        .iter()
-        .map(|&(_, value)| value)
-        .chain(stored)
-        .chain(jumped)
-        .chain(outcome.skip)
-        .chain(outcome.trap);
-    let controls = outcome.jump.is_some() || outcome.skip.is_some() || outcome.trap.is_some();
-    Some(StepFacts {
-        reads: terms.deep_atoms(used.chain(outcome.loads.iter().copied())).into_iter().filter_map(input).collect(),
-        writes: outcome.writes.iter().filter_map(|&(location, _)| fixed(location)).collect(),
-        moves: outcome.writes.iter().find_map(|&(location, value)| fixed(location).zip(input(value))),
-        pure: !controls && outcome.stores.is_empty() && outcome.loads.is_empty(),
-        controls,
-        skips: outcome.skip.is_some(),
-    })
 }
 
 /// A question that was put to the recognizer: a term, its width or 0 for a condition, and its immediates.
@@ -235,122 +196,6 @@ impl<'a> Deriver<'a> {
         let runs = self.with_delay_slots(runs);
         let skipped = self.skipped_jumps(&runs);
         runs.into_iter().filter(|run| run.outcome.skip.is_none()).chain(skipped).collect()
-    }
-
-    /// Adds the patterns for each result of a run.
-    fn values(&mut self, run: &Run, setters: &[Run]) {
-        for &(location, value) in &run.outcome.writes {
-            if location.is_float(&run.sequence.holes, self.registers) {
-                self.float_value(run, location, value);
-                continue;
-            }
-            if self.terms.width(value) != self.cpu.word {
-                continue;
-            }
-            let aim = Aim::Write(location);
-            let mut closed = self.close(run, aim, RegisterSet::EMPTY);
-            if let Some(condition) = self
-                .deciding(value)
-                .filter(|_| !self.is_large || !self.is_carrier(location) && self.is_worth_pairing(run, value))
-            {
-                closed.extend(self.with_setters(run, aim, condition, setters));
-            }
-            for closed in closed {
-                for (exported, result) in self.exported(closed, location) {
-                    self.value(&exported, result);
-                }
-            }
-        }
-    }
-
-    fn float_value(&mut self, run: &Run, result: Location, value: Term) {
-        let is_closed = self.open(run, Aim::Write(result)).is_some_and(RegisterSet::is_empty);
-        if is_closed && self.is_harmless(&run.outcome, &[value], RegisterSet::EMPTY) {
-            for tree in self.recognizer(&run.sequence).float_values(value, true) {
-                self.add(run, tree, &[result], None);
-            }
-        }
-    }
-
-    fn value(&mut self, run: &Run, result: Location) {
-        let Some(mut value) = run.outcome.value(result) else { return };
-        self.pop(run, result, value);
-        let permitted = if let Location::Fixed(register) = result {
-            self.registers.visible() & register.into()
-        } else {
-            RegisterSet::EMPTY
-        };
-        if !self.is_harmless(&run.outcome, &[value], permitted) {
-            return;
-        }
-        if let Some(trap) = run.outcome.trap.filter(|_| run.outcome.loads.is_empty()) {
-            let unknown = self.terms.make(Kind::Unknown, self.cpu.word);
-            value = self.terms.select(trap, unknown, value);
-        }
-        for tree in self.recognize(&run.sequence, value, Some(self.cpu.word)) {
-            if let Tree::Node(Operator::SignExtend, sides) = &tree
-                && let [Tree::Node(Operator::Load(cell), address), Tree::Constant(bits)] = &sides[..]
-                && u64::from(cell.width) == *bits
-            {
-                self.add(
-                    run,
-                    Tree::Node(Operator::Load(Cell { signed: true, ..*cell }), address.clone()),
-                    &[result],
-                    None,
-                );
-            }
-            self.add(run, tree, &[result], None);
-        }
-        for &load in &run.outcome.loads {
-            if let Kind::Load(memory, address) = self.terms.kind(load) {
-                self.note_alignment(run, Cell::plain(memory, self.terms.width(load)), address);
-            }
-        }
-    }
-
-    fn stores(&mut self, run: &Run) {
-        for run in self.close(run, Aim::Store, RegisterSet::EMPTY) {
-            let [store] = run.outcome.stores[..] else { continue };
-            let (recognizer, width) = (self.recognizer(&run.sequence), self.terms.width(store.value));
-            let float = recognizer.unchanged_float(store.value, width.min(64)).filter(|_| [32, 64].contains(&width));
-            let float = float.and_then(|atom| {
-                if let Kind::FloatInput(location) = self.terms.kind(atom) { Some(location) } else { None }
-            });
-            let cell = Cell { float: float.is_some(), ..Cell::plain(store.memory, width) };
-            if cell.width > self.cpu.word && !cell.float {
-                continue;
-            }
-            self.push(&run, store);
-            let quiet = Outcome { stores: Default::default(), ..run.outcome.clone() };
-            if !self.is_harmless(&quiet, &[store.address, store.value], RegisterSet::EMPTY) {
-                continue;
-            }
-            let recognizer = self.recognizer(&run.sequence);
-            let addresses = recognizer.addresses(store.address, recognizer.access_alignment(cell));
-            let whole = match self.terms.kind(store.value) {
-                Kind::Resize(Resize::Truncate, inner) if self.terms.width(inner) == self.cpu.word => inner,
-                _ => store.value,
-            };
-            let values = float.map_or_else(
-                || self.recognize(&run.sequence, whole, Some(cell.width)),
-                |float| vec![Tree::Register(float)],
-            );
-            for (address, value) in addresses.into_iter().cartesian_product(values) {
-                self.add(&run, Tree::Node(Operator::Store(cell), vec![address, value]), &[], None);
-            }
-            self.note_alignment(&run, cell, store.address);
-        }
-    }
-
-    /// Notices an access that traps on, or rounds down, an address that is not aligned.
-    fn note_alignment(&mut self, run: &Run, cell: Cell, address: Term) {
-        let recognizer = self.recognizer(&run.sequence);
-        let alignment = recognizer.access_alignment(cell);
-        if self.tolerates_misalignment && alignment > 1 && !cell.float && cell.memory == self.cpu.data {
-            let rounds =
-                recognizer.addresses(address, 1).is_empty() && !recognizer.addresses(address, alignment).is_empty();
-            self.tolerates_misalignment = !rounds && run.outcome.trap.is_none();
-        }
     }
 
     /// Whether a run does nothing beyond computing `wanted` and writing registers that it may.

@@ -66,7 +66,7 @@ impl Specializer<'_> {
             return members.iter().take(2 * SAMPLE_OF_FILE).map(fixed).collect();
         }
         let is_special = |&register: &_| {
-            let role = self.cpu.registers[self.registers.id(register)].role;
+            let role = self.registers.role(register);
             matches!(role, Role::Counter { .. }) || self.registers.constant(register).is_some()
         };
         let mut choices = Vec::new();
@@ -103,23 +103,21 @@ impl Specializer<'_> {
     fn for_number(&self, operand: OperandId) -> Vec<Choice> {
         let fits = |value: i128| self.cpu.takes(self.rule, operand, value, 0);
         let mut choices = vec![Choice::Immediate];
-        let cells = self.registers.home.iter().filter_map(|register| {
-            match self.cpu.registers[self.registers.id(register)].role {
-                Role::InMemory(address) if fits(address.into()) => Some((register, i128::from(address))),
-                _ => None,
-            }
-        });
-        let cells = cells.collect_vec();
+        let cells = self
+            .registers
+            .home
+            .iter()
+            .filter_map(|register| Some((register, self.registers.address(register)?.into())));
+        let cells = cells.filter(|&(_, address)| fits(address)).collect_vec();
         let mut values = self.cases(operand);
         if !cells.is_empty() {
             choices.push(Choice::Cell(cells.iter().map(|&(register, _)| register).collect()));
             // An address held in two cells needs them side by side, so that pair is a fixed one.
             let spare = self.registers.allocatable - self.registers.preserved;
-            let mut pairs =
+            let pairs =
                 cells.iter().tuple_windows().filter(|(low, high)| spare.contains(low.0) && spare.contains(high.0));
-            values.extend(
-                pairs.by_ref().last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word),
-            );
+            values
+                .extend(pairs.last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word));
         }
         if let OperandKind::Sized(size) = self.rule.operands[operand].kind {
             values.extend(if size.width <= 2 { faithful(size).range() } else { 0..=0 });

@@ -156,7 +156,7 @@ impl Deriver<'_> {
         if runs.iter().any(|run| is_plain(run) && run.outcome.loads.is_empty() && !self.is_odd(run)) {
             let names_counter = |run: &Run| {
                 self.registers
-                    .counter(self.cpu)
+                    .counter()
                     .is_some_and(|counter| run.sequence.steps[0].sources.contains(&Source::Fixed(counter)))
             };
             runs.retain(|run| run.outcome.jump.is_none() || !names_counter(run));

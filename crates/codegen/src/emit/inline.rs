@@ -5,7 +5,7 @@ use isacc_ir::TemplatePiece;
 use isacc_source::{Diagnostic, Span};
 use itertools::Itertools;
 
-use crate::graph::{Assembly, AssemblyOperand};
+use crate::assembly::{Assembly, AssemblyOperand};
 use crate::operator::Operator;
 use crate::pattern::{Pattern, Source, Tree};
 use crate::plan::Planner;

@@ -1,10 +1,10 @@
 //! Orders the blocks so that the fewest jumps are run.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_ir::Block;
 use itertools::Itertools;
 
-use crate::machine::{Function, Kind, Role};
+use crate::machine::{BlockData, Function, Instruction, Kind, Role};
 use crate::pattern::Goal;
 use crate::registers::RegisterSet;
 
@@ -41,14 +41,14 @@ fn bypass_empty(function: &mut Function) {
     };
     // An empty loop never ends, so the walk is cut short.
     let destination = |block: Block| std::iter::successors(Some(block), onward).take(64).last().unwrap_or(block);
-    let destinations: cranelift_entity::PrimaryMap<Block, Block> = function.blocks.keys().map(destination).collect();
+    let destinations: PrimaryMap<Block, Block> = function.blocks.keys().map(destination).collect();
     function.labels.iter_mut().for_each(|label| label.1 = destinations[label.1]);
     for block in function.blocks.values_mut() {
         block.successors.iter_mut().for_each(|successor| *successor = destinations[*successor]);
         if let Some(last) = block.instructions.last_mut().filter(|last| matches!(last.kind, Kind::Branch(_)))
             && block.successors[0] == block.successors[1]
         {
-            *last = crate::machine::Instruction::new(Kind::Jump, last.span);
+            *last = Instruction::new(Kind::Jump, last.span);
             block.successors.truncate(1);
         }
     }
@@ -142,7 +142,7 @@ fn merge_endings(function: &mut Function) {
                 let data = &mut function.blocks[block];
                 let span = data.instructions[data.instructions.len() - count].span;
                 data.instructions.truncate(data.instructions.len() - count);
-                data.instructions.push(crate::machine::Instruction::new(Kind::Jump, span));
+                data.instructions.push(Instruction::new(Kind::Jump, span));
                 data.successors = [ending].into_iter().collect();
                 blocks[index] = ending;
             }
@@ -155,10 +155,10 @@ fn merge_endings(function: &mut Function) {
 fn split_ending(function: &mut Function, block: Block, count: usize) -> Block {
     let (ending, data) = (function.blocks.next_key(), &mut function.blocks[block]);
     let instructions = data.instructions.split_off(data.instructions.len() - count);
-    data.instructions.push(crate::machine::Instruction::new(Kind::Jump, instructions[0].span));
+    data.instructions.push(Instruction::new(Kind::Jump, instructions[0].span));
     let successors = std::mem::replace(&mut data.successors, [ending].into_iter().collect());
     let frequency = data.frequency;
-    function.blocks.push(crate::machine::BlockData { instructions, successors, frequency, taken: 0.0 })
+    function.blocks.push(BlockData { instructions, successors, frequency, taken: 0.0 })
 }
 
 /// Joins blocks into chains along the edges that save the most, as Pettis and Hansen do.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use isacc_asm::{Argument, Item, Name, Reference};
-use isacc_cpu::{Arithmetic, Formula, OperandKind, Role};
+use isacc_cpu::{Arithmetic, Formula, OperandKind};
 use isacc_ir::Block;
 use isacc_source::{Diagnostic, Span};
 use itertools::Itertools;
@@ -20,13 +20,13 @@ use smallvec::SmallVec;
 pub use peephole::Facts;
 pub use relax::{Failure, stub_name};
 
-use crate::lower::Subject;
-use crate::machine::{Function, Instruction, Kind, Value};
+use crate::machine::{BlockData, Function, Instruction, Kind, Value, labelled};
 use crate::operator::Operator;
-use crate::pattern::{Goal, Pattern, PatternId, Source, Step};
+use crate::pattern::{Goal, Pattern, PatternId, Slice, Source, Step};
 use crate::plan::Planner;
 use crate::registers::{Physical, RegisterSet};
-use crate::snippet::Snippets;
+use crate::snippet::{Snippets, Task};
+use crate::subject::Subject;
 use relax::Site;
 
 type Chosen = SmallVec<[Physical; 4]>;
@@ -129,13 +129,13 @@ pub fn emit(
 pub fn stub(snippets: &Snippets, register: Physical) -> Result<Vec<Item>, Failure> {
     let mut emitter = Emitter::new(snippets, &|_, _| "".into(), &[]);
     emitter.lines.push(Line::Label(stub_name(register)));
-    emitter.snippet(crate::snippet::Task::Jump(register), RegisterSet::EMPTY, Span::NONE)?;
+    emitter.snippet(Task::Jump(register), RegisterSet::EMPTY, Span::NONE)?;
     Ok(emitter.finish().code)
 }
 
 impl<'a> Emitter<'a> {
     fn new(snippets: &'a Snippets<'a>, namer: &'a dyn Fn(&str, usize) -> Name, scratch: &'a [Physical]) -> Emitter<'a> {
-        let (planner, stubs) = (snippets.reaches.planner, RegisterSet::EMPTY);
+        let (planner, stubs) = (snippets.planner(), RegisterSet::EMPTY);
         Emitter {
             snippets,
             planner,
@@ -193,7 +193,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The jumps that end a block, given the one that comes next.
-    fn ending(&mut self, block: &crate::machine::BlockData, next: Option<Block>, live: RegisterSet) {
+    fn ending(&mut self, block: &BlockData, next: Option<Block>, live: RegisterSet) {
         let Some(last) = block.instructions.last() else { return };
         let onward = match &last.kind {
             Kind::Jump => block.successors[0],
@@ -251,22 +251,13 @@ impl<'a> Emitter<'a> {
         self.lines.extend([after, Line::Label(past)]);
         let formula =
             self.planner.pattern(call).direct_target().and_then(|target| target.arguments(&Formula::VARIABLE).next());
-        self.pattern(
-            call,
-            &[],
-            &[Argument::Reference(Reference { symbol: name, addend: 0, formula: formula.map(Arc::new) })],
-            span,
-        );
+        self.pattern(call, &[], &[labelled(name, formula.map(Arc::new))], span);
     }
 
     fn arguments(&mut self, values: &[Value]) -> SmallVec<[Argument; 2]> {
         let argument = |value: &Value| match value {
             Value::Direct(argument) => argument.clone(),
-            Value::Pooled(contents, formula) => Argument::Reference(Reference {
-                symbol: self.pooled(contents),
-                addend: 0,
-                formula: Some(formula.clone()),
-            }),
+            Value::Pooled(contents, formula) => labelled(self.pooled(contents), Some(formula.clone())),
         };
         values.iter().map(argument).collect()
     }
@@ -278,12 +269,10 @@ impl<'a> Emitter<'a> {
         for step in &pattern.steps {
             let filled = |&source: &Source| match source {
                 Source::Operand(index) => Source::Fixed(registers[usize::from(index)]),
-                Source::AddressOf(index) => {
-                    match target.cpu.registers[target.registers.id(registers[usize::from(index)])].role {
-                        Role::InMemory(address) => Source::Number(address.into()),
-                        _ => source,
-                    }
-                }
+                Source::AddressOf(index) => target
+                    .registers
+                    .address(registers[usize::from(index)])
+                    .map_or(source, |address| Source::Number(address.into())),
                 other => other,
             };
             let step = Step { rule: step.rule.clone(), sources: step.sources.iter().map(filled).collect() };
@@ -346,7 +335,7 @@ fn chosen(instruction: &Instruction) -> Chosen {
 }
 
 /// An immediate for the step that is `offset` into its pattern, where `pc` has moved on.
-fn placed(value: &Argument, slice: Option<crate::pattern::Slice>, offset: u64) -> Argument {
+fn placed(value: &Argument, slice: Option<Slice>, offset: u64) -> Argument {
     match value {
         Argument::Number(number) => Argument::Number(
             slice

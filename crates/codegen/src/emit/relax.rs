@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use isacc_asm::{Argument, Name, Reference};
+use isacc_asm::{Argument, Name};
 use isacc_bits::wrap;
 use isacc_cpu::Formula;
 use isacc_source::{Diagnostic, Span};
@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Chosen, Emitter, Line};
+use crate::machine::{Instruction, labelled};
 use crate::operator::Operator;
 use crate::pattern::{Pattern, PatternId, Source};
 use crate::plan::Planner;
@@ -321,17 +322,13 @@ impl Emitter<'_> {
 
     pub(super) fn snippet(&mut self, task: Task, free: RegisterSet, span: Span) -> Result<(), Failure> {
         for instruction in &self.snippets.closed(task, free).ok_or(Failure::Scratch)?.instructions {
-            self.instruction(&crate::machine::Instruction { span, ..instruction.clone() }, RegisterSet::EMPTY)?;
+            self.instruction(&Instruction { span, ..instruction.clone() }, RegisterSet::EMPTY)?;
         }
         Ok(())
     }
 
     fn write(&mut self, mut site: Site, id: PatternId, formula: Formula) {
-        site.values.push(Argument::Reference(Reference {
-            symbol: site.label,
-            addend: 0,
-            formula: Some(Arc::new(formula)),
-        }));
+        site.values.push(labelled(site.label, Some(Arc::new(formula))));
         self.pattern(id, &site.registers.iter().chain(self.scratch).copied().collect_vec(), &site.values, site.span);
     }
 

@@ -2,33 +2,20 @@
 
 use isacc_asm::Name;
 use isacc_bits::{Binary, Comparison, Resize, Unary, Width, mask};
-use isacc_ir::analysis::{self, Dominators, Loops};
 use isacc_ir::{Block, Function};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::known::Known;
 use super::{Graph, Integer, Node, NodeData, Operation, Reference, Words};
 use crate::float::FloatOperator;
-use crate::frame::FramePlan;
+use crate::flow::Flow;
+use crate::frame_plan::FramePlan;
 use crate::operator::Operator;
 use crate::plan::{Interpreter, Method, Planner, Reaches, Simplified, simplify};
 use crate::registers::Physical;
 use crate::target::Target;
-
-/// The shape of a function's control flow.
-pub struct Flow {
-    pub graph: analysis::Graph,
-    pub dominators: Dominators,
-    pub loops: Loops,
-}
-
-impl Flow {
-    pub fn new(graph: analysis::Graph) -> Flow {
-        let dominators = Dominators::new(&graph);
-        Flow { loops: Loops::new(&graph, &dominators), graph, dominators }
-    }
-}
 
 /// Rules replace operations with cheaper ones, so this depth is never reached by sound ones.
 const DEEPEST_REPLACEMENT: u32 = 512;
@@ -131,8 +118,7 @@ impl<'a> Builder<'a> {
     }
 
     fn known_result(&self, operator: Operator, operands: &[Node]) -> Known {
-        let known: smallvec::SmallVec<[Known; 3]> =
-            operands.iter().map(|&operand| self.graph.nodes[operand].known).collect();
+        let known: SmallVec<[Known; 3]> = operands.iter().map(|&operand| self.graph.nodes[operand].known).collect();
         let constant = operands.get(1).and_then(|&right| self.graph.constant(right));
         match operator.whole() {
             Some(whole) => Known::of_half(whole, &known, constant, self.target.half == Some(Resize::SignExtend)),

@@ -3,7 +3,7 @@
 //! A float is an [`Integer`] either way: the words of its bits, or one node that is a float. Whoever
 //! needs one form asks for it, and a conversion that is undone again costs nothing.
 
-use isacc_bits::{Binary, Comparison, FloatBinary, FloatConversion, Width, mask, sign_bit};
+use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, Width, mask, sign_bit};
 use isacc_ir::Access;
 use itertools::Itertools;
 
@@ -262,7 +262,7 @@ impl Builder<'_> {
             (self.float_with(FloatBinary::Subtract, value, limit, from)?, self.float_number(limit, from));
         let [small, large] = [value, excess].map(|value| self.float_operation(operator(to, true), &[value]));
         let large = self.with(Binary::Xor, large?, sign_bit(to) as i128);
-        let is_small = self.float_tested(Relations::of(isacc_bits::FloatComparison::Less), from, [value, limit])?;
+        let is_small = self.float_tested(Relations::of(FloatComparison::Less), from, [value, limit])?;
         Some(Integer::word(self.choose(Operator::Select, is_small, small?, large), to))
     }
 

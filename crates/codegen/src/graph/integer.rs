@@ -8,25 +8,9 @@ use isacc_ir::{Extension, Type};
 use itertools::Itertools;
 use smallvec::smallvec;
 
-use super::{Builder, Node, Operation, Words};
+use super::{Builder, Integer, Node, Operation, Words};
 use crate::operator::{Chain, Operator};
 use crate::pattern::Tree;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Integer {
-    pub words: Words,
-    pub width: Width,
-}
-
-impl Integer {
-    pub fn word(node: Node, width: Width) -> Integer {
-        Integer { words: smallvec![node], width }
-    }
-
-    pub fn top(&self) -> Node {
-        self.words[self.words.len() - 1]
-    }
-}
 
 /// libgcc's names for integer widths.
 const MODES: [(Width, &str); 7] =

@@ -1,6 +1,7 @@
 //! What is certain about a word's upper bits, which lets most extensions of narrow integers vanish.
 
 use isacc_bits::{Binary, Width, mask};
+use smallvec::SmallVec;
 
 use crate::float::FloatOperator;
 use crate::operator::{HALF, Operator};
@@ -88,7 +89,7 @@ impl Known {
 
     /// The same for an operation on the low halves of words, whose result is extended.
     pub fn of_half(operator: Operator, operands: &[Known], constant: Option<u64>, is_signed: bool) -> Known {
-        let halves: smallvec::SmallVec<[Known; 2]> =
+        let halves: SmallVec<[Known; 2]> =
             operands.iter().map(|operand| Known::within(operand.possible, HALF)).collect();
         let low = Known::of(operator, &halves, constant.map(|constant| constant & mask(HALF) as u64), HALF);
         if is_signed && low.unsigned_bits() == HALF {

@@ -10,7 +10,6 @@ use crate::float::FloatOperator;
 use crate::operator::{Cell, Operator};
 use crate::pattern::{Goal, Immediate, Pattern, PatternId, Tree};
 use crate::plan::{Part, Reach, Region};
-use crate::target::Target;
 
 #[derive(Clone, Debug)]
 pub enum Base {
@@ -49,21 +48,6 @@ impl Address {
 /// The same access, to what lies `distance` further on.
 fn further(access: Access, distance: u64) -> Access {
     Access { alignment: 1 << (u64::from(access.alignment) | distance).trailing_zeros(), ..access }
-}
-
-impl Target {
-    /// The kinds of load or store that go through a pointer in registers, narrowest first.
-    pub(crate) fn cells(&self, access: fn(Cell) -> Operator, memory: MemoryId) -> impl Iterator<Item = Cell> + '_ {
-        let unit = self.cpu.memories[memory].unit;
-        let widths = (1..=self.cpu.word / unit).map(move |units| units * unit);
-        let cells =
-            widths.flat_map(move |width| [false, true].map(|signed| Cell { signed, ..Cell::plain(memory, width) }));
-        cells.filter(move |&cell| self.has_cell(access(cell)))
-    }
-
-    fn has_cell(&self, access: Operator) -> bool {
-        self.planner(isacc_ir::Level::Speed).has(access)
-    }
 }
 
 impl Builder<'_> {
@@ -254,20 +238,20 @@ impl Builder<'_> {
     }
 
     fn way(&mut self, operator: fn(Cell) -> Operator, units: u64, access: Access, is_signed: bool) -> Way {
-        let (target, memory) = (self.target, self.memory(access));
+        let (target, planner, memory) = (self.target, self.planner, self.memory(access));
         let width = units as Width * target.layout.unit;
         let is_aligned = u64::from(access.alignment) >= 1 << units.trailing_zeros();
         let exact = [is_signed, !is_signed]
             .map(|signed| Cell { signed, ..Cell::plain(memory, width) })
             .into_iter()
-            .find(|&cell| target.has_cell(operator(cell)));
+            .find(|&cell| planner.has(operator(cell)));
         let fits_container =
-            is_aligned && units.is_power_of_two() && !target.cells(operator, memory).any(|cell| cell.width < width);
+            is_aligned && units.is_power_of_two() && !planner.cells(operator, memory).any(|cell| cell.width < width);
         match exact.filter(|_| is_aligned || target.tolerates_misalignment) {
             Some(cell) => Way::Direct(cell),
             None if units > 1 && !fits_container => Way::Split(units.next_power_of_two() / 2),
             None => Way::Within(
-                target
+                planner
                     .cells(operator, memory)
                     .find(|cell| cell.width > width)
                     .map_or(target.word_size(), |cell| (cell.width / target.layout.unit).into()),

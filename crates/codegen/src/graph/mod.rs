@@ -17,19 +17,21 @@ mod results;
 mod shift;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use isacc_asm::Name;
-use isacc_ir::{Block, Likelihood, TemplatePiece};
+use isacc_asm::{Item, Name};
+use isacc_bits::Width;
+use isacc_ir::{Block, Likelihood};
 use isacc_source::Span;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-pub use build::{Builder, Flow};
+pub use build::Builder;
 pub use call::{Argument, Callee};
-pub use integer::Integer;
+
 pub use memory::{Address, Base};
 
-use crate::frame::FrameUse;
+use crate::assembly::Assembly;
+use crate::frame_plan::FrameUse;
 use crate::machine::Register;
-use crate::operator::Operator;
+use crate::operator::{Cell, Operator};
 use crate::plan::Reach;
 use crate::registers::{Physical, RegisterSet};
 use known::Known;
@@ -40,6 +42,23 @@ entity_impl!(Node, "n");
 
 /// The words of a value, least significant first.
 pub type Words = SmallVec<[Node; 4]>;
+
+/// A value of any width. The bits of its top word above that width are garbage.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Integer {
+    pub words: Words,
+    pub width: Width,
+}
+
+impl Integer {
+    pub fn word(node: Node, width: Width) -> Integer {
+        Integer { words: smallvec![node], width }
+    }
+
+    pub fn top(&self) -> Node {
+        self.words[self.words.len() - 1]
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reference {
@@ -56,7 +75,7 @@ pub enum Operation {
     Register(Register),
     Undefined,
     Apply(Operator),
-    VolatileLoad(crate::operator::Cell),
+    VolatileLoad(Cell),
     /// One result of a carry chain or of assembly.
     Result(u8),
     /// Its operands are what the [`BlockData::moves`] of other blocks give it.
@@ -80,25 +99,6 @@ pub struct Call {
     pub arguments: RegisterSet,
     pub results: RegisterSet,
     pub tail: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Assembly {
-    pub template: Vec<TemplatePiece>,
-    /// Outputs come first. Each input but an immediate takes the next operand of the node.
-    pub operands: Vec<AssemblyOperand>,
-    pub clobbers: RegisterSet,
-    /// It is the ABI's way to make an address, and so does nothing else.
-    pub is_address: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum AssemblyOperand {
-    Output { register: Option<Physical>, early: bool },
-    Input(Option<Physical>),
-    Tied(usize),
-    Memory,
-    Immediate(String),
 }
 
 #[derive(Clone, Debug)]
@@ -154,7 +154,7 @@ pub struct Graph {
     /// The runtime functions that it calls and the IR did not mention.
     pub helpers: Vec<Name>,
     /// Where it keeps variables for a debugger.
-    pub variables: Option<isacc_asm::Item>,
+    pub variables: Option<Item>,
     pub frame: FrameUse,
     /// The virtual register that a snippet is about holds a float.
     pub is_about_float: bool,

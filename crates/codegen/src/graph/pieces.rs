@@ -1,5 +1,6 @@
 //! Arguments and results that are passed part by part, because some part goes in a float register.
 
+use isacc_bits::Binary;
 use isacc_ir::{Access, Shape, Type};
 use itertools::Itertools;
 
@@ -42,8 +43,8 @@ impl Builder<'_> {
             let value = if piece.is_upper {
                 let [low, high] = [&sharers[0].1, last].map(|half| self.bits(half));
                 let [low, high] = [low, high].map(|half| self.resize(&half, 2 * last.width, false));
-                let high = self.shift_by(isacc_bits::Binary::ShiftLeft, &high, last.width);
-                self.wide(isacc_bits::Binary::Or, &low, &high)
+                let high = self.shift_by(Binary::ShiftLeft, &high, last.width);
+                self.wide(Binary::Or, &low, &high)
             } else {
                 last.clone()
             };
@@ -63,7 +64,7 @@ impl Builder<'_> {
             return Integer::word(contents, width);
         }
         let both = self.bits(&Integer::word(contents, 2 * width));
-        let upper = self.shift_by(isacc_bits::Binary::ShiftRightUnsigned, &both, width);
+        let upper = self.shift_by(Binary::ShiftRightUnsigned, &both, width);
         self.resize(&upper, width, false)
     }
 }

@@ -1,11 +1,12 @@
 //! Inline assembly, named registers and critical sections.
 
 use isacc_bits::signed;
-use isacc_ir::{Constraint, Operation as Source, TemplatePiece, Value};
+use isacc_ir::{AssemblyOutput, Constraint, Operation as Source, Value};
 
 use super::Lowering;
-use crate::graph::{Assembly, AssemblyOperand, Base, Integer, Node, Operation, Words};
-use crate::registers::{Physical, RegisterSet};
+use crate::assembly::{Assembly, AssemblyOperand};
+use crate::graph::{Base, Integer, Node, Operation, Words};
+use crate::registers::Physical;
 
 impl Lowering<'_> {
     pub(super) fn machine_level(&mut self, value: Value) -> Option<Integer> {
@@ -58,16 +59,7 @@ impl Lowering<'_> {
                 .fail(format!("an atomic operation needs `critical` in the `interrupts` block of `{}`", cpu.name));
             return;
         };
-        let template = vec![TemplatePiece::Text(lines[end].clone())];
-        self.append(
-            Operation::Assembly(Box::new(Assembly {
-                template,
-                operands: Vec::new(),
-                clobbers: RegisterSet::EMPTY,
-                is_address: false,
-            })),
-            &[],
-        );
+        self.append(Operation::Assembly(Assembly::text(lines[end].clone())), &[]);
     }
 
     /// A constant, or a symbol plus one, as assembly.
@@ -130,7 +122,7 @@ impl Lowering<'_> {
             })),
             &inputs,
         );
-        let output = |(index, output): (usize, &isacc_ir::AssemblyOutput)| {
+        let output = |(index, output): (usize, &AssemblyOutput)| {
             let word = self.builder.append(Operation::Result(index as u8), &[node]);
             Integer { words: vec![word; target.words(output.value.width())].into(), width: output.value.width() }
         };

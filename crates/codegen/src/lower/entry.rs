@@ -1,12 +1,13 @@
 //! The callee's side of the convention: parameters, the places of slots, and results.
 
 use isacc_bits::{Binary, Endian};
-use isacc_ir::{Extension, Operation as Source, Parameter, SlotId, Value};
+use isacc_ir::{Extension, Operation as Source, Parameter, Shape, SlotId, Value};
 use itertools::Itertools;
 
 use super::Lowering;
 use crate::convention::{Placement, is_float};
-use crate::graph::{Address, Exit, Flow, Integer, Words};
+use crate::flow::Flow;
+use crate::graph::{Address, Exit, Integer, Words};
 
 /// Slots are put near the stack pointer until they take this many units, or half the reach of an offset.
 const NEAR: u64 = 64;
@@ -97,7 +98,7 @@ impl Lowering<'_> {
             Parameter::Aggregate(_) if arrived.is_empty() && placement.stack_words > 0 => self.stacked(placement),
             Parameter::Aggregate(shape) => {
                 let words = self.completed(placement, arrived);
-                let whole = isacc_ir::Shape {
+                let whole = Shape {
                     size: words.len() as u64 * target.word_size(),
                     alignment: shape.alignment.max(target.word_alignment()),
                     scalars: Vec::new(),

@@ -5,18 +5,23 @@
 //! questions, often in circles (`sub` from `add`, `add` from `sub`), so all the questions that one
 //! leads to are answered together, by lowering costs until nothing changes.
 
+mod abilities;
 mod constants;
+mod question;
 mod reach;
 mod rules;
 
-use std::sync::Arc;
+use std::collections::hash_map::Entry;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
 
-use isacc_bits::{Binary, Unary, Width, mask};
+use isacc_bits::{Binary, Unary};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use constants::Recipe;
-pub use reach::{Findings, Part, Reach, Reaches, Region};
+pub use question::{Question, Simplified, simplify};
+pub use reach::{Part, Reach, Reaches, Region};
 pub use rules::{Interpreter, Rule};
 
 use crate::memo::Memo;
@@ -24,12 +29,7 @@ use crate::operator::Operator;
 use crate::pattern::{Cost, Goal, Pattern, PatternId, Tree};
 use crate::registers::RegisterSet;
 use crate::target::Target;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Question {
-    pub operator: Operator,
-    pub constants: [Option<u64>; 2],
-}
+use reach::Findings;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Method {
@@ -44,53 +44,8 @@ pub struct Answer {
     pub cost: Cost,
 }
 
-/// An operation that needs no instruction, or the canonical order of its operands.
-pub enum Simplified {
-    Constant(u64),
-    /// The operand with this index.
-    Operand(usize),
-    Question {
-        question: Question,
-        swapped: bool,
-    },
-}
-
-/// The planner and the graph builder both start here, so that they ask the same questions.
-pub fn simplify(mut operator: Operator, mut constants: [Option<u64>; 2], word: Width) -> Simplified {
-    let is_unary = matches!(operator, Operator::Unary(_));
-    if let [Some(left), right] = constants
-        && (is_unary || right.is_some())
-        && let Some(value) = operator.apply(&[left, right.unwrap_or(0)], word)
-    {
-        return Simplified::Constant(value);
-    }
-    let is_comparison = matches!(operator, Operator::Compare(_) | Operator::Test(_));
-    let swapped = constants[0].is_some() && constants[1].is_none() && (operator.is_commutative() || is_comparison);
-    if swapped {
-        constants.reverse();
-        if let Operator::Compare(comparison) | Operator::Test(comparison) = &mut operator {
-            *comparison = comparison.swapped();
-        }
-    }
-    let (variable, ones) = (Simplified::Operand(swapped.into()), mask(word) as u64);
-    match (operator, constants) {
-        (Operator::Binary(operation), [_, Some(right)]) if operation.identity(word) == Some(right.into()) => variable,
-        (Operator::Binary(Binary::And | Binary::Multiply | Binary::MultiplyHighUnsigned), [_, Some(0)]) => {
-            Simplified::Constant(0)
-        }
-        (Operator::Binary(Binary::Or), [_, Some(right)]) if right == ones => Simplified::Constant(ones),
-        (Operator::Binary(operation), [Some(0), _]) if operation.is_shift() => Simplified::Constant(0),
-        // The result of a shift this long is not specified.
-        (Operator::Binary(operation), [_, Some(count)]) if operation.is_shift() && count >= word.into() => {
-            Simplified::Constant(0)
-        }
-        (Operator::SignExtend, [_, Some(bits)]) if bits >= word.into() => variable,
-        _ => Simplified::Question { question: Question { operator, constants }, swapped },
-    }
-}
-
 /// The patterns sorted for one goal, and the answers found so far.
-pub struct Plans {
+struct Plans {
     goal: Goal,
     /// Cheapest first, as are the next two.
     by_operator: FxHashMap<Operator, Vec<PatternId>>,
@@ -102,10 +57,13 @@ pub struct Plans {
     loaders: Vec<PatternId>,
     copies: Vec<PatternId>,
     cheapest: Cost,
-    copy_cost: std::sync::OnceLock<Cost>,
+    copy_cost: OnceLock<Cost>,
     answers: Memo<(Question, bool), Option<Answer>>,
     recipes: Memo<u64, Option<Arc<Recipe>>>,
-    steps: std::sync::OnceLock<constants::Steps>,
+    steps: OnceLock<constants::Steps>,
+    offsets: OnceLock<RangeInclusive<i64>>,
+    /// What all separate objects share.
+    separate: Arc<Findings>,
 }
 
 fn is_plain(pattern: &Pattern, usable: RegisterSet) -> bool {
@@ -118,10 +76,13 @@ fn is_plain(pattern: &Pattern, usable: RegisterSet) -> bool {
 }
 
 impl Plans {
-    pub fn new<'p>(patterns: impl Iterator<Item = (PatternId, &'p Pattern)>, goal: Goal, usable: RegisterSet) -> Plans {
+    fn new(target: &Target, goal: Goal) -> Plans {
+        let usable = target.registers.usable();
         let (mut selects, mut plain) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
         let (mut by_operator, mut loaders, mut copies) = (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
-        let patterns = patterns
+        let patterns = target
+            .patterns
+            .iter()
             .sorted_by_cached_key(|(_, pattern)| {
                 (pattern.cost(goal), pattern.destroyed(), pattern.steps[0].sources.len())
             })
@@ -155,7 +116,19 @@ impl Plans {
             answers: Memo::default(),
             recipes: Memo::default(),
             steps: Default::default(),
+            offsets: Default::default(),
+            separate: Arc::default(),
         }
+    }
+}
+
+/// The plans of one CPU for each goal, made when first needed.
+#[derive(Default)]
+pub struct Planners([OnceLock<Plans>; 2]);
+
+impl Planners {
+    pub fn of<'t>(&'t self, target: &'t Target, goal: Goal) -> Planner<'t> {
+        Planner { target, plans: self.0[goal as usize].get_or_init(|| Plans::new(target, goal)) }
     }
 }
 
@@ -200,10 +173,6 @@ struct Ways<'t> {
 }
 
 impl<'t> Planner<'t> {
-    pub fn new(target: &'t Target, plans: &'t Plans) -> Planner<'t> {
-        Planner { target, plans }
-    }
-
     pub fn goal(self) -> Goal {
         self.plans.goal
     }
@@ -299,7 +268,7 @@ impl<'t> Planner<'t> {
         let mut costs: FxHashMap<Question, Option<Answer>> = FxHashMap::default();
         let (mut open, mut pending) = (Vec::new(), vec![question]);
         while let Some(question) = pending.pop() {
-            if let std::collections::hash_map::Entry::Vacant(entry) = costs.entry(question) {
+            if let Entry::Vacant(entry) = costs.entry(question) {
                 let settled = known(question);
                 entry.insert(settled.flatten());
                 if settled.is_none() {

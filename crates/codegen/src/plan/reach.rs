@@ -9,12 +9,10 @@ use itertools::Itertools;
 
 use super::constants::Sample;
 use super::{Planner, Recipe};
-use crate::Extents;
 use crate::memo::Memo;
 use crate::operator::Operator;
-use crate::pattern::{Cost, Immediate, PatternId, Tree, low_bits};
-use crate::registers::Physical;
-use crate::snippet::Made;
+use crate::options::Extents;
+use crate::pattern::{Cost, Immediate, PatternId, low_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
@@ -83,20 +81,18 @@ pub struct Findings {
     arguments: Memo<(PatternId, u8, Reach), Option<Arc<Formula>>>,
     recipes: Memo<Reach, Option<Arc<Recipe>>>,
     calls_imports: OnceLock<bool>,
-    pub snippets: Made,
 }
 
 pub struct Reaches<'t> {
     pub planner: Planner<'t>,
     pub extents: Extents,
-    pub findings: Arc<Findings>,
+    findings: Arc<Findings>,
 }
 
 impl<'t> Reaches<'t> {
     pub fn new(planner: Planner<'t>, extents: Extents) -> Reaches<'t> {
-        let is_shared = extents == Extents::anywhere(&planner.target.cpu);
-        let findings =
-            if is_shared { planner.target.separate[planner.goal() as usize].clone() } else { Arc::default() };
+        let is_shared = extents.are_anywhere(&planner.target.cpu);
+        let findings = if is_shared { planner.plans.separate.clone() } else { Arc::default() };
         Reaches { planner, extents, findings }
     }
 
@@ -208,23 +204,4 @@ fn spread(range: &Range<u64>, alignment: u64) -> Vec<u64> {
     let ones = (0..64).map(|bits| mask(bits) as u64).filter(|value| range.contains(value));
     let inside = ones.chain((0..12).map(|_| random.u64(range.start..=last)));
     [range.start, last].into_iter().chain(inside).map(|value| value & alignment.wrapping_neg()).collect()
-}
-
-impl Planner<'_> {
-    /// The cheapest jump to the address in one particular register.
-    pub fn return_through(self, register: Physical) -> Option<PatternId> {
-        let mut jumps = self.patterns(Operator::Jump).filter(|(_, jump)| jump.target == Some(Tree::Register(0)));
-        jumps.find(|(_, jump)| matches!(jump.operands[..], [only] if only.allowed.contains(register))).map(|(id, _)| id)
-    }
-
-    /// The cheapest jump or call to an address in registers.
-    pub fn indirect(self, operator: Operator) -> Option<PatternId> {
-        let registers = &self.target.registers;
-        let is_free = |pattern: &crate::pattern::Pattern| {
-            let words = pattern.target_operands();
-            !matches!(pattern.target, None | Some(Tree::Immediate(_)))
-                && words.iter().all(|&word| pattern.operands[usize::from(word)].allowed.meets(registers.allocatable))
-        };
-        self.patterns(operator).find(|(_, pattern)| is_free(pattern)).map(|(id, _)| id)
-    }
 }

@@ -12,7 +12,8 @@ use itertools::Itertools;
 use smallvec::smallvec;
 
 use super::Selector;
-use crate::graph::{Assembly, AssemblyOperand, Node, Operation, Reference};
+use crate::assembly::{Assembly, AssemblyOperand};
+use crate::graph::{Node, Operation, Reference};
 use crate::machine::{Home, Instruction, Kind, Operand, Register, Role, Stage, Value};
 use crate::pattern::{Goal, PatternId};
 use crate::plan::Recipe;

@@ -5,7 +5,8 @@ use isacc_bits::Comparison;
 use isacc_ir::analysis::LoopId;
 use isacc_ir::{Block, Function, Likelihood};
 
-use crate::graph::{Exit, Flow, Graph};
+use crate::flow::Flow;
+use crate::graph::{Exit, Graph};
 use crate::operator::Operator;
 
 /// How many times a loop is taken to go round.

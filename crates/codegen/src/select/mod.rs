@@ -7,13 +7,15 @@ mod matching;
 mod special;
 
 use cranelift_entity::SecondaryMap;
+use isacc_asm::Name;
 use isacc_ir::Block;
 use isacc_ir::analysis::filled;
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::graph::{Flow, Graph, Node, Operation};
+use crate::flow::Flow;
+use crate::graph::{Graph, Node, NodeData, Operation};
 use crate::machine::{BlockData, Function, Instruction, Kind, Operand, ROOMY, Register, Role, Stage};
 use crate::operator::Operator;
 use crate::pattern::PatternId;
@@ -27,7 +29,7 @@ pub struct Context<'a> {
     /// The registers that a function of this name is known to change.
     pub clobbers: &'a dyn Fn(&str) -> Option<RegisterSet>,
     /// Makes a local label from a number.
-    pub label: &'a dyn Fn(usize) -> isacc_asm::Name,
+    pub label: &'a dyn Fn(usize) -> Name,
 }
 
 type Registers = SmallVec<[Register; 4]>;
@@ -95,8 +97,7 @@ pub fn select(reaches: &Reaches, graph: &Graph, flow: &Flow, context: &Context) 
     for &block in &flow.graph.order {
         selector.source_block(block);
     }
-    let head =
-        |(name, block): &(isacc_asm::Name, Block)| (name.clone(), selector.heads[*block].unwrap_or(Function::ENTRY));
+    let head = |(name, block): &(Name, Block)| (name.clone(), selector.heads[*block].unwrap_or(Function::ENTRY));
     selector.function.labels = graph.labels.iter().map(head).collect();
     selector.error.map_or(Ok(selector.function), Err)
 }
@@ -177,8 +178,7 @@ impl Selector<'_> {
         else {
             return false;
         };
-        let is_written =
-            |next: &crate::graph::NodeData| matches!(next.operation, Operation::Write(_)) && next.operands[0] == node;
+        let is_written = |next: &NodeData| matches!(next.operation, Operation::Write(_)) && next.operands[0] == node;
         let steps = |&phi: &Node| {
             self.graph.nodes[phi].operation == Operation::Phi && self.graph.nodes[phi].operands.contains(&node)
         };

@@ -1,13 +1,14 @@
 //! Calls, inline assembly and the two ends of a `longjmp`.
 
-use isacc_asm::{Argument, Name};
+use isacc_asm::Name;
 use itertools::Itertools;
 use smallvec::smallvec;
 
 use super::{Registers, Selector};
+use crate::assembly::{Assembly, AssemblyOperand};
 use crate::derive::Linkage;
-use crate::graph::{Assembly, AssemblyOperand, Call, Node, Operation, Reference};
-use crate::machine::{Instruction, Kind, Operand, Register, Role, Stage, Value};
+use crate::graph::{Call, Node, Operation, Reference};
+use crate::machine::{Instruction, Kind, Operand, Register, Role, Stage, Value, labelled};
 use crate::operator::Operator;
 use crate::pattern::PatternId;
 use crate::plan::Part;
@@ -59,11 +60,7 @@ impl Selector<'_> {
         let direct = if call.tail { self.reaches.direct(Operator::Jump) } else { self.reaches.direct_call() };
         let mut instruction = match (direct, &call.callee) {
             (Some((id, formula)), Some(name)) if address.is_empty() => {
-                let value = Argument::Reference(isacc_asm::Reference {
-                    symbol: name.clone(),
-                    addend: 0,
-                    formula: Some(formula),
-                });
+                let value = labelled(name.clone(), Some(formula));
                 let kind = if call.tail { Kind::TailCall(id) } else { Kind::Pattern(id) };
                 Instruction { values: smallvec![Value::Direct(value)], ..self.with_operands(kind, id, &[], None) }
             }

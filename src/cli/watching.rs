@@ -10,17 +10,9 @@ use isacc_debug::{Atlas, Departure, Profiler};
 use isacc_emu::Machine;
 use isacc_object::Program;
 
-use super::Loaded;
-use crate::cli::session::{Failure, Outcome, tell};
-use crate::cli::{emulate, files, run};
-
-#[derive(Args)]
-pub struct Run {
-    #[command(flatten)]
-    pub arguments: run::Arguments,
-    #[command(flatten)]
-    pub watching: Watching,
-}
+use super::files;
+use super::loaded::Loaded;
+use super::session::{Failure, Outcome, tell};
 
 #[derive(Args)]
 pub struct Watching {
@@ -54,7 +46,7 @@ impl Watching {
         match self.gdb {
             Some(port) => serve(loaded, port),
             None if self.is_profiling() => self.profile(loaded, machine),
-            None => emulate::emulate(machine, loaded),
+            None => loaded.emulate(machine),
         }
     }
 
@@ -68,8 +60,7 @@ impl Watching {
             (Atlas::new(loaded.toolchain.cpu(), loaded.program.unwrap_or(&nothing)), loaded.streams());
         let mut profiler = Profiler::new(&atlas, machine);
         let stop = profiler.run(machine, &mut streams, loaded.arguments.emulation.max_steps.unwrap_or(u64::MAX));
-        let (status, profile) =
-            (emulate::conclude(machine, &mut streams, loaded, Some(stop))?, profiler.finish(machine));
+        let (status, profile) = (loaded.conclude(machine, &mut streams, Some(stop))?, profiler.finish(machine));
         if self.profile {
             tell(&profile.report);
         }
@@ -99,6 +90,6 @@ fn serve(loaded: Loaded, port: u16) -> Outcome<u8> {
             Departure::Stopped(stop) => Some(stop),
             Departure::Killed => None,
         };
-        emulate::conclude(debugger.machine(), &mut loaded.streams(), loaded, stop)
+        loaded.conclude(debugger.machine(), &mut loaded.streams(), stop)
     })
 }
