@@ -2,7 +2,7 @@
 
 use isacc_source::Span;
 
-use super::names::Meaning;
+use super::entity::Meaning;
 use super::{Checked, Checker, Reported};
 use crate::syntax::{Binding, Name, Pattern, Storage};
 use crate::tree::{Definition, Form, Global, Node, Role, node};

@@ -3,7 +3,7 @@
 use isacc_source::Span;
 
 use super::control::Purpose;
-use super::names::Meaning;
+use super::entity::Meaning;
 use super::{Checked, Checker, Reported};
 use crate::syntax::{self, Expression};
 use crate::tree::{Definition, Form, GlobalId, Node, node};
@@ -51,21 +51,11 @@ impl<'a> Checker<'a> {
             return self.refuse(callee.span, "only a function can be called", function.of);
         };
         let named = prototype.parameters.len() - usize::from(prototype.variadic == Variadic::Hare);
-        let required = prototype.defaults[..named].iter().filter(|default| default.is_none()).count();
         let (fixed, rest) = arguments.split_at(named.min(arguments.len()));
         if spreads && (prototype.variadic != Variadic::Hare || rest.len() != 1) {
             return self.fail(span, "`...` passes one slice as all the variadic arguments of a Hare function");
-        } else if fixed.len() < required || !rest.is_empty() && prototype.variadic == Variadic::No {
-            let limit = if fixed.len() < required { required } else { named };
-            let bound = match () {
-                () if required == named && prototype.variadic == Variadic::No => "",
-                () if fixed.len() < required => "at least ",
-                () => "at most ",
-            };
-            let plural = if limit == 1 { "" } else { "s" };
-            return self
-                .fail(span, format!("this function takes {bound}{limit} argument{plural}, not {}", arguments.len()));
         }
+        self.check_count(&prototype.defaults[..named], prototype.variadic, arguments.len(), span)?;
         let values = fixed.iter().zip(&prototype.parameters).map(|(argument, &of)| self.converted(argument, of));
         let mut values = values.collect::<Checked<Vec<_>>>()?;
         values.extend(
@@ -78,6 +68,20 @@ impl<'a> Checker<'a> {
         }
         let pointer = self.tree.types.pointer_to(function.of);
         Ok(node(Form::Call(node(Form::Address(function), pointer, callee.span), values), prototype.result, span))
+    }
+
+    /// `defaults` has an entry for each parameter that is not variadic.
+    fn check_count(&mut self, defaults: &[Option<usize>], variadic: Variadic, given: usize, span: Span) -> Checked<()> {
+        let least = defaults.iter().filter(|default| default.is_none()).count();
+        let most = if variadic == Variadic::No { defaults.len() } else { usize::MAX };
+        let (bound, limit) = match () {
+            () if (least..=most).contains(&given) => return Ok(()),
+            () if least == most => ("", least),
+            () if given < least => ("at least ", least),
+            () => ("at most ", most),
+        };
+        let plural = if limit == 1 { "" } else { "s" };
+        self.fail(span, format!("this function takes {bound}{limit} argument{plural}, not {given}"))
     }
 
     /// Hare's variadic arguments, as the slice that the callee sees.

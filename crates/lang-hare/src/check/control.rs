@@ -1,11 +1,10 @@
-//! Blocks, the jumps out of them, `if` and `switch`.
+//! Blocks, the jumps out of them, and the joining of branches.
 
 use isacc_source::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker, nothing, sequence};
 use crate::syntax::{Case, Expression, Label, Statement};
-use crate::tree::{Binary, ExitId, Form, LabelId, LocalId, Node, Reason, node};
+use crate::tree::{ExitId, Form, LabelId, LocalId, Node, node};
 use crate::types::Type;
 
 /// Something around the current expression that a jump may leave, or may not cross.
@@ -27,6 +26,33 @@ pub enum Purpose {
         over: Option<LocalId>,
     },
     Defer,
+}
+
+/// What a jump leaves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Function,
+    Block,
+    Loop,
+}
+
+impl Target {
+    fn suits(self, frame: &Frame) -> bool {
+        matches!(
+            (self, frame.purpose),
+            (Target::Function, Purpose::Function)
+                | (Target::Block, Purpose::Block)
+                | (Target::Loop, Purpose::Loop { .. })
+        )
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Target::Function => "function",
+            Target::Block => "block",
+            Target::Loop => "loop",
+        }
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -125,24 +151,18 @@ impl<'a> Checker<'a> {
         Ok(action)
     }
 
-    /// The frame that a jump leaves: a loop's, a block's or, for `None`, the function's.
-    fn target(&mut self, is_loop: Option<bool>, label: Label, span: Span) -> Checked<usize> {
-        let suits = |frame: &Frame| match frame.purpose {
-            Purpose::Function => is_loop.is_none(),
-            Purpose::Block => is_loop == Some(false),
-            Purpose::Loop { .. } => is_loop == Some(true),
-            Purpose::Defer => false,
-        };
+    /// The index of the frame that a jump leaves.
+    fn frame_of(&mut self, target: Target, label: Label, span: Span) -> Checked<usize> {
         let frames = &self.context.frames;
         let found = frames.iter().rposition(|frame| match label {
             Some(label) => frame.name.is_some_and(|name| name.text == label.text),
-            None => suits(frame),
+            None => target.suits(frame),
         });
-        let wanted = is_loop.map_or("function", |is_loop| if is_loop { "loop" } else { "block" });
+        let wanted = target.noun();
         let mistake = match (found, label) {
             (None, None) => format!("this is not inside a {wanted}"),
             (None, Some(label)) => format!("nothing around this has the label `:{}`", label.text),
-            (Some(index), _) if !suits(&frames[index]) => format!("this label is not that of a {wanted}"),
+            (Some(index), _) if !target.suits(&frames[index]) => format!("this label is not that of a {wanted}"),
             (Some(index), _) if frames[index..].iter().any(|frame| frame.purpose == Purpose::Defer) => {
                 "a deferred expression cannot jump out of itself".into()
             }
@@ -151,29 +171,29 @@ impl<'a> Checker<'a> {
         self.fail(span, mistake)
     }
 
-    /// `break`, `yield` or `return`, by `is_loop` as for [`Checker::target`].
+    /// `break`, `yield` or `return`.
     pub(super) fn leave(
         &mut self,
-        is_loop: Option<bool>,
+        target: Target,
         label: Label,
         value: &'a Option<Expression<'a>>,
         span: Span,
     ) -> Checked {
-        let frame = self.target(is_loop, label, span)?;
+        let frame = self.frame_of(target, label, span)?;
         let value = value
             .as_ref()
             .map_or(Ok(nothing(span)), |value| self.expression(value, self.context.frames[frame].hint))?;
-        if is_loop.is_none() { self.return_with(value, span) } else { Ok(self.exit(frame, value, span)) }
+        if target == Target::Function { self.return_with(value, span) } else { Ok(self.exit(frame, value, span)) }
     }
 
     pub(super) fn return_with(&mut self, value: Node, span: Span) -> Checked {
-        let frame = self.target(None, None, span)?;
+        let frame = self.frame_of(Target::Function, None, span)?;
         let value = self.convert(value, self.context.frames[frame].hint.unwrap_or(Type::VOID))?;
         Ok(self.exit(frame, value, span))
     }
 
     pub(super) fn result_type(&mut self, span: Span) -> Checked<Type> {
-        self.target(None, None, span).map(|frame| self.context.frames[frame].hint.unwrap_or(Type::VOID))
+        self.frame_of(Target::Function, None, span).map(|frame| self.context.frames[frame].hint.unwrap_or(Type::VOID))
     }
 
     pub(super) fn exit(&mut self, frame: usize, value: Node, span: Span) -> Node {
@@ -183,7 +203,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn continue_loop(&mut self, label: Label, span: Span) -> Checked {
-        let frame = self.target(Some(true), label, span)?;
+        let frame = self.frame_of(Target::Loop, label, span)?;
         let Purpose::Loop { next, .. } = self.context.frames[frame].purpose else {
             unreachable!("the target is a loop")
         };
@@ -229,85 +249,4 @@ impl<'a> Checker<'a> {
             (default, None) => default.map(|case| self.block(label, &case.body, hint, case.span)).transpose(),
         }
     }
-
-    pub(super) fn switch(
-        &mut self,
-        label: Label<'a>,
-        value: &'a Expression<'a>,
-        cases: &'a [Case<'a, Vec<Expression<'a>>>],
-        hint: Option<Type>,
-        span: Span,
-    ) -> Checked {
-        let value = self.settled(value, None)?;
-        let (types, of) = (self.types(), value.of);
-        let is_text = types.bare(of) == Type::STR;
-        if !is_text && (!types.is_scalar(of) || types.is_float(of) || types.pointee(of).is_some() || of == Type::NULL) {
-            return self.refuse(value.span, "`switch` takes an integer, a rune, a `bool`, an enum or a string", of);
-        }
-        let (mut seen, mut options, mut bodies) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for (case, written) in cases.iter().filter_map(|case| Some((case, case.test.as_ref()?))) {
-            let constants = written.iter().map(|option| self.option(option, of, &mut seen));
-            options.push(constants.collect::<Checked<Vec<_>>>());
-            bodies.push(self.block(label, &case.body, hint, case.span));
-        }
-        let (default, options) =
-            (self.default_case(label, cases, hint)?, options.into_iter().collect::<Checked<Vec<_>>>()?);
-        if default.is_none() {
-            self.check_exhaustive(&value, &seen)?;
-        }
-        let default = default.unwrap_or_else(|| node(Form::Abort(Reason::Unreachable), Type::NEVER, span));
-        let mut bodies = bodies.into_iter().chain([Ok(default)]).collect::<Checked<Vec<_>>>()?;
-        if is_text {
-            let (refer, value) = self.refer(value);
-            let conditions = options.iter().map(|texts| any_of(&value, texts)).collect();
-            return Ok(sequence(refer, self.choose(conditions, bodies, hint, span)?, span));
-        }
-        let (of, otherwise) = (self.join(&mut bodies, hint, span)?, bodies[options.len()].clone());
-        let numbers = options.iter().map(|options| options.iter().filter_map(|option| option.as_integer()).collect());
-        Ok(node(Form::Switch { value, cases: numbers.zip(bodies).collect(), otherwise }, of, span))
-    }
-
-    fn option(&mut self, written: &'a Expression<'a>, of: Type, seen: &mut FxHashMap<Key, Span>) -> Checked {
-        let option = self.converted(written, of).and_then(|option| self.evaluate(&option))?;
-        let key = match &option.form {
-            Form::Integer(number) => Key::Number(*number),
-            Form::Text(text) => Key::Text(text.clone()),
-            _ => return self.fail(written.span, "a case needs a value"),
-        };
-        match seen.insert(key, written.span) {
-            Some(first) => Err(self
-                .report(Diagnostic::error(written.span, "this value has a case already").note_at(first, "it is here"))),
-            None => Ok(option),
-        }
-    }
-
-    fn check_exhaustive(&mut self, value: &Node, seen: &FxHashMap<Key, Span>) -> Checked<()> {
-        let width = self.types().lowered(value.of).width();
-        let missing = match self.enum_values(value.of, value.span)? {
-            Some(values) => values
-                .into_iter()
-                .find(|&(_, number)| !seen.contains_key(&Key::Number(number)))
-                .map(|(name, _)| format!("`{name}`")),
-            None => (width == 0 || seen.len() as u128 != 1 << width).then(|| "some values".into()),
-        };
-        missing.map_or(Ok(()), |missing| {
-            self.fail(value.span, format!("this `switch` has no case for {missing}, and no default `case =>`"))
-        })
-    }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Number(i128),
-    Text(std::rc::Rc<str>),
-}
-
-/// Whether a string equals one of `texts`, of which there is at least one.
-fn any_of(value: &Node, texts: &[Node]) -> Node {
-    let (first, second) = texts.split_at(texts.len() / 2);
-    let form = match texts {
-        [text] => Form::Binary(Binary::Equal, value.clone(), text.clone()),
-        _ => Form::Binary(Binary::Either, any_of(value, first), any_of(value, second)),
-    };
-    node(form, Type::BOOL, texts[0].span)
 }

@@ -2,57 +2,16 @@
 
 use std::borrow::Cow;
 
-use cranelift_entity::entity_impl;
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::names::{Meaning, UnitScope};
+use super::entity::{Entity, EntityId, Meaning, Part, State};
+use super::names::UnitScope;
 use super::{Checked, Checker, Reported};
 use crate::Unit;
 use crate::syntax::{Declaration, Declared, File};
 use crate::tree::{Definition, Global, GlobalId, Role};
 use crate::types::{Kind, Named, Type, Variadic};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct EntityId(u32);
-entity_impl!(EntityId);
-
-/// A declaration, or one value of an enum.
-pub struct Entity<'a> {
-    pub declaration: &'a Declaration<'a>,
-    pub file: usize,
-    pub state: State,
-    pub part: Part,
-    /// Those of an enum.
-    pub values: FxHashMap<&'a str, EntityId>,
-}
-
-/// What is known of an entity before it is resolved.
-#[derive(Clone, Copy)]
-pub enum Part {
-    Type(Type),
-    /// With the `-D` that overrides it.
-    Constant(Option<EntityId>),
-    Global(GlobalId),
-    /// The enum's entity, and a position in it.
-    Value(EntityId, usize),
-}
-
-pub enum State {
-    Waiting,
-    Resolving,
-    Resolved(Checked<Meaning>),
-}
-
-impl Entity<'_> {
-    pub fn span(&self) -> Span {
-        self.declaration.name.span
-    }
-
-    pub fn is_type(&self) -> bool {
-        matches!(self.part, Part::Type(_))
-    }
-}
 
 impl<'a> Checker<'a> {
     pub(super) fn unit(&mut self, unit: &'a Unit, defines: &'a [File<'a>], files: &'a [File<'a>]) -> Checked<()> {

@@ -2,7 +2,8 @@
 
 use isacc_source::Span;
 
-use super::names::Meaning;
+use super::control::Target;
+use super::entity::Meaning;
 use super::{Checked, Checker, nothing, sequence, size_literal, unless};
 use crate::syntax::{self, Expression, Path};
 use crate::tree::{Form, Reason, node};
@@ -67,10 +68,10 @@ impl<'a> Checker<'a> {
             For(looping) => self.scoped(|checker| checker.for_loop(looping, hint, span)),
             Switch(label, value, cases) => self.switch(*label, value, cases, hint, span),
             Match(label, value, cases) => self.match_cases(*label, value, cases, hint, span),
-            Break(label, value) => self.leave(Some(true), *label, value, span),
+            Break(label, value) => self.leave(Target::Loop, *label, value, span),
             Continue(label) => self.continue_loop(*label, span),
-            Yield(label, value) => self.leave(Some(false), *label, value, span),
-            Return(value) => self.leave(None, None, value, span),
+            Yield(label, value) => self.leave(Target::Block, *label, value, span),
+            Return(value) => self.leave(Target::Function, None, value, span),
         }
     }
 

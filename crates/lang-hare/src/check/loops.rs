@@ -93,22 +93,16 @@ impl<'a> Checker<'a> {
         let mut item =
             node(Form::Element(node(Form::Dereference(data), unbounded, span), index.clone()), element, span);
         if by_address {
-            item = node(
-                Form::Address(item),
-                self.valid_type(Kind::Pointer { target: element, nullable: false }, span)?,
-                span,
-            );
+            let pointer = self.valid_type(Kind::Pointer { target: element, nullable: false }, span)?;
+            item = node(Form::Address(item), pointer, span);
         }
         let with_index = |operator, right, of| node(Form::Binary(operator, index.clone(), right), of, span);
+        let advance = Form::Assign(index.clone(), with_index(Binary::Add, size_literal(1, span), Type::SIZE));
         Ok(Plan {
             before: vec![bind_slice, bind_index],
             condition: Some(with_index(Binary::Less, node(Form::Length(slice), Type::SIZE, span), Type::BOOL)),
             item: Some(self.convert(item.clone(), declared.unwrap_or(item.of))?),
-            after: Some(node(
-                Form::Assign(index.clone(), with_index(Binary::Add, size_literal(1, span), Type::SIZE)),
-                Type::VOID,
-                span,
-            )),
+            after: Some(node(advance, Type::VOID, span)),
             over,
         })
     }

@@ -2,7 +2,7 @@
 
 use isacc_source::Span;
 
-use super::control::Purpose;
+use super::control::{Frame, Purpose};
 use super::{Checked, Checker};
 use crate::syntax::{self, Expression, Items};
 use crate::tree::{Form, Node, Range, node};
@@ -68,12 +68,8 @@ impl<'a> Checker<'a> {
     /// A loop over a slice holds on to its memory.
     fn check_not_visited(&mut self, slice: &Node, span: Span) -> Checked<()> {
         let Form::Local(local) = slice.form else { return Ok(()) };
-        if self
-            .context
-            .frames
-            .iter()
-            .any(|frame| matches!(frame.purpose, Purpose::Loop { over, .. } if over == Some(local)))
-        {
+        let visits = |frame: &Frame| matches!(frame.purpose, Purpose::Loop { over, .. } if over == Some(local));
+        if self.context.frames.iter().any(visits) {
             return self.fail(span, "a slice cannot be resized or freed inside a loop over it");
         }
         Ok(())

@@ -11,12 +11,14 @@ mod call;
 mod control;
 mod convert;
 mod declare;
+mod entity;
 mod expression;
 mod loops;
 mod memory;
 mod names;
 mod operator;
 mod resolve;
+mod switch;
 mod tagged;
 mod written;
 
@@ -24,12 +26,12 @@ use cranelift_entity::PrimaryMap;
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::tree::{Form, GlobalId, LabelId, LocalId, Node, Tree, node};
+use crate::tree::{Form, GlobalId, LabelId, LocalId, Node, Reason, Tree, node};
 use crate::types::{NamedId, Type, Types};
 use crate::{Options, Unit, constant, syntax};
 use control::Frame;
-use declare::{Entity, EntityId};
-use names::{FileScope, Meaning, UnitScope};
+use entity::{Entity, EntityId, Meaning};
+use names::{FileScope, UnitScope};
 
 /// A mistake that is among the diagnostics already.
 #[derive(Clone, Copy)]
@@ -201,6 +203,11 @@ fn nothing(span: Span) -> Node {
 
 fn size_literal(value: u64, span: Span) -> Node {
     node(Form::Integer(value.into()), Type::SIZE, span)
+}
+
+/// What stands where control cannot arrive in a correct program.
+fn unreachable(span: Span) -> Node {
+    node(Form::Abort(Reason::Unreachable), Type::NEVER, span)
 }
 
 /// Does `steps`, then gives `last`.

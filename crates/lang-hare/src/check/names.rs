@@ -5,20 +5,11 @@ use std::borrow::Cow;
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::declare::EntityId;
+use super::entity::{EntityId, Meaning};
 use super::{Checked, Checker};
 use crate::syntax::{Import, Imported, Path};
-use crate::tree::{GlobalId, LocalId, Node, node};
+use crate::tree::node;
 use crate::types::{Kind, Type};
-
-#[derive(Clone)]
-pub enum Meaning {
-    Type(Type),
-    /// In normal form.
-    Constant(Node),
-    Global(GlobalId),
-    Local(LocalId, Type),
-}
 
 pub struct UnitScope<'a> {
     pub namespace: &'a str,

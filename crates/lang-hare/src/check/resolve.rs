@@ -2,8 +2,7 @@
 
 use isacc_source::Span;
 
-use super::declare::{EntityId, Part, State};
-use super::names::Meaning;
+use super::entity::{EntityId, Meaning, Part, State};
 use super::{Checked, Checker, Reported};
 use crate::syntax::{self, Declared, Expression};
 use crate::tree::{Definition, Form, GlobalId, Node, node};

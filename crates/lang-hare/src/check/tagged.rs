@@ -2,7 +2,7 @@
 
 use isacc_source::{Diagnostic, Span};
 
-use super::{Checked, Checker, sequence, unless};
+use super::{Checked, Checker, sequence, unless, unreachable};
 use crate::syntax::{self, Case, Expression, Label, Pattern, Storage};
 use crate::tree::{Binary, Form, Node, Reason, Unary, node};
 use crate::types::{Kind, Type};
@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
     /// The value of a tagged union that is known to hold one of `members`.
     pub(super) fn restrict(&mut self, union: &Node, members: &[Type]) -> Node {
         match members {
-            [] => node(Form::Abort(Reason::Unreachable), Type::NEVER, union.span),
+            [] => unreachable(union.span),
             &[only] => self.payload(union, only),
             _ => node(Form::Regroup(union.clone()), self.tree.types.union_of(members.iter().copied()), union.span),
         }
@@ -162,7 +162,7 @@ impl<'a> Checker<'a> {
         });
         let (arms, default) = (Vec::from_iter(arms), self.default_case(label, cases, hint)?);
         let (conditions, mut values): (Vec<_>, Vec<_>) = arms.into_iter().collect::<Checked<_>>()?;
-        values.push(default.unwrap_or_else(|| node(Form::Abort(Reason::Unreachable), Type::NEVER, span)));
+        values.push(default.unwrap_or_else(|| unreachable(span)));
         Ok(sequence(refer, self.choose(conditions, values, hint, span)?, span))
     }
 
@@ -221,8 +221,7 @@ impl<'a> Checker<'a> {
         let arms = members
             .iter()
             .map(|&member| Ok((holds(&union, &[member]), self.convert(self.payload(&union, member), to)?)));
-        let choice =
-            Form::Choose(arms.collect::<Checked<_>>()?, node(Form::Abort(Reason::Unreachable), Type::NEVER, span));
+        let choice = Form::Choose(arms.collect::<Checked<_>>()?, unreachable(span));
         Ok(sequence(refer, node(choice, to, span), span))
     }
 }

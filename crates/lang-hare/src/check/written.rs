@@ -9,7 +9,7 @@ use isacc_bits::mask;
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
-use super::names::Meaning;
+use super::entity::Meaning;
 use super::{Checked, Checker};
 use crate::syntax::{self, Path, TypeForm};
 use crate::types::{Kind, Length, Prototype, Record, Type, Variadic};

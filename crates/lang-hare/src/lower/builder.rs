@@ -1,29 +1,40 @@
-//! One function in the making: its entry and end, and the primitives that add instructions.
+//! One function in the making: the primitives that add instructions and blocks.
 //!
 //! Every variable and every result of a branch is a slot, for the optimizer to promote. There is
 //! always a current block; after a jump it is one that nothing reaches, so dead code needs no care.
 
 use isacc_bits::{Binary, Comparison};
 use isacc_ir::analysis::Graph;
-use isacc_ir::{
-    self as ir, Access, Block, Function, Inlining, Likelihood, Operation, Parameter, Slot, SymbolId, Terminator, Value,
-};
-use isacc_source::{Diagnostic, Span};
+use isacc_ir::{self as ir, Access, Block, Function, Likelihood, Operation, Slot, SymbolId, Terminator, Value};
+use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
-use super::control::Scope;
-use super::{Output, call};
+use super::Output;
 use crate::operation::conversion;
-use crate::tree::{Global, LocalId, Node, Tree};
-use crate::types::{Type, Types, Variadic};
+use crate::tree::{LabelId, LocalId, Node, Tree};
+use crate::types::{Type, Types};
 
 /// A `defer` is copied for each way out of its block, so nested ones multiply.
-const MOST_INSTRUCTIONS: usize = 1 << 22;
+pub const MOST_INSTRUCTIONS: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
 pub struct Place {
     pub address: Value,
     pub alignment: u64,
+}
+
+/// What a jump may have to pass on its way out.
+pub enum Scope {
+    Block {
+        label: LabelId,
+        result: Option<Place>,
+        end: Block,
+    },
+    /// For each block that has been left from here, the code that runs this and all else on the way.
+    Deferred {
+        action: Node,
+        ways_out: Vec<(LabelId, Block)>,
+    },
 }
 
 pub struct Builder<'o, 'a> {
@@ -36,42 +47,6 @@ pub struct Builder<'o, 'a> {
     pub span: Span,
     pub locals: FxHashMap<LocalId, Place>,
     pub scopes: Vec<Scope>,
-}
-
-pub fn function(output: &mut Output, tree: &Tree, global: &Global, parameters: &[LocalId], body: &Node) -> Function {
-    let types = &tree.types;
-    let Some(prototype) = types.prototype(global.of) else { unreachable!("only a function has a body") };
-    let named = (prototype.variadic == Variadic::C).then_some(parameters.len());
-    let mut builder =
-        Builder::new(output, tree, call::signature(types, prototype.result, &prototype.parameters, named), global.span);
-    let has_result_address = matches!(builder.function.signature.parameters.first(), Some(Parameter::ResultAddress(_)));
-    let result = if has_result_address { builder.parameter(0, body.of) } else { builder.temporary(body.of) };
-    let mut index = u32::from(has_result_address);
-    for (&local, &of) in parameters.iter().zip(&prototype.parameters) {
-        let place = if types.units(of) == 0 { builder.temporary(of) } else { builder.parameter(index, of) };
-        index += u32::from(types.units(of) > 0);
-        builder.locals.insert(local, place);
-    }
-    builder.put(body, Some(result));
-    builder.span = Span { start: body.span.end - 1, ..body.span };
-    let value = types.is_scalar(body.of).then(|| builder.load(result, types.lowered(body.of)));
-    builder.leave(if body.of == Type::NEVER {
-        Terminator::Unreachable
-    } else {
-        Terminator::Return(value.into_iter().collect())
-    });
-    if builder.is_too_large() {
-        builder.output.errors.push(Diagnostic::error(
-            global.span,
-            format!("this function has more than {MOST_INSTRUCTIONS} operations"),
-        ));
-    }
-    let mut function = builder.finish();
-    // What never returns runs once, and walks of the stack expect to find its frame.
-    if body.of == Type::NEVER {
-        function.attributes.inlining = Inlining::Never;
-    }
-    function
 }
 
 impl<'o, 'a> Builder<'o, 'a> {
@@ -91,27 +66,14 @@ impl<'o, 'a> Builder<'o, 'a> {
 
     pub fn finish(mut self) -> Function {
         let graph = Graph::of(&self.function);
-        self.function
-            .blocks
-            .iter_mut()
-            .filter(|(block, _)| !graph.reaches(*block))
-            .for_each(|(_, data)| *data = ir::BlockData::default());
+        for (_, data) in self.function.blocks.iter_mut().filter(|(block, _)| !graph.reaches(*block)) {
+            *data = ir::BlockData::default();
+        }
         self.function
     }
 
     pub fn is_too_large(&self) -> bool {
         self.function.values.len() + self.function.blocks.len() > MOST_INSTRUCTIONS
-    }
-
-    fn parameter(&mut self, index: u32, of: Type) -> Place {
-        if !self.types.is_scalar(of) {
-            let address = self.function.floating(Operation::Parameter(index), self.pointer_type());
-            return Place { address, alignment: self.types.certain_alignment(of) };
-        }
-        let (place, value) =
-            (self.temporary(of), self.function.floating(Operation::Parameter(index), self.types.lowered(of)));
-        self.store(place, value);
-        place
     }
 
     pub fn pointer_type(&self) -> ir::Type {
@@ -133,12 +95,8 @@ impl<'o, 'a> Builder<'o, 'a> {
     /// Leaves out what is known to change nothing, and works out what is constant.
     pub fn compute(&mut self, operation: Binary, left: Value, right: Value) -> Value {
         let (of, known) = (self.function.type_of(left), self.function.as_constant(right));
-        match self
-            .function
-            .as_constant(left)
-            .zip(known)
-            .and_then(|(left, right)| operation.apply(left, right, of.width()))
-        {
+        let both = self.function.as_constant(left).zip(known);
+        match both.and_then(|(left, right)| operation.apply(left, right, of.width())) {
             Some(bits) => self.function.constant(of, bits),
             None if known.is_some() && known == operation.identity(of.width()) => left,
             None => self.emit(Operation::Binary(operation), &[left, right], of),

@@ -2,22 +2,8 @@
 
 use isacc_ir::{self as ir, Block, Likelihood, Terminator};
 
-use super::builder::{Builder, Place};
+use super::builder::{Builder, Place, Scope};
 use crate::tree::{Binary, Form, LabelId, Node, Unary};
-
-/// What a jump may have to pass on its way out.
-pub enum Scope {
-    Block {
-        label: LabelId,
-        result: Option<Place>,
-        end: Block,
-    },
-    /// For each block that has been left from here, the code that runs this and all else on the way.
-    Deferred {
-        action: Node,
-        ways_out: Vec<(LabelId, Block)>,
-    },
-}
 
 fn aborts(node: &Node) -> bool {
     matches!(node.form, Form::Abort(_) | Form::AbortWith(_))

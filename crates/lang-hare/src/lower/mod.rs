@@ -9,6 +9,7 @@ mod call;
 mod control;
 mod data;
 mod expression;
+mod function;
 mod heap;
 mod slice;
 mod tables;
@@ -138,7 +139,7 @@ impl Output<'_> {
         let global = &tree.globals[id];
         let (definition, alignment) = match &global.definition {
             Definition::Function(parameters, body) => {
-                (ir::Definition::Function(Box::new(builder::function(self, tree, global, parameters, body))), 1)
+                (ir::Definition::Function(Box::new(function::lower(self, tree, global, parameters, body))), 1)
             }
             Definition::Data(value) => (ir::Definition::Data(self.image(tree, value)), tree.types.alignment(value.of)),
             Definition::Elsewhere | Definition::Unchecked => return,

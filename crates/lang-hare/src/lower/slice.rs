@@ -256,11 +256,8 @@ impl Builder<'_, '_> {
         let address = self.load(cursor, self.pointer_type());
         let goes_on = self.compare(Comparison::NotEqual, address, end);
         self.branch(goes_on, body, done, Likelihood::Unknown);
-        self.copy_value(
-            Place { address, alignment: to.alignment.min(self.types.certain_alignment(element)) },
-            item,
-            element,
-        );
+        let alignment = to.alignment.min(self.types.certain_alignment(element));
+        self.copy_value(Place { address, alignment }, item, element);
         let next = self.apply(Binary::Add, address, self.types.units(element));
         self.store(cursor, next);
         self.end_block(Terminator::Jump(test), done);

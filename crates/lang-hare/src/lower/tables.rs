@@ -46,14 +46,8 @@ impl Output<'_> {
                 return address;
             }
             let parts = [node(Form::Text(name[..].into()), Type::STR, *span), address];
-            node(
-                Form::Record {
-                    parts: tree.types.layout(of).offsets.iter().copied().zip(parts).collect(),
-                    zeroed: true,
-                },
-                of,
-                *span,
-            )
+            let parts = tree.types.layout(of).offsets.iter().copied().zip(parts).collect();
+            node(Form::Record { parts, zeroed: true }, of, *span)
         });
         (self.anonymous(tree, &node(Form::Array(entries.collect()), array, Span::NONE)), tree.types.units(array))
     }

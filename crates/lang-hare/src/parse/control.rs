@@ -76,7 +76,7 @@ impl<'a> Parser<'a> {
             if !matches!(self.next().text, "=" | ".." | "=>") {
                 return self.expected("`=`, `..`, `&..` or `=>`");
             }
-            let operator = self.take_name().text;
+            let operator = self.take().text;
             let binding = Binding { pattern, of, value: self.expression()? };
             match operator {
                 ".." => return Ok(Header::Each { binding, by_address }),
@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn jump(&mut self) -> Parsed<Form<'a>> {
-        let keyword = self.take_name().text;
+        let keyword = self.take().text;
         // In `yield :a { ... }` the label is that of the value.
         let label = if keyword == "return" || self.ahead(2).is("{") { None } else { self.label()? };
         if keyword == "continue" {

@@ -56,7 +56,7 @@ impl<'a> Parser<'a> {
                 "@symbol" if symbol.is_none() && role == Role::Plain => symbol = self.after("@symbol", Self::symbol)?,
                 "@threadlocal" if !is_thread_local => is_thread_local = self.eat("@threadlocal"),
                 "@init" | "@fini" | "@test" if symbol.is_none() && role == Role::Plain => {
-                    role = match self.take_name().text {
+                    role = match self.take().text {
                         "@init" => Role::Init,
                         "@fini" => Role::Fini,
                         _ => Role::Test,

@@ -59,7 +59,7 @@ impl<'a> Parser<'a> {
         while matches!(self.next().text, ":" | "as" | "is") {
             self.deepen()?;
             let start = value.span;
-            let form = match self.take_name().text {
+            let form = match self.take().text {
                 ":" => Form::Cast(value, self.any_type()?),
                 "as" => Form::As(value, self.type_or_null()?),
                 _ => Form::Is(value, self.type_or_null()?),
@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
         let mut value = self.primary()?;
         while matches!(self.next().text, "(" | "[" | "." | "?" | "!") {
             self.deepen()?;
-            let form = match self.take_name().text {
+            let form = match self.take().text {
                 "(" => {
                     let (arguments, spreads) = self.values_until(")")?;
                     Form::Call { callee: value, arguments, spreads }

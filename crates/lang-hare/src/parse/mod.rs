@@ -130,18 +130,19 @@ impl<'a> Parser<'a> {
         item
     }
 
-    fn take_name(&mut self) -> Name<'a> {
+    /// The next token, whatever it is.
+    fn take(&mut self) -> Name<'a> {
         let name = Name { text: self.next().text, span: self.next().span };
         self.at += 1;
         name
     }
 
     fn name(&mut self) -> Parsed<Name<'a>> {
-        if self.next().kind == Kind::Name { Ok(self.take_name()) } else { self.expected("a name") }
+        if self.next().kind == Kind::Name { Ok(self.take()) } else { self.expected("a name") }
     }
 
     fn name_or_blank(&mut self) -> Parsed<Name<'a>> {
-        if self.sees("_") { Ok(self.take_name()) } else { self.name() }
+        if self.sees("_") { Ok(self.take()) } else { self.name() }
     }
 
     /// Stops before a `::` that no name follows.
@@ -150,7 +151,7 @@ impl<'a> Parser<'a> {
         let mut parts = vec![first.text];
         while self.sees("::") && self.ahead(1).kind == Kind::Name {
             self.at += 1;
-            parts.push(self.take_name().text);
+            parts.push(self.take().text);
         }
         let path = Path { parts, span: self.since(first.span) };
         if path.parts.iter().map(|part| part.len() + 1).sum::<usize>() > LONGEST_PATH + 1 {

@@ -27,7 +27,7 @@ impl<'a> Parser<'a> {
         if self.next().kind == Kind::Name {
             return self.path().map(TypeForm::Named);
         }
-        let first = self.take_name().text;
+        let first = self.take().text;
         Ok(match first {
             "!" => TypeForm::Error(self.any_type()?),
             "*" => TypeForm::Pointer { target: self.any_type()?, nullable: false },

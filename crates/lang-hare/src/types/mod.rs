@@ -76,6 +76,16 @@ pub enum Flexible {
     Float,
 }
 
+impl Flexible {
+    pub fn bounds(self) -> (i128, i128) {
+        match self {
+            Flexible::Integer(least, greatest) => (least, greatest),
+            Flexible::Rune(greatest) => (0, greatest),
+            Flexible::Float => (0, 0),
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Length {
     Known(u64),
@@ -103,6 +113,13 @@ pub struct Prototype {
     pub defaults: Vec<Option<usize>>,
     pub variadic: Variadic,
     pub result: Type,
+}
+
+/// `fn() void`
+impl Default for Prototype {
+    fn default() -> Prototype {
+        Prototype { parameters: Vec::new(), defaults: Vec::new(), variadic: Variadic::No, result: Type::VOID }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -344,12 +361,5 @@ impl Types {
     pub fn wrapped(&self, value: i128, of: Type) -> i128 {
         let width = self.lowered(of).width();
         if self.is_signed(of) { signed(wrap(value, width), width) } else { (value as u128 & mask(width)) as i128 }
-    }
-}
-
-/// `fn() void`
-impl Default for Prototype {
-    fn default() -> Prototype {
-        Prototype { parameters: Vec::new(), defaults: Vec::new(), variadic: Variadic::No, result: Type::VOID }
     }
 }

@@ -207,13 +207,3 @@ impl Types {
         (!has_null || pointers.len() == 1).then(|| self.union_of(members))
     }
 }
-
-impl Flexible {
-    pub fn bounds(self) -> (i128, i128) {
-        match self {
-            Flexible::Integer(least, greatest) => (least, greatest),
-            Flexible::Rune(greatest) => (0, greatest),
-            Flexible::Float => (0, 0),
-        }
-    }
-}
