@@ -2,6 +2,7 @@
 use ascii;
 use bytes;
 use encoding::utf8;
+use errors;
 use fmt;
 use io;
 use memio;
@@ -25,6 +26,9 @@ fn integers() void = {
 fn floats() void = {
 	fmt::println(0.0, -1.5, 100.0, 1000.0, 0.01, 0.001, 0.1f32, 1.0 / 3.0, 1e23f64, 16777216f32, 1.0 / 0.0)!;
 	fmt::printfln("{:.2f} {:.3e} {:.3} {:f} {:e} {:F.} {:FsFEFSF2e} {:8.1f}", 2.675, 12345.678, 99.96, 1e6f64, 0.5, 3.0, 15.0, 0.25)!;
+	for (let notation .. [strconv::ffmt::E, strconv::ffmt::F, strconv::ffmt::G]) {
+		fmt::print(strconv::ftosf(33.35, notation, 0, strconv::fflags::SHOW_POINT)!, "")!;
+	};
 	for (let text .. ["0.1", "-12.5e+3", "9007199254740993", "1e400", "1.5x"]) match (strconv::stof64(text)) {
 	case let number: f64 => fmt::print(number, "")!;
 	case let error: strconv::error => fmt::print(error is strconv::overflow, "")!;
@@ -53,6 +57,7 @@ fn streams() void = {
 	fmt::fprintln(&text, "through", "memory")!;
 	io::seek(&text, 0, io::whence::SET)!;
 	io::readall(&text, room)!;
+	fmt::println(io::write(&memio::fixed([]), room) is errors::overflow)!;
 	const copied = io::copy(os::stdout, &text)!;
 	fmt::println(strings::fromutf8(room)!, copied, fmt::bsprint(room, 1234)!, fmt::asprintf("{}!", 6)!)!;
 };

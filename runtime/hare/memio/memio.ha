@@ -13,7 +13,7 @@ export type stream = struct {
 
 const methods = io::vtable { reader = &read, writer = &write, seeker = &seek, closer = &close, ... };
 
-// Reads and writes a buffer that stays the caller's. Writing past its end gives nomem.
+// Reads and writes a buffer that stays the caller's. Writing past its end gives errors::overflow.
 export fn fixed(in: []u8) stream = stream { stream = &methods, buf = in, pos = 0, grows = false };
 
 // Takes over an allocated buffer, which grows as it is written and which io::close frees.
@@ -63,7 +63,7 @@ fn write(s: *io::stream, buf: const []u8) (size | io::error) = {
 	const s = s: *stream, end = s.pos + len(buf);
 	if (s.grows && end > len(s.buf)) append(s.buf, [0...], end - len(s.buf))?;
 	const passed = pass(s, len(buf));
-	if (len(passed) == 0 && len(buf) > 0) return nomem;
+	if (len(passed) == 0 && len(buf) > 0) return errors::overflow;
 	passed[..] = buf[..len(passed)];
 	return len(passed);
 };

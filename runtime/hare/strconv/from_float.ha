@@ -53,16 +53,21 @@ fn put_digits(h: io::handle, d: *decimal, split: int, fraction: int) (size | io:
 	return total;
 };
 
+fn has_exponent(d: *decimal, f: ffmt) bool = f == ffmt::E || f == ffmt::G && (d.point < -1 || d.point - d.count > 2);
+
 fn put_decimal(h: io::handle, d: *decimal, f: ffmt, prec: (void | uint), flag: fflags) (size | io::error) = {
 	const wanted = if (prec is void) -1 else if (prec as uint > 1 << 30) 1 << 30 else (prec as uint): int;
+	const least = if (flag & fflags::SHOW_POINT != 0) 1 else 0;
 	if (wanted >= 0) {
-		const kept = if (f == ffmt::F) d.point + wanted else if (f == ffmt::E || wanted == 0) wanted + 1 else wanted;
+		let kept = if (f == ffmt::F) d.point + wanted else if (f == ffmt::E || wanted == 0) wanted + 1 else wanted;
+		// A digit that is shown after the point is a true one, whatever the precision.
+		const shown = (if (has_exponent(d, f)) 1 else d.point) + least;
+		if (least > 0 && kept < shown) kept = shown;
 		shorten(d, kept, rounds_up(d, kept));
 	};
 	if (d.count == 0) d.point = 1;
-	const is_scientific = f == ffmt::E || f == ffmt::G && (d.point < -1 || d.point - d.count > 2);
+	const is_scientific = has_exponent(d, f);
 	const split = if (is_scientific) 1 else d.point;
-	const least = if (flag & fflags::SHOW_POINT != 0) 1 else 0;
 	const fraction = if (wanted >= 0 && f != ffmt::G) wanted else d.count - split;
 	let total = put_digits(h, d, split, if (fraction < least) least else fraction)?;
 	if (!is_scientific) return total;
