@@ -184,28 +184,33 @@ impl Evaluator<'_> {
             _ if offset == 0 && types.bare(whole.of) == types.bare(wanted.of) => return Ok(whole.form.clone()),
             Form::Record { parts, zeroed } => (&parts[..], *zeroed),
             Form::Wrap(member) => (&[(types.payload_offset(member.of), member.clone())][..], false),
-            Form::Slice { object, low: Some(low), .. } => {
+            Form::Slice { object, low: Some(low), .. } if offset == 0 && types.pointee(wanted.of).is_some() => {
                 let first = Form::Element(object.clone(), low.clone());
                 return Ok(Form::Address(node(first, types.element(object.of).unwrap_or(object.of), whole.span)));
             }
             _ => return unknown(wanted),
         };
         match parts.iter().rfind(|(start, part)| *start < offset + size && offset < start + types.units(part.of)) {
-            Some((start, part)) if *start <= offset => self.part(part, offset - start, wanted),
+            Some((start, part)) if *start <= offset && offset + size <= start + types.units(part.of) => {
+                self.part(part, offset - start, wanted)
+            }
             None if zeroed => Ok(zero(types, wanted.of)),
             _ => unknown(wanted),
         }
     }
 
     fn element(&mut self, object: &Node, index: i128, wanted: &Node) -> Evaluated<Form> {
-        if let Form::Slice { object, low, high } = &object.form {
-            let (low, high) = bounds(low, high);
-            in_bounds(index + 1, high - low, wanted)?;
-            let array = self.value(object)?;
-            return self.element(&array, i128::from(low) + index, wanted);
+        if let Some((array, start, count)) = self.sliced(object) {
+            check_index(index, count, wanted)?;
+            let array = self.value(&array)?;
+            return self.element(&array, i128::from(start) + index, wanted);
         }
-        let count = if let Some(Length::Known(count)) = self.types.length(object.of) { count } else { 0 };
-        in_bounds(index, count, wanted).and(in_bounds(index + 1, count, wanted))?;
+        let count = match (&object.form, self.types.length(object.of)) {
+            (Form::Slice { .. }, _) => return unknown(wanted),
+            (_, Some(Length::Known(count))) => count,
+            _ => 0,
+        };
+        check_index(index, count, wanted)?;
         match &object.form {
             Form::Array(items) => Ok(items[(index as usize).min(items.len() - 1)].form.clone()),
             Form::Record { .. } => Ok(zero(self.types, wanted.of)),
@@ -219,7 +224,7 @@ impl Evaluator<'_> {
             Form::Part(whole, offset) => Form::Part(self.place(whole)?, *offset),
             Form::Element(object, index) => {
                 let ((array, start, count), index) = (self.window(object)?, self.number(index)?);
-                in_bounds(index, count, place).and(in_bounds(index + 1, count, place))?;
+                check_index(index, count, place)?;
                 Form::Element(array, node(Form::Integer(i128::from(start) + index), Type::SIZE, place.span))
             }
             _ => return self.value(place),
@@ -232,14 +237,16 @@ impl Evaluator<'_> {
         match self.types.length(object.of) {
             Some(Length::Known(count)) => Ok((self.place(object)?, 0, count)),
             Some(_) => Ok((self.place(object)?, 0, u64::MAX)),
-            None => match &self.value(object)?.form {
-                Form::Slice { object, low, high } => {
-                    let (low, high) = bounds(low, high);
-                    Ok((object.clone(), low, high - low))
-                }
-                _ => unknown(object),
-            },
+            None => self.value(object).and_then(|slice| self.sliced(&slice).map_or_else(|| unknown(object), Ok)),
         }
+    }
+
+    /// The same for a slice in normal form, unless a cast has made its elements other than those of its array.
+    fn sliced(&self, slice: &Node) -> Option<(Node, u64, u64)> {
+        let Form::Slice { object, low, high } = &slice.form else { return None };
+        let element = |of| self.types.element(of).map(|element| self.types.bare(element));
+        let (low, high) = bounds(low, high);
+        (element(slice.of) == element(object.of)).then(|| (object.clone(), low, high - low))
     }
 
     fn slice(&mut self, object: &Node, low: &Option<Node>, high: &Option<Node>, whole: &Node) -> Evaluated<Form> {
@@ -250,6 +257,10 @@ impl Evaluator<'_> {
         let bound = |index| Some(node(Form::Integer(i128::from(start) + index), Type::SIZE, whole.span));
         Ok(Form::Slice { object: array, low: bound(low), high: bound(high) })
     }
+}
+
+fn check_index(index: i128, count: u64, whole: &Node) -> Evaluated<()> {
+    in_bounds(index, count, whole).and(in_bounds(index + 1, count, whole))
 }
 
 pub fn in_bounds(position: i128, last: u64, whole: &Node) -> Evaluated<()> {

@@ -6,9 +6,11 @@ use isacc_source::Span;
 use rustc_hash::FxHashSet;
 
 use super::{Checked, Checker};
-use crate::syntax::{self, Expression, FieldValue, Name, RecordLiteral, Rest};
+use crate::syntax::{self, Expression, FieldValue, Name, Path, RecordLiteral, Rest};
 use crate::tree::{Form, Node, node};
-use crate::types::{Kind, Length, Record, Type};
+use crate::types::{Field, Kind, Length, Record, Type};
+
+type NamedValue<'a> = (Name<'a>, &'a Option<syntax::Type<'a>>, &'a Expression<'a>);
 
 impl<'a> Checker<'a> {
     pub(super) fn array(
@@ -81,9 +83,8 @@ impl<'a> Checker<'a> {
         if !matches!(self.types().underlying(of), Kind::Record(_)) {
             return self.refuse(path.span, "expected a struct or a union", of);
         }
-        let (mut given, mut parts) = (FxHashSet::default(), Vec::new());
-        let mut rest = literal.rest;
-        for (name, written, value) in flatten(&literal.fields, &mut rest) {
+        let (mut given, mut parts, mut rest) = (FxHashSet::default(), Vec::new(), literal.rest);
+        for (name, written, value) in self.flatten(of, &literal.fields, &mut rest)? {
             let field = self.find_field(of, name)?;
             if !given.insert(name.text) {
                 return self.fail(name.span, format!("`{}` is given twice", name.text));
@@ -94,18 +95,56 @@ impl<'a> Checker<'a> {
         }
         let fields = self.types().layout(of).fields.clone();
         for field in fields.iter().filter(|field| !field.in_union && !given.contains(&*field.name)) {
-            if rest == Rest::None {
-                return self.fail(span, format!("`{}` has no value; give it one, or end with `...`", field.name));
-            } else if rest == Rest::Default && !self.has_default(field.of, span)? {
-                return self.fail(
-                    span,
-                    format!("`{}` needs a value, because {} has no default", field.name, self.show(field.of)),
-                );
-            }
+            self.check_omitted(field, rest, span)?;
         }
         let zeroed = rest == Rest::Default || rest == Rest::None && fields.iter().any(|field| field.in_union);
         let literal = node(Form::Record { parts, zeroed }, of, span);
         self.storable(&literal).map(|()| literal)
+    }
+
+    fn check_omitted(&mut self, Field { name, of, .. }: &Field, rest: Rest, span: Span) -> Checked<()> {
+        match rest {
+            Rest::None => self.fail(span, format!("`{name}` has no value; give it one, or end with `...`")),
+            Rest::Default if !self.has_default(*of, span)? => {
+                self.fail(span, format!("`{name}` needs a value, because {} has no default", self.show(*of)))
+            }
+            Rest::Default | Rest::Undefined => Ok(()),
+        }
+    }
+
+    /// The fields of a literal, with those of the literals embedded in it, whose `...` counts for the whole.
+    fn flatten(&mut self, of: Type, fields: &'a [FieldValue<'a>], rest: &mut Rest) -> Checked<Vec<NamedValue<'a>>> {
+        let mut values = Vec::new();
+        for field in fields {
+            match field {
+                FieldValue::Named(name, written, value) => values.push((*name, written, value)),
+                FieldValue::Embedded(embedded) => {
+                    let syntax::Form::Record(literal) = &*embedded.form else { continue };
+                    let inner = literal.name.as_ref().map_or(Ok(of), |path| self.embedded_type(of, path))?;
+                    if *rest == Rest::None {
+                        *rest = literal.rest;
+                    }
+                    values.extend(self.flatten(inner, &literal.fields, rest)?);
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    /// The type that `path` names, which `outer` must embed at some depth.
+    fn embedded_type(&mut self, outer: Type, path: &Path) -> Checked<Type> {
+        let (wanted, types) = (self.named_type(path)?, self.types());
+        let (mut pending, mut seen) = (vec![outer], FxHashSet::default());
+        while let Some(of) = pending.pop() {
+            let Kind::Record(record) = types.underlying(of) else { continue };
+            for &(_, inner) in record.fields.iter().filter(|(name, inner)| name.is_none() && seen.insert(*inner)) {
+                if types.bare(inner) == types.bare(wanted) {
+                    return Ok(inner);
+                }
+                pending.push(inner);
+            }
+        }
+        self.fail(path.span, format!("{} does not embed `{path}`", self.show(outer)))
     }
 
     fn unnamed_record(&mut self, written: &'a [FieldValue<'a>], span: Span) -> Checked {
@@ -152,21 +191,4 @@ impl<'a> Checker<'a> {
         }
         Ok(true)
     }
-}
-
-type NamedValue<'a> = (Name<'a>, &'a Option<syntax::Type<'a>>, &'a Expression<'a>);
-
-/// The fields of a literal, with those of the literals embedded in it, whose `...` counts for the whole.
-fn flatten<'a>(fields: &'a [FieldValue<'a>], rest: &mut Rest) -> Vec<NamedValue<'a>> {
-    let values = fields.iter().flat_map(|field| match field {
-        FieldValue::Named(name, of, value) => vec![(*name, of, value)],
-        FieldValue::Embedded(embedded) => {
-            let syntax::Form::Record(literal) = &*embedded.form else { return Vec::new() };
-            if *rest == Rest::None {
-                *rest = literal.rest;
-            }
-            flatten(&literal.fields, rest)
-        }
-    });
-    values.collect()
 }

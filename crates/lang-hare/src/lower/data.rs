@@ -100,7 +100,11 @@ impl Output<'_> {
                     .try_for_each(|(index, item)| self.write(tree, data, at + index * stride, item))?;
             }
             Form::Record { parts, .. } => {
-                parts.iter().try_for_each(|(offset, part)| self.write(tree, data, at + offset, part))?
+                let first_address = data.addresses.len();
+                for (offset, part) in parts {
+                    self.erase(tree, data, first_address, at + offset, part);
+                    self.write(tree, data, at + offset, part)?;
+                }
             }
             Form::Wrap(member) => {
                 write_bits(tree, data, at, Type::U32, types.tag(member.of).into());
@@ -109,6 +113,20 @@ impl Output<'_> {
             _ => unreachable!("a constant is in normal form"),
         }
         Some(())
+    }
+
+    /// Makes way for a field, which in a union may lie on those given before it.
+    fn erase(&mut self, tree: &Tree, data: &mut Data, first_address: usize, start: u64, field: &Node) {
+        let end = start + tree.types.units(field.of);
+        let [first, last] = [start, end].map(|at| at.min(data.units.len() as u64) as usize);
+        data.units[first..last].fill(0);
+        let end_of = |address: &DataAddress| address.offset + tree.types.target.size_of(ir::Type::Int(address.width));
+        let overlaps = |address: &mut DataAddress| address.offset.max(start) < end_of(address).min(end);
+        for address in data.addresses.extract_if(first_address.., overlaps) {
+            if address.offset < start || end < end_of(&address) {
+                self.errors.push(Diagnostic::error(field.span, "a constant cannot overwrite part of an address"));
+            }
+        }
     }
 
     fn static_place(&mut self, tree: &Tree, place: &Node) -> (SymbolId, i64) {

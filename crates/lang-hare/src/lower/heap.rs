@@ -5,7 +5,7 @@ use isacc_ir::{self as ir, Block, Terminator, Value};
 
 use super::builder::{Builder, Place};
 use super::slice::{CAPACITY, LENGTH, Pattern, View};
-use crate::tree::{Node, Range, Reason};
+use crate::tree::{Form, Node, Range, Reason};
 use crate::types::Type;
 
 /// A value of more units than this is built in its allocation, because the stack may have no room for it.
@@ -15,6 +15,24 @@ const LARGEST_TEMPORARY: u64 = 256;
 enum Items {
     Listed(View),
     Expanding(Pattern),
+}
+
+/// An `append` or `insert` whose operands are evaluated.
+#[derive(Clone, Copy)]
+struct Insertion {
+    slice: Place,
+    old: View,
+    count: Value,
+    element: Type,
+    /// Where the address of the new elements is kept, if they may be the slice's own and so move with it.
+    own: Option<Place>,
+}
+
+fn is_literal(items: &Node) -> bool {
+    match &items.form {
+        Form::Slice { object, .. } => is_literal(object),
+        form => matches!(form, Form::Array(_)),
+    }
 }
 
 impl Builder<'_, '_> {
@@ -104,39 +122,74 @@ impl Builder<'_, '_> {
         to: Option<Place>,
     ) {
         let (element, place) = (self.element_type(slice.of), self.place(slice));
-        let (index, items) = (index.map(|index| self.index(index)), self.items(items));
-        let count = match (&items, count) {
-            (Items::Listed(view), _) => view.length,
-            (_, Some(count)) => self.value(count),
+        let (index, may_be_own) = (index.map(|index| self.index(index)), !is_literal(items));
+        let mut items = self.items(items);
+        let (count, own) = match (&items, count) {
+            (Items::Listed(view), _) => (view.length, may_be_own.then(|| self.track(view.data))),
+            (_, Some(count)) => (self.value(count), None),
             (_, None) => unreachable!("an expanding array comes with a count"),
         };
         let old = self.load_view(place, slice.of);
         let is_inside = index.map(|index| self.compare(Comparison::LessOrEqualUnsigned, index, old.length));
         self.check(is_inside.as_slice(), Reason::Bounds);
+        let insertion = Insertion { slice: place, old, count, element, own };
         self.fallible(Type::VOID, to, |builder, failure, _| {
-            let room = builder.compute(Binary::Subtract, old.capacity, old.length);
-            let length = builder.compute(Binary::Add, old.length, count);
-            if is_static {
-                let has_room = builder.compare(Comparison::LessOrEqualUnsigned, count, room);
-                builder.expect(has_room, failure);
-            } else {
-                let is_full = builder.compare(Comparison::GreaterUnsigned, count, room);
-                builder.when(is_full, |builder| builder.grow(place, old, count, element, failure));
-            }
-            let (data, field) = (builder.load_data(place, slice.of), builder.field(place, LENGTH));
-            builder.store(field, length);
+            builder.lengthen(insertion, is_static, failure);
+            let data = builder.load_data(place, slice.of);
             let gap = builder.advance(data, index.unwrap_or(old.length), element);
-            if let Some(index) = index {
-                let (after, moved) =
-                    (builder.advance(gap, count, element), builder.compute(Binary::Subtract, old.length, index));
-                builder.move_elements(after, gap, moved, element);
+            index.inspect(|&index| builder.open_gap(insertion, gap, index));
+            if let (Items::Listed(view), Some(own)) = (&mut items, own) {
+                view.data.address = builder.load(own, builder.pointer_type());
             }
             builder.write_items(&items, gap, count, element);
         });
     }
 
+    /// A variable that holds an address, for [`Builder::follow`] to change.
+    fn track(&mut self, data: Place) -> Place {
+        let variable = self.temporary(Type::SIZE);
+        self.store(variable, data.address);
+        variable
+    }
+
+    /// Keeps up with the new elements if they are among the `count` that have moved.
+    fn follow(&mut self, insertion: Insertion, from: Place, to: Place, count: Value) {
+        let Some(own) = insertion.own else { return };
+        let (address, size) = (self.load(own, self.pointer_type()), self.scaled(count, insertion.element));
+        let distance = self.compute(Binary::Subtract, address, from.address);
+        let has_moved = self.compare(Comparison::LessUnsigned, distance, size);
+        self.when(has_moved, |builder| {
+            let address = builder.compute(Binary::Add, to.address, distance);
+            builder.store(own, address);
+        });
+    }
+
+    fn lengthen(&mut self, insertion: Insertion, is_static: bool, failure: Block) {
+        let Insertion { slice, old, count, .. } = insertion;
+        let room = self.compute(Binary::Subtract, old.capacity, old.length);
+        let length = self.compute(Binary::Add, old.length, count);
+        if is_static {
+            let has_room = self.compare(Comparison::LessOrEqualUnsigned, count, room);
+            self.expect(has_room, failure);
+        } else {
+            let is_full = self.compare(Comparison::GreaterUnsigned, count, room);
+            self.when(is_full, |builder| builder.grow(insertion, failure));
+        }
+        let field = self.field(slice, LENGTH);
+        self.store(field, length);
+    }
+
+    /// The gap keeps what it held, so new elements that reach into it from before are still whole.
+    fn open_gap(&mut self, insertion: Insertion, gap: Place, index: Value) {
+        let Insertion { old, count, element, .. } = insertion;
+        let (after, moved) = (self.advance(gap, count, element), self.compute(Binary::Subtract, old.length, index));
+        self.move_elements(after, gap, moved, element);
+        self.follow(insertion, gap, after, moved);
+    }
+
     /// The runtime works on a copy, so the slice stays as it was if there is no memory, and may live in registers.
-    fn grow(&mut self, slice: Place, old: View, count: Value, element: Type, failure: Block) {
+    fn grow(&mut self, insertion: Insertion, failure: Block) {
+        let Insertion { slice, old, count, element, .. } = insertion;
         let most = self.most_elements(element);
         let most = self.compute(Binary::Subtract, most, old.length);
         let fits = self.compare(Comparison::LessOrEqualUnsigned, count, most);
@@ -145,6 +198,8 @@ impl Builder<'_, '_> {
         let (copy, succeeded) = self.resize_copy("rt.ensure", View { length, ..old }, element, ir::Type::BOOL);
         self.expect(succeeded, failure);
         self.take_memory(slice, copy);
+        let data = Place { address: self.load(copy, self.pointer_type()), ..old.data };
+        self.follow(insertion, old.data, data, old.length);
     }
 
     fn resize_copy(&mut self, function: &str, view: View, element: Type, result: ir::Type) -> (Place, Value) {
@@ -162,14 +217,17 @@ impl Builder<'_, '_> {
 
     pub fn delete(&mut self, slice: &Node, range: &Range, is_static: bool) {
         let (element, place) = (self.element_type(slice.of), self.place(slice));
-        let old = self.load_view(place, slice.of);
-        let (low, high) = match range {
-            Range::Between(low, high) => self.range(low, high, old.length),
+        // The bounds come first, because working them out may change the slice.
+        let (old, (low, high)) = match range {
+            Range::Between(low, high) => {
+                let (bounds, old) = (self.bounds(low, high), self.load_view(place, slice.of));
+                (old, self.range(bounds, old.length))
+            }
             Range::One(index) => {
-                let index = self.index(index);
+                let (index, old) = (self.index(index), self.load_view(place, slice.of));
                 let is_inside = self.compare(Comparison::LessUnsigned, index, old.length);
                 self.check(&[is_inside], Reason::Bounds);
-                (index, self.apply(Binary::Add, index, 1))
+                (old, (index, self.apply(Binary::Add, index, 1)))
             }
         };
         let (gap, rest) = (self.advance(old.data, low, element), self.advance(old.data, high, element));

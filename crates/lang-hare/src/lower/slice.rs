@@ -131,11 +131,14 @@ impl Builder<'_, '_> {
         self.advance(data, index, self.element_type(object.of))
     }
 
+    pub fn bounds(&mut self, low: &Option<Node>, high: &Option<Node>) -> [Option<Value>; 2] {
+        [low, high].map(|bound| bound.as_ref().map(|bound| self.index(bound)))
+    }
+
     /// The bounds of a range, checked against each other and against `length`.
-    pub fn range(&mut self, low: &Option<Node>, high: &Option<Node>, length: Value) -> (Value, Value) {
+    pub fn range(&mut self, [low, high]: [Option<Value>; 2], length: Value) -> (Value, Value) {
         let zero = self.size(0);
-        let (low, high) =
-            (low.as_ref().map_or(zero, |low| self.index(low)), high.as_ref().map_or(length, |high| self.index(high)));
+        let (low, high) = (low.unwrap_or(zero), high.unwrap_or(length));
         let endless = self.size(u64::MAX);
         let open = [(low, high), (high, length)]
             .into_iter()
@@ -147,8 +150,8 @@ impl Builder<'_, '_> {
     }
 
     fn slice(&mut self, object: &Node, low: &Option<Node>, high: &Option<Node>, only_reads: bool) -> View {
-        let whole = self.view(object, only_reads);
-        let (low, high) = self.range(low, high, whole.length);
+        let (whole, bounds) = (self.view(object, only_reads), self.bounds(low, high));
+        let (low, high) = self.range(bounds, whole.length);
         let end = if self.types.length(object.of) == Some(Length::Unbounded) { high } else { whole.capacity };
         View {
             data: self.advance(whole.data, low, self.element_type(object.of)),

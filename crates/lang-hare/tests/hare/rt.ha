@@ -9,6 +9,8 @@ export fn ensure(s: *slice, member: size) bool = {
 	const data = malloc(2 * s.length * member);
 	if (data == null) return false;
 	move(data, s.data, s.capacity * member);
+	// What still points to the old memory finds nothing there.
+	if (s.data != null) (s.data: *[*]u8)[..s.capacity * member] = [0...];
 	*s = slice { data = data, length = s.length, capacity = 2 * s.length };
 	return true;
 };
