@@ -1,5 +1,7 @@
 //! The built-in functions.
 
+use Simple::{A, B, Bool, Int, Pair, String, Unit};
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Builtin {
     Add,
@@ -62,8 +64,6 @@ impl Routine {
         self.signature.last() == Some(&Simple::String)
     }
 }
-
-use Simple::{A, B, Bool, Int, Pair, String, Unit};
 
 pub const STRING_EQUAL: &Routine = &routine("string=?", "__closure_string_equal", &[String, String, Bool]);
 

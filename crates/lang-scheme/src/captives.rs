@@ -1,6 +1,6 @@
-//! Finds what each lambda captures.
+//! Finds what each lambda captures, and from that which lambdas are recursive and which need a closure.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::graph;
@@ -19,6 +19,43 @@ pub fn recursive_sets(bindings: &[Binding]) -> Vec<Vec<usize>> {
         captives.filter_map(|captive| indices.get(captive).copied()).collect()
     };
     graph::components(&Vec::from_iter(bindings.iter().map(siblings)))
+}
+
+/// Finds the variables that are used other than by calling them, or are captured by a closure.
+pub fn find_values(steps: &[Step]) -> SecondaryMap<VariableId, bool> {
+    let (mut captures, mut values) = (SecondaryMap::<VariableId, Vec<usize>>::new(), Vec::new());
+    let mut pending = Vec::from_iter(steps.iter().flat_map(Step::expressions));
+    let captives = |lambda: &Lambda| Vec::from_iter(lambda.captives.iter().map(|captive| captive.index()));
+    while let Some(expression) = pending.pop() {
+        match &expression.kind {
+            Kind::Variable(id) => values.push(id.index()),
+            Kind::Call(parts) if parts[0].variable().is_some() => pending.extend(&parts[1..]),
+            Kind::Sequence(steps, last) => {
+                pending.push(last);
+                for step in steps {
+                    let Step::Lambdas(bindings) = step else {
+                        pending.extend(step.expressions());
+                        continue;
+                    };
+                    for Binding { variable, value } in bindings {
+                        captures[*variable] = value.lambda().map(captives).unwrap_or_default();
+                        pending.extend(value.children());
+                    }
+                }
+            }
+            _ => {
+                values.extend(expression.lambda().into_iter().flat_map(captives));
+                pending.extend(expression.children());
+            }
+        }
+    }
+    let count = captures.values().flatten().chain(&values).max().map_or(0, |last| last + 1);
+    let edges = Vec::from_iter((0..count).map(|index| std::mem::take(&mut captures[VariableId::new(index)])));
+    let mut found = SecondaryMap::new();
+    for index in graph::spread(&edges, &mut vec![false; count], values) {
+        found[VariableId::new(index)] = true;
+    }
+    found
 }
 
 struct Finder<'a> {

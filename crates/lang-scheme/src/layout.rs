@@ -9,9 +9,9 @@ use std::rc::Rc;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::flow::{Class, Kind, KindId};
-use crate::tree::{DataId, Declarations};
-use crate::types::{Head, Substitution, TypeId, Types};
+use crate::flow::{Class, KindId, ObjectKind};
+use crate::tree::Declarations;
+use crate::types::{DataId, Head, Substitution, TypeId, Types};
 
 /// Flat types nest, so their sizes can be exponential.
 pub const LARGEST_FLAT: usize = 1024;
@@ -90,7 +90,7 @@ impl<'a> Layouts<'a> {
     }
 
     /// The constructors of a `data` type. Those of a recursive one get neighbouring kinds.
-    pub fn variants(&mut self, id: TypeId, data: DataId, kinds: &mut PrimaryMap<KindId, Kind>) -> Rc<[Variant]> {
+    pub fn variants(&mut self, id: TypeId, data: DataId, kinds: &mut PrimaryMap<KindId, ObjectKind>) -> Rc<[Variant]> {
         if let Some(known) = self.variants.get(&id) {
             return known.clone();
         }
@@ -102,7 +102,7 @@ impl<'a> Layouts<'a> {
                 true if constructors.len() == 1 => Form::Flat(None, (0..words.len()).collect()),
                 true => Form::Flat(Some(index as i128), flat_places(&words, &whole)),
                 false if zero == Some(index) => Form::Zero,
-                false => Form::Boxed(kinds.push(Kind { fields: words, ..Kind::default() })),
+                false => Form::Boxed(kinds.push(ObjectKind { fields: words, ..ObjectKind::default() })),
             };
             Variant { widths: fields.iter().map(|field| field.len()).collect(), form }
         };

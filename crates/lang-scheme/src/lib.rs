@@ -75,8 +75,10 @@ fn translate(program: tree::Program, file: &File, options: &Options) -> Result<M
 }
 
 fn too_complex(span: Span) -> Diagnostic {
-    Diagnostic::error(span, "the types here grow too large")
-        .note("a polymorphic function is copied for each type at which it is used, and types may nest 1000 deep")
+    Diagnostic::error(span, "the types here grow too large").note(format!(
+        "a polymorphic function is copied for each type at which it is used, and types may nest {} deep",
+        types::DEEPEST_TYPE
+    ))
 }
 
 /// `1 field`, `2 fields`.

@@ -8,27 +8,15 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use isacc_source::Span;
 
 use crate::builtin::Builtin;
-use crate::check::matching::Decision;
-use crate::types::{TypeId, Types};
+use crate::types::{DataId, TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VariableId(u32);
 entity_impl!(VariableId);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct DataId(u32);
-entity_impl!(DataId);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ExternId(u32);
 entity_impl!(ExternId);
-
-/// The built-in data types, which are declared first.
-impl DataId {
-    pub const BOOL: DataId = DataId(0);
-    pub const UNIT: DataId = DataId(1);
-    pub const PAIR: DataId = DataId(2);
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConstructorId {
@@ -214,6 +202,26 @@ pub enum PatternKind {
 pub enum Test {
     Literal(Literal),
     Constructor(ConstructorId),
+}
+
+/// A part of the subject of a `case`. The whole is place 0.
+pub type Place = usize;
+
+/// A `case` as tests, each on one place.
+pub enum Decision {
+    /// An arm, and the place of each of its variables.
+    Arm(usize, Vec<Place>),
+    Test {
+        place: Place,
+        branches: Vec<Branch>,
+        otherwise: Option<Box<Decision>>,
+    },
+}
+
+pub struct Branch {
+    pub test: Test,
+    pub fields: Vec<Place>,
+    pub next: Decision,
 }
 
 impl Step {

@@ -8,17 +8,24 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use isacc_source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::tree::{DataId, Declarations};
-
-const DEEPEST_TYPE: usize = 1000;
+pub const DEEPEST_TYPE: usize = 1000;
 const BUDGET: usize = 2_000_000;
 const BUDGET_PER_BYTE: usize = 100;
-/// The length at which a type in a message is cut short.
-const LONGEST_SHOWN: usize = 200;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TypeId(u32);
 entity_impl!(TypeId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DataId(u32);
+entity_impl!(DataId);
+
+/// The built-in data types, which are declared first.
+impl DataId {
+    pub const BOOL: DataId = DataId(0);
+    pub const UNIT: DataId = DataId(1);
+    pub const PAIR: DataId = DataId(2);
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Head {
@@ -80,7 +87,8 @@ impl Types {
         self.nodes.push((Node::Applied(head, arguments), origin))
     }
 
-    fn find(&self, mut id: TypeId) -> TypeId {
+    /// The node that stands for all that were unified with this one.
+    pub fn find(&self, mut id: TypeId) -> TypeId {
         while let Node::Same(next) = self.nodes[id].0 {
             id = next;
         }
@@ -226,44 +234,5 @@ impl Types {
             }
         }
         found
-    }
-
-    /// Types as a program would write them, with the same letter for the same variable.
-    pub fn show<const COUNT: usize>(&self, ids: [TypeId; COUNT], declarations: &Declarations) -> [String; COUNT] {
-        let mut letters = Vec::new();
-        ids.map(|id| {
-            let mut text = String::new();
-            self.write(id, declarations, &mut letters, &mut text);
-            text
-        })
-    }
-
-    fn write(&self, id: TypeId, declarations: &Declarations, letters: &mut Vec<TypeId>, text: &mut String) {
-        let id = self.find(id);
-        let name = match self.head(id) {
-            Some(Head::Int) => "Int",
-            Some(Head::String) => "String",
-            Some(Head::Function) => "->",
-            Some(Head::Data(data)) => &declarations.data[data].name,
-            None => {
-                let index = letters.iter().position(|&known| known == id).unwrap_or(letters.len());
-                letters.extend((index == letters.len()).then_some(id));
-                text.push(char::from(b'a' + (index % 26) as u8));
-                return text.push_str(&"'".repeat(index / 26));
-            }
-        };
-        if self.arguments(id).is_empty() {
-            return text.push_str(name);
-        }
-        text.extend(["(", name]);
-        for &argument in self.arguments(id) {
-            text.push(' ');
-            if text.len() > LONGEST_SHOWN {
-                text.push_str("...");
-                break;
-            }
-            self.write(argument, declarations, letters, text);
-        }
-        text.push(')');
     }
 }

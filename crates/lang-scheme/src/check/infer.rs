@@ -3,9 +3,10 @@
 
 use isacc_source::{Diagnostic, Diagnostics, Span};
 
+use super::show::show;
 use crate::builtin::Simple;
 use crate::tree::*;
-use crate::types::{GENERIC, Head, Level, Mismatch, Substitution, TypeId, Types};
+use crate::types::{DataId, GENERIC, Head, Level, Mismatch, Substitution, TypeId, Types};
 use crate::{captives, counted, too_complex};
 
 struct Inference<'a> {
@@ -61,7 +62,7 @@ impl Inference<'_> {
         let (wanted_part, found_part) =
             if let Mismatch::Heads(wanted, found) = mismatch { (wanted, found) } else { (expected, found) };
         let [expected, found, wanted_name, found_name] =
-            self.types.show([expected, found, wanted_part, found_part], self.declarations);
+            show(self.types, self.declarations, [expected, found, wanted_part, found_part]);
         let error = Diagnostic::error(span, format!("expected `{expected}`, but this has type `{found}`"));
         self.report(match mismatch {
             Mismatch::Infinite => error.note("a type cannot contain itself; only a `data` type can be recursive"),
@@ -225,7 +226,7 @@ impl Inference<'_> {
             Kind::Primitive(primitive) => format!("`{}`", primitive.name(self.declarations)),
             _ => "this".into(),
         };
-        let (type_id, [shown]) = (callee.type_id, self.types.show([callee.type_id], self.declarations));
+        let (type_id, [shown]) = (callee.type_id, show(self.types, self.declarations, [callee.type_id]));
         let error = if self.types.head(type_id) == Some(Head::Function) {
             let takes = counted(self.types.arguments(type_id).len() - 1, "argument");
             Diagnostic::error(span, format!("{name} takes {takes}, but is given {count}"))

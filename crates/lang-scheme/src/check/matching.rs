@@ -13,25 +13,6 @@ const MOST_WORK: usize = 2_000_000;
 const MOST_NODES: usize = 50_000;
 const DEEPEST_TREE: usize = 2000;
 
-/// A part of the subject. The whole is place 0.
-pub type Place = usize;
-
-pub enum Decision {
-    /// An arm, and the place of each of its variables.
-    Arm(usize, Vec<Place>),
-    Test {
-        place: Place,
-        branches: Vec<Branch>,
-        otherwise: Option<Box<Decision>>,
-    },
-}
-
-pub struct Branch {
-    pub test: Test,
-    pub fields: Vec<Place>,
-    pub next: Decision,
-}
-
 pub fn decide_all(program: &mut Program, diagnostics: &mut Diagnostics) {
     for expression in program.steps.iter_mut().flat_map(Step::expressions_mut) {
         decide_within(expression, &program.declarations, diagnostics);

@@ -2,7 +2,8 @@
 
 mod infer;
 mod linear;
-pub mod matching;
+mod matching;
+mod show;
 
 use isacc_source::Diagnostics;
 use rustc_hash::FxHashMap;

@@ -1,12 +1,15 @@
 //! Decision trees.
 
 use cranelift_entity::EntityRef;
+use isacc_source::Span;
+use rustc_hash::FxHashMap;
 
-use super::*;
+use super::{Converted, Converter, Words};
 use crate::builtin::STRING_EQUAL;
-use crate::check::matching::{Branch, Decision, Place};
+use crate::flow::*;
 use crate::layout::{Form, Variant};
-use crate::types::Substitution;
+use crate::tree::*;
+use crate::types::{Substitution, TypeId};
 
 /// One way to an arm: an open block, and the values of the arm's variables.
 pub(super) type Arrival = (BlockId, Vec<Words>);

@@ -6,11 +6,15 @@
 
 use std::rc::Rc;
 
-use cranelift_entity::EntityRef;
-use rustc_hash::FxHashSet;
+use isacc_source::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::*;
-use crate::{captives, graph};
+use super::job::Work;
+use super::{Converted, Converter, Words};
+use crate::captives;
+use crate::flow::*;
+use crate::tree::*;
+use crate::types::TypeId;
 
 /// How to call the lambda that a variable is bound to.
 pub(super) struct Code {
@@ -19,66 +23,7 @@ pub(super) struct Code {
     pub extras: Rc<[VariableId]>,
 }
 
-/// A function whose body is still to be converted.
-pub(super) struct Job<'a> {
-    function: FunctionId,
-    name: String,
-    type_id: TypeId,
-    span: Span,
-    work: Work<'a>,
-}
-
-enum Work<'a> {
-    Lifted(&'a Lambda, Rc<[VariableId]>),
-    Closed { lambda: &'a Lambda, own: Option<VariableId>, kind: KindId, boxes: Vec<Option<KindId>> },
-    Primitive(Primitive),
-    Entry { worker: FunctionId, has_captives: bool },
-}
-
-/// Finds the variables that are used other than by calling them, or are captured by a closure.
-pub(super) fn find_values(steps: &[Step]) -> SecondaryMap<VariableId, bool> {
-    let (mut captures, mut values) = (SecondaryMap::<VariableId, Vec<usize>>::new(), Vec::new());
-    let mut pending = Vec::from_iter(steps.iter().flat_map(Step::expressions));
-    let captives = |lambda: &Lambda| Vec::from_iter(lambda.captives.iter().map(|captive| captive.index()));
-    while let Some(expression) = pending.pop() {
-        match &expression.kind {
-            Kind::Variable(id) => values.push(id.index()),
-            Kind::Call(parts) if parts[0].variable().is_some() => pending.extend(&parts[1..]),
-            Kind::Sequence(steps, last) => {
-                pending.push(last);
-                for step in steps {
-                    let Step::Lambdas(bindings) = step else {
-                        pending.extend(step.expressions());
-                        continue;
-                    };
-                    for Binding { variable, value } in bindings {
-                        captures[*variable] = value.lambda().map(captives).unwrap_or_default();
-                        pending.extend(value.children());
-                    }
-                }
-            }
-            _ => {
-                values.extend(expression.lambda().into_iter().flat_map(captives));
-                pending.extend(expression.children());
-            }
-        }
-    }
-    let count = captures.values().flatten().chain(&values).max().map_or(0, |last| last + 1);
-    let edges = Vec::from_iter((0..count).map(|index| std::mem::take(&mut captures[VariableId::new(index)])));
-    let mut found = SecondaryMap::new();
-    graph::spread(&edges, &mut vec![false; count], values)
-        .into_iter()
-        .for_each(|index| found[VariableId::new(index)] = true);
-    found
-}
-
 impl<'a> Converter<'a, '_> {
-    fn schedule(&mut self, name: &str, type_id: TypeId, span: Span, work: Work<'a>) -> FunctionId {
-        let function = self.flow.functions.push(Function::default());
-        self.jobs.push_back(Job { function, name: name.into(), type_id, span, work });
-        function
-    }
-
     pub(super) fn lift(&mut self, id: VariableId, lambda: &'a Lambda, extras: Rc<[VariableId]>, span: Span) {
         let Variable { name, type_id, .. } = &self.variables[id];
         let function = self.schedule(name, *type_id, span, Work::Lifted(lambda, extras.clone()));
@@ -218,76 +163,5 @@ impl<'a> Converter<'a, '_> {
                 (Class::Object, self.emit(operation, words, &[Class::Object], span)[0], Some(kind))
             }
         })
-    }
-
-    /// Takes the closure as the first parameter, and binds its captives.
-    fn open(
-        &mut self,
-        lambda: &Lambda,
-        own: Option<VariableId>,
-        kind: KindId,
-        boxes: &[Option<KindId>],
-    ) -> Converted<()> {
-        let (closure, span) = (self.add_parameters(Function::START, &[Class::Closure]), self.function.span);
-        let fields = self.unpack(kind, closure[0], span);
-        for ((&captive, &field), boxed) in lambda.captives.iter().zip(&fields[1..]).zip(boxes) {
-            let classes = self.classes(self.variables[captive].type_id, span)?;
-            let words = match (boxed, field) {
-                _ if Some(captive) == own => closure.clone(),
-                (Some(kind), _) => self.unpack(*kind, field, span),
-                // The closure does not count a sibling, but whoever takes it out must.
-                (None, Atom::Local(local)) if classes == [Class::Closure] => {
-                    self.function.locals[local].class = Class::Closure;
-                    vec![field]
-                }
-                _ => vec![field; classes.len()],
-            };
-            self.values.insert(captive, words);
-        }
-        Ok(())
-    }
-
-    fn body(&mut self, lambda: &'a Lambda) -> Converted<()> {
-        lambda.parameters.iter().try_for_each(|&parameter| self.receive(Function::START, parameter))?;
-        self.send(&lambda.body, Destination::Return)
-    }
-
-    fn arguments(&mut self, parameters: &[TypeId], span: Span) -> Converted<Vec<Words>> {
-        let argument = |&parameter: &TypeId| {
-            let classes = self.classes(parameter, span)?;
-            Ok(self.add_parameters(Function::START, &classes))
-        };
-        parameters.iter().map(argument).collect()
-    }
-
-    pub(super) fn run(&mut self, Job { function, name, type_id, span, work }: Job<'a>) -> Converted<()> {
-        let (parameters, result) = self.layouts.types.signature(type_id);
-        let results = self.classes(result, span)?;
-        self.begin(&name, span, results.clone());
-        match work {
-            Work::Lifted(lambda, extras) => {
-                extras.iter().try_for_each(|&extra| self.receive(Function::START, extra))?;
-                self.body(lambda)?;
-            }
-            Work::Closed { lambda, own, kind, boxes } => {
-                self.open(lambda, own, kind, &boxes)?;
-                self.body(lambda)?;
-            }
-            Work::Primitive(primitive) => {
-                let arguments = self.arguments(&parameters, span)?;
-                let words = self.primitive(primitive, arguments, result, span)?;
-                self.end(Transfer::Return, words, span);
-            }
-            Work::Entry { worker, has_captives } => {
-                self.function.entry_of = Some(type_id);
-                let mut operands = self.add_parameters(Function::START, &[Class::Closure]);
-                operands.truncate(has_captives.into());
-                operands.extend(self.arguments(&parameters, span)?.concat());
-                let words = self.emit(Operation::Call(Callee::Known(worker)), operands, &results, span);
-                self.end(Transfer::Return, words, span);
-            }
-        }
-        self.finish(function);
-        Ok(())
     }
 }

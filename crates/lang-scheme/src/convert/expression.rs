@@ -1,7 +1,11 @@
 //! Expressions. Each is converted for its value, for a destination, or as a condition.
 
-use super::*;
+use isacc_source::Span;
+
+use super::{Converted, Converter, Destination, Global, Words};
 use crate::builtin::Builtin;
+use crate::flow::*;
+use crate::tree::*;
 
 impl<'a> Converter<'a, '_> {
     pub(super) fn step(&mut self, step: &'a Step) -> Converted<()> {

@@ -3,6 +3,7 @@
 mod case;
 mod closure;
 mod expression;
+mod job;
 mod primitive;
 
 use std::collections::VecDeque;
@@ -11,12 +12,13 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use crate::flow::{Kind as ObjectKind, *};
+use crate::flow::*;
 use crate::layout::{LARGEST_FLAT, Layouts};
-use crate::too_complex;
-use crate::tree::{Kind, *};
+use crate::tree::*;
 use crate::types::TypeId;
-use closure::{Code, Job};
+use crate::{captives, too_complex};
+use closure::Code;
+use job::Job;
 
 /// A header has a `short` for the kind, and the runtime keeps the highest for itself.
 const MOST_KINDS: usize = 0xFFF0;
@@ -73,7 +75,7 @@ pub fn convert(steps: &[Step], variables: &Variables, layouts: &mut Layouts, spa
         flow,
         globals: FxHashMap::default(),
         codes: FxHashMap::default(),
-        is_value: closure::find_values(steps),
+        is_value: captives::find_values(steps),
         function_closures: FxHashMap::default(),
         jobs: VecDeque::new(),
         function: Function::default(),

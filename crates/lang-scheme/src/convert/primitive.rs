@@ -3,10 +3,14 @@
 use std::rc::Rc;
 
 use isacc_bits::{Binary, Comparison};
+use isacc_source::Span;
 
-use super::*;
+use super::{Converted, Converter, Words};
 use crate::builtin::Builtin;
+use crate::flow::*;
 use crate::layout::{Form, Variant};
+use crate::tree::*;
+use crate::types::{DataId, TypeId};
 
 impl Converter<'_, '_> {
     pub(super) fn variants(&mut self, type_id: TypeId, data: DataId, span: Span) -> Converted<Rc<[Variant]>> {

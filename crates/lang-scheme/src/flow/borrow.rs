@@ -7,7 +7,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
-use super::*;
+use super::{
+    Atom, Callee, Class, Constant, Flow, Function, FunctionId, KindId, Local, Operation, Statement, Transfer, atoms,
+};
+use crate::graph;
 
 /// The two facts about each local are neighbouring nodes.
 #[derive(Clone, Copy)]
@@ -80,9 +83,9 @@ impl Rules<'_> {
         }
         function.blocks.values().skip(1).for_each(|block| self.own(id, &block.parameters));
         function.statements().for_each(|statement| self.statement(id, statement));
-        let in_frame = |statement: &&Statement| matches!(statement.operation, Operation::Construct { .. });
+        let constructs = |statement: &&Statement| matches!(statement.operation, Operation::Construct { .. });
         let made =
-            Vec::from_iter(function.statements().filter(in_frame).flat_map(|statement| atoms(&statement.results)));
+            Vec::from_iter(function.statements().filter(constructs).flat_map(|statement| atoms(&statement.results)));
         for block in function.blocks.values() {
             match block.transfer {
                 Transfer::Switch(..) => {}
@@ -91,10 +94,8 @@ impl Rules<'_> {
                         block.operands.split_at(block.operands.len() - usize::from(hole.is_some()));
                     self.call(id, callee, arguments, true);
                     // The next round would overwrite what is in this frame.
-                    self.escape(
-                        id,
-                        &Vec::from_iter(arguments.iter().copied().filter(|argument| made.contains(argument))),
-                    );
+                    let fresh = Vec::from_iter(arguments.iter().copied().filter(|argument| made.contains(argument)));
+                    self.escape(id, &fresh);
                     self.escape(id, result);
                 }
                 _ => self.escape(id, &block.operands),
@@ -109,11 +110,8 @@ impl Rules<'_> {
             }
             Operation::Constant(_) | Operation::Load(_) => return,
             Operation::Unpack(_) => {
-                for object in operands[0].local().into_iter() {
-                    results
-                        .iter()
-                        .for_each(|&field| self.implies(self.of(id, object).is_owned, self.of(id, field).is_owned));
-                }
+                let Some(object) = operands[0].local().map(|object| self.of(id, object)) else { return };
+                results.iter().for_each(|&field| self.implies(object.is_owned, self.of(id, field).is_owned));
                 return;
             }
             Operation::Construct { kind, can_be_in_frame: true, .. } => {
@@ -135,7 +133,7 @@ impl Rules<'_> {
         let Some(worker) = self.flow.kinds[kind].worker else { return self.escape(id, operands) };
         self.implies(self.of(worker, self.flow.functions[worker].parameters()[0]).is_owned, made.escapes);
         for (operand, &received) in operands.iter().zip(self.captives[&worker]) {
-            for captive in operand.local().into_iter() {
+            if let Some(captive) = operand.local() {
                 self.implies(made.is_owned, self.of(id, captive).escapes);
                 self.implies(self.of(worker, received).escapes, self.of(id, captive).escapes);
             }

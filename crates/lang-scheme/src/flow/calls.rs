@@ -12,7 +12,9 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::*;
+use super::{Atom, Block, Callee, Class, Closure, Flow, Function, FunctionId, Operation, Statement, Transfer, atoms};
+use crate::graph;
+use crate::types::TypeId;
 
 #[derive(Default)]
 pub struct Calls {

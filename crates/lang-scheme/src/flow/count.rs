@@ -7,9 +7,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use isacc_source::Span;
 
-use super::*;
+use super::{
+    Atom, Block, BlockId, Callee, Class, Flow, Function, FunctionId, KindId, Local, ObjectKind, Operation, Spare,
+    Statement, Transfer, atoms,
+};
 
 /// The most blocks that wait to be reused at one time.
 const MOST_SPARES: usize = 6;
@@ -58,7 +62,7 @@ struct State {
 struct Counter<'a> {
     /// For each function, the parameters that it owns.
     takes: &'a PrimaryMap<FunctionId, Vec<bool>>,
-    kinds: &'a PrimaryMap<KindId, Kind>,
+    kinds: &'a PrimaryMap<KindId, ObjectKind>,
     function: &'a mut Function,
     parents: SecondaryMap<Local, Option<Local>>,
     children: SecondaryMap<Local, Vec<Local>>,
@@ -223,14 +227,10 @@ impl Counter<'_> {
         self.hand_over(&statement.operands, &Vec::from_iter((0..statement.operands.len()).map(takes)), &dying);
         match (&mut statement.operation, &statement.operands[..]) {
             (Operation::Construct { reuses, .. }, fields) => {
-                let fitting = self
-                    .state
-                    .spares
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, spare)| Some(self.kinds[spare.kind].size()) == size);
-                let best = fitting
-                    .max_by_key(|(_, spare)| spare.fields.iter().zip(fields).filter(|(old, new)| old == new).count());
+                let fits = |spare: &Spare| Some(self.kinds[spare.kind].size()) == size;
+                let unchanged = |spare: &Spare| spare.fields.iter().zip(fields).filter(|(old, new)| old == new).count();
+                let fitting = self.state.spares.iter().enumerate().filter(|(_, spare)| fits(spare));
+                let best = fitting.max_by_key(|(_, spare)| unchanged(spare));
                 *reuses = best.map(|(index, _)| index).map(|index| self.state.spares.remove(index));
             }
             (Operation::Unpack(kind), &[Atom::Local(object)])
@@ -311,11 +311,8 @@ impl Counter<'_> {
             let spare = is_wanted.then(|| self.function.local(Class::Plain));
             self.state.spares.extend(spare.map(|block| Spare { block, kind, fields: atoms(&fields) }));
             let is_worthwhile = is_wanted || kept.contains(&true);
-            self.emit(
-                if is_worthwhile { Operation::Dismantle { kind, kept } } else { Operation::Release },
-                object,
-                spare,
-            );
+            let operation = if is_worthwhile { Operation::Dismantle { kind, kept } } else { Operation::Release };
+            self.emit(operation, object, spare);
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Inlines functions that construct data into functions that take data apart, so that the blocks which
 //! one frees can be reused by the other. All other inlining is left to the optimizer.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
-use super::*;
+use super::{Atom, Block, BlockId, Callee, Flow, Function, FunctionId, Local, Operation, Transfer};
+use crate::graph;
 
 /// Sizes count statements and blocks. A tiny function is also inlined where nothing is taken apart.
 const TINY: usize = 24;
@@ -31,16 +32,19 @@ pub fn run(flow: &mut Flow) {
             if function.entry_of.is_none() {
                 expand(&mut function, flow, &sizes);
             }
-            let constructs = |statement: &Statement| {
-                matches!(statement.operation, Operation::Construct { can_be_in_frame: false, .. })
-            };
-            let opens_closure = |statement: &Statement| matches!(statement.operation, Operation::Unpack(kind) if flow.kinds[kind].worker.is_some());
             let is_recursive = component.len() > 1 || edges[id.index()].contains(&id.index());
-            let is_wanted = function.statements().any(constructs) && !function.statements().any(opens_closure);
-            sizes[id] = (is_wanted && !is_recursive).then(|| size(&function));
+            sizes[id] = (!is_recursive && is_worth_inlining(&function, flow)).then(|| size(&function));
             flow.functions[id] = function;
         }
     }
+}
+
+/// It constructs data, and is not the worker of a closure.
+fn is_worth_inlining(function: &Function, flow: &Flow) -> bool {
+    let operations = || function.statements().map(|statement| &statement.operation);
+    operations().any(|operation| matches!(operation, Operation::Construct { can_be_in_frame: false, .. }))
+        && !operations()
+            .any(|operation| matches!(*operation, Operation::Unpack(kind) if flow.kinds[kind].worker.is_some()))
 }
 
 fn expand(function: &mut Function, flow: &Flow, sizes: &SecondaryMap<FunctionId, Option<usize>>) {
@@ -84,11 +88,9 @@ fn copy(body: &Function, function: &mut Function, arguments: &[Atom], rest: Opti
     for mut block in body.blocks.values().cloned() {
         rename(&mut block.parameters, &mut block.operands);
         block.statements.iter_mut().for_each(|statement| rename(&mut statement.results, &mut statement.operands));
-        block
-            .transfer
-            .targets_mut()
-            .into_iter()
-            .for_each(|target| *target = BlockId::new(first_block + target.index()));
+        for target in block.transfer.targets_mut() {
+            *target = BlockId::new(first_block + target.index());
+        }
         let id = function.blocks.push(block);
         let Some(rest) = rest else { continue };
         function.call_and_return(id, &body.results);

@@ -40,7 +40,7 @@ pub enum Class {
 
 /// What the header of an object says that it is.
 #[derive(Clone, Default)]
-pub struct Kind {
+pub struct ObjectKind {
     /// The words that it does not own are plain, whatever they point to.
     pub fields: Vec<Class>,
     /// For a closure, the function that does its work.
@@ -50,7 +50,7 @@ pub struct Kind {
     pub is_in_ring: bool,
 }
 
-impl Kind {
+impl ObjectKind {
     /// The two kinds that the runtime makes, which come first.
     pub const STRING: KindId = KindId(0);
     pub const LITERAL: KindId = KindId(1);
@@ -297,7 +297,7 @@ pub struct Closure {
 
 pub struct Flow {
     pub functions: PrimaryMap<FunctionId, Function>,
-    pub kinds: PrimaryMap<KindId, Kind>,
+    pub kinds: PrimaryMap<KindId, ObjectKind>,
     pub closures: Vec<Closure>,
     pub globals: PrimaryMap<GlobalId, (Rc<str>, Class)>,
 }

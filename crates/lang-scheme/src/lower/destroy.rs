@@ -25,7 +25,7 @@ impl Unit<'_> {
         let (object, waiting, value) = (phis[0], phis[1], writer.kind_of(phis[0]));
         let (mut shapes, mut cases) = (FxHashMap::default(), Vec::new());
         // Objects without fields are constants, apart from strings.
-        for (id, kind) in flow.kinds.iter().filter(|&(id, kind)| id == Kind::STRING || !kind.fields.is_empty()) {
+        for (id, kind) in flow.kinds.iter().filter(|&(id, kind)| id == ObjectKind::STRING || !kind.fields.is_empty()) {
             let block = *shapes.entry((&kind.fields, kind.is_in_ring)).or_insert_with(|| {
                 let block = writer.function.add_block();
                 writer.block = block;
@@ -55,7 +55,7 @@ impl Unit<'_> {
 
 impl Writer<'_, '_> {
     /// Gives the list of the objects that wait, with those added that die with this one.
-    fn destroy(&mut self, kind: &Kind, object: Value, mut waiting: Value) -> Value {
+    fn destroy(&mut self, kind: &ObjectKind, object: Value, mut waiting: Value) -> Value {
         if kind.fields.is_empty() {
             self.runtime("__closure_free_string", &[object], 0);
             return waiting;

@@ -7,8 +7,8 @@ use isacc_ir::{Extension, MOST_SCALARS, Operation, Parameter, Returned, Shape, S
 
 use super::Unit;
 use super::writer::Writer;
-use crate::tree::{DataId, ExternId};
-use crate::types::{Head, TypeId};
+use crate::tree::ExternId;
+use crate::types::{DataId, Head, TypeId};
 
 /// How one value crosses between the two conventions.
 #[derive(Clone, Copy)]

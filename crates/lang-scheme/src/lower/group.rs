@@ -3,8 +3,8 @@
 //! If several of them are called, its last parameter says which. The others are as many as any of those needs.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Comparison, wrap};
-use isacc_ir::{self as ir, Signature, SymbolId, Terminator, Type, Value};
+use isacc_bits::wrap;
+use isacc_ir::{self as ir, Signature, SymbolId, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::Unit;
@@ -110,11 +110,9 @@ impl Lowering<'_, '_> {
     fn member(&mut self, id: FunctionId) {
         let function = &self.writer.unit.flow.functions[id];
         let mut blocks = SecondaryMap::with_default(self.starts[&id]);
-        function
-            .blocks
-            .iter()
-            .skip(1)
-            .for_each(|(block, data)| blocks[block] = self.writer.join(data.parameters.len()));
+        for (block, data) in function.blocks.iter().skip(1) {
+            blocks[block] = self.writer.join(data.parameters.len());
+        }
         let hole = self.result.and(self.writer.function.phis(self.starts[&id]).last());
         let mut body = Body { id, function, values: SecondaryMap::new(), has_checked_stack: false };
         let mut is_checked = SecondaryMap::with_default(true);
@@ -163,20 +161,5 @@ impl Lowering<'_, '_> {
             Some(type_id) => self.writer.return_from_entry(type_id, &values),
             None => self.writer.end(Terminator::Return(values.into())),
         }
-    }
-}
-
-impl Writer<'_, '_> {
-    /// Early passes of the optimizer see through a branch, where they would not through a switch.
-    fn switch(&mut self, value: Value, cases: Vec<(u128, ir::Block)>, otherwise: ir::Block) {
-        let [(number, equal)] = cases[..] else { return self.end(Terminator::Switch { value, cases, otherwise }) };
-        let number = self.function.constant(self.word, number);
-        let condition = self.emit(ir::Operation::Compare(Comparison::NotEqual), &[value, number], Type::BOOL);
-        self.end(Terminator::Branch {
-            condition,
-            then: otherwise,
-            otherwise: equal,
-            likelihood: ir::Likelihood::Unknown,
-        });
     }
 }

@@ -46,7 +46,7 @@ impl Unit<'_> {
             Constant::Text(ref bytes) => {
                 self.put(&mut units, start, self.word, bytes.len() as u128);
                 units.extend(bytes.iter().map(|&byte| u32::from(byte)).chain([0]));
-                Kind::LITERAL
+                ObjectKind::LITERAL
             }
             Constant::Empty(kind, code) => {
                 let (width, endian) = (self.layout().code_pointer, self.layout().endian);

@@ -158,6 +158,14 @@ impl<'u, 'a> Writer<'u, 'a> {
         [then, otherwise]
     }
 
+    /// Early passes of the optimizer see through a branch, where they would not through a switch.
+    pub fn switch(&mut self, value: Value, cases: Vec<(u128, Block)>, otherwise: Block) {
+        let [(number, equal)] = cases[..] else { return self.end(Terminator::Switch { value, cases, otherwise }) };
+        let number = self.function.constant(self.word, number);
+        let condition = self.emit(Operation::Compare(Comparison::NotEqual), &[value, number], Type::BOOL);
+        self.end(Terminator::Branch { condition, then: otherwise, otherwise: equal, likelihood: Likelihood::Unknown });
+    }
+
     /// A block that starts with some phis, which `jump` fills.
     pub fn join(&mut self, phis: usize) -> Block {
         let block = self.function.add_block();

@@ -6,7 +6,7 @@ use isacc_source::{Diagnostic, Span};
 use super::{Meaning, Parsed, Parser, defined_twice, expect_name, malformed};
 use crate::read::Datum;
 use crate::tree::*;
-use crate::types::{GENERIC, Head, TypeId};
+use crate::types::{DataId, GENERIC, Head, TypeId};
 use crate::{counted, graph};
 
 /// A `data` form whose name is known.
