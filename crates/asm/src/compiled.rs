@@ -5,13 +5,13 @@ use isacc_cpu::{Arithmetic, Prefix};
 use isacc_object::Binding;
 use isacc_source::Span;
 
+use crate::Outcome;
 use crate::cursor::Origin;
-use crate::expression::Expression;
 use crate::gnu::Reader;
-use crate::step::{Operand, Step};
-use crate::symbols::Symbols;
-use crate::unit::Outcome;
-use crate::{Argument, Item};
+use crate::item::{Argument, Item};
+use crate::model::expression::{Expression, Operand};
+use crate::model::step::Step;
+use crate::model::symbols::Symbols;
 
 fn operand(symbols: &mut Symbols, argument: &Argument, span: Span) -> Operand {
     let value = match argument {

@@ -234,3 +234,8 @@ impl<'a> Iterator for Statements<'a> {
         Some(Cursor { text: &all.text[..end], ..all })
     }
 }
+
+/// Complains of the `/*` at `start`.
+pub fn endless_comment(text: &str, origin: Origin, start: usize) -> Diagnostic {
+    Cursor::new(text, origin).at(start + 2).error(start, "this comment has no end")
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use isacc_source::{Diagnostic, Span};
 
-use crate::unit::Outcome;
+use crate::Outcome;
 
 /// Reads the file from the first folder that has it.
 pub fn search<'a, T>(

@@ -1,58 +1,41 @@
 //! The assembler and disassembler, for any described CPU.
 //!
-//! A reader (`gnu`, `game`, or `compiled` for a compiler's items) fills in a `unit`. Lines of
-//! instructions go through `matcher` and `select`, unless `instructions`, `templates` or `shapes` has
-//! met their like. Then `layout` sizes whatever depends on
-//! addresses, and `finish` turns what is left into bits and relocations.
+//! A reader (`gnu`, `game`, or `compiled` for a compiler's items) fills in a `unit`, which makes the object. The unit
+//! reads each instruction with `syntax`, and both work on the values and sections of `model`. `text` and `explain`
+//! go the other way.
 
 mod compiled;
 mod cursor;
 mod dialect;
-mod disassemble;
-mod expansion;
 mod explain;
-mod expression;
-mod finish;
 mod game;
 mod gnu;
-mod grammar;
 mod include;
-mod instructions;
 mod item;
-mod layout;
-mod listing;
-mod matcher;
-mod mismatch;
-mod mnemonic;
-mod parse;
-mod patches;
-mod print;
-mod section;
-mod select;
-mod shapes;
-mod spell;
-mod step;
-mod symbols;
-mod templates;
+mod model;
+mod syntax;
+mod text;
 mod unit;
-mod value;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use isacc_cpu::Cpu;
 use isacc_object::Object;
-use isacc_source::{Diagnostics, File, Sources, Span};
+use isacc_source::{Diagnostic, Diagnostics, File, Sources, Span};
 
 pub use dialect::{dialect_brackets, dialect_named, is_game_dialect};
-pub use disassemble::{disassemble_object, disassemble_program, program_as_source};
 pub use explain::explain;
-use expression::Expression;
 pub use game::{export_spec, import_spec, program_for_game};
 use gnu::Reader;
 pub use item::{Argument, Item, Name, Reference};
-pub use listing::{object_listing, program_listing};
-pub use print::print_items;
+use model::expression::Expression;
+pub use text::disassemble::{disassemble_object, disassemble_program};
+pub use text::listing::{object_listing, program_listing};
+pub use text::print::print_items;
+pub use text::source::program_as_source;
+
+type Outcome<T = ()> = Result<T, Diagnostic>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -80,7 +63,7 @@ pub fn assemble(
     }
     for file in files {
         let is_native = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asm"));
-        match options.dialect.as_deref().unwrap_or(if is_native { &cpu.syntax.dialect } else { "gnu" }) {
+        match options.dialect.as_deref().unwrap_or(if is_native { &cpu.syntax.dialect } else { dialect::OWN }) {
             name if is_game_dialect(name) => game::read(&mut reader.unit, sources, &options.include_paths, file),
             name => match reader.choose_dialect(name, Span::NONE) {
                 Ok(()) => reader.file(file),

@@ -3,7 +3,7 @@
 use isacc_cpu::{Branch, Cpu, OperandKind, Spelling, SyntaxPiece, Tree};
 
 use crate::cursor::is_word;
-use crate::grammar::Grammar;
+use crate::syntax::grammar::Grammar;
 
 /// Bounds the ways to read one word, in a description with very many empty alternatives.
 const MOST_WAYS: usize = 64;

@@ -10,12 +10,16 @@ use isacc_bits::{Width, mask};
 use isacc_cpu::{Cpu, Decoder, DialectId, Instruction, Spelling, Tree, Units};
 use isacc_source::{Diagnostic, File, Span, closest};
 
+use crate::Outcome;
 use crate::cursor::{Cursor, Origin, Statements, is_word};
-use crate::expression::Expression;
-use crate::gnu::blank;
-use crate::grammar::{Grammar, Line};
-use crate::step::{Operand, Problem, Step, Verdict};
-use crate::unit::{Outcome, Unit};
+use crate::gnu::{blank, label};
+use crate::model::expression::{Expression, Operand};
+use crate::model::fit::{Problem, Verdict};
+use crate::model::step::{Candidate, Step};
+use crate::syntax::grammar::Grammar;
+use crate::syntax::line::Line;
+use crate::text::spell::{displaced, hexadecimal};
+use crate::unit::Unit;
 
 const MOST_SUGGESTIONS: usize = 4;
 
@@ -36,11 +40,11 @@ struct Instance {
 pub fn explain(cpu: &Cpu, question: &File, dialect: Option<DialectId>) -> Result<String, Diagnostic> {
     let whole = Span::new(question.id, 0, question.text.trim_end().len());
     let (asked, mut unit) = (question.text.trim(), Unit::new(cpu));
-    unit.grammar = Grammar::new(cpu, dialect);
+    unit.choose_dialect(dialect);
     let assembled = assemble(&mut unit, question, dialect);
     let trees = mnemonic::find(&unit.grammar, cpu, asked);
     let open = |tree| Subject { tree, instance: None };
-    let subjects = match (assembled, hexadecimal(cpu, asked)) {
+    let subjects = match (assembled, units_in(cpu, asked)) {
         (Ok(subjects), _) if !subjects.is_empty() && trees.len() <= 1 => {
             let pseudo = trees.into_iter().filter(|tree| matches!(tree.spelling, Spelling::Pseudo(_)));
             pseudo.map(open).chain(subjects).collect()
@@ -76,7 +80,7 @@ fn unknown(grammar: &Grammar, word: &str, span: Span) -> Diagnostic {
 
 /// Each group of digits is one word, in the CPU's order. Where instructions are strings of single
 /// units, it is such a string.
-fn hexadecimal(cpu: &Cpu, text: &str) -> Option<Vec<u64>> {
+fn units_in(cpu: &Cpu, text: &str) -> Option<Vec<u64>> {
     let unit = cpu.code_memory().unit;
     let first_word = |rule| cpu.flatten(rule, &cpu.choose(rule, &mut |_| 0)).encoding.words[0].clone();
     let narrowest = cpu.instructions().map(|rule| first_word(rule).iter().map(|piece| piece.width()).sum()).min();
@@ -106,7 +110,7 @@ fn decode(cpu: &Cpu, units: &[u64], span: Span) -> Outcome<Vec<Subject>> {
     let (decoder, mut subjects, mut address) = (Decoder::new(cpu), Vec::new(), 0);
     while let rest @ [_, ..] = &units[address..] {
         let Some(instruction) = decoder.decode(rest, address as u64) else {
-            let shown = crate::disassemble::hexadecimal(&rest[..rest.len().min(16)], cpu.code_memory().unit);
+            let shown = hexadecimal(&rest[..rest.len().min(16)], cpu.code_memory().unit);
             let problem = Diagnostic::error(span, format!("`{}` has no instruction with these bits", cpu.name));
             return Err(problem.note(format!("from address {address}, memory would hold {shown}")));
         };
@@ -123,18 +127,17 @@ fn subject(cpu: &Cpu, instance: Instance) -> Option<Subject> {
 }
 
 fn assemble(unit: &mut Unit, question: &File, dialect: Option<DialectId>) -> Outcome<Vec<Subject>> {
-    let unclosed = |start| Diagnostic::error(Span::new(question.id, start, start + 2), "this comment has no end");
-    let (text, mut subjects) = (blank(unit.cpu, dialect, &question.text).map_err(unclosed)?, Vec::new());
-    for mut cursor in Statements(Cursor::new(&text, Origin::File(question.id))) {
-        while crate::gnu::label(&mut cursor).is_some() {}
+    let origin = Origin::File(question.id);
+    let (text, mut subjects) = (blank(unit.cpu, dialect, &question.text, origin)?, Vec::new());
+    for mut cursor in Statements(Cursor::new(&text, origin)) {
+        while label(&mut cursor).is_some() {}
         if cursor.at_end() {
             continue;
         }
         let mut candidates = unit.select(Line::plain(cursor))?;
         // What may be anywhere is shown in the form that is tried first.
-        let fits = |candidate: &_| {
-            matches!(crate::step::Candidate::verdict(candidate, unit.cpu, &unit.scope(unit.here())), Verdict::Fits)
-        };
+        let fits =
+            |candidate: &Candidate| matches!(candidate.verdict(unit.cpu, &unit.scope(unit.here())), Verdict::Fits);
         for step in candidates.swap_remove(candidates.iter().position(fits).unwrap_or(0)).steps {
             let instance = instance(unit, &step, question)?;
             unit.repeat(&instance.units, 1, Span::NONE)?;
@@ -149,18 +152,16 @@ fn instance(unit: &Unit, step: &Step, question: &File) -> Outcome<Instance> {
     for (id, Operand { value, span }) in step.operands() {
         let is_symbolic = value.any(&mut |part| matches!(part, Expression::Symbol(..)));
         let known = unit.scope(here).value(value).ok().filter(|_| !is_symbolic).map(|value| value.constant);
-        let blank = || step.fields(id).next()?.formula.solve(0, here.offset.into());
-        arguments.push(known.or_else(blank).unwrap_or(0));
+        arguments.push(known.unwrap_or_else(|| step.blank(id, here.offset)));
         unknown.push(known.is_none().then(|| match value {
-            Expression::Symbol(name, addend) => crate::spell::displaced(&unit.symbols[*name].name, (*addend).into()),
+            Expression::Symbol(name, addend) => displaced(&unit.symbols[*name].name, (*addend).into()),
             _ if span.end as usize - span.start as usize >= question.text.trim().len() => "…".to_owned(),
             _ => question.text.get(span.start as usize..span.end as usize).unwrap_or("…").to_owned(),
         }));
     }
     let instruction = Instruction { rule: step.rule.clone(), arguments: arguments.into() };
     let units = unit.cpu.encode(&instruction, here.offset).map_err(|misfit| {
-        let span = step.operands().find(|(id, _)| *id == misfit.operand).map_or(Span::NONE, |(_, given)| given.span);
-        Problem::Range(isacc_cpu::Misfit { relative: false, ..misfit }, span).diagnostic()
+        Problem::Range(isacc_cpu::Misfit { relative: false, ..misfit }, step.span(misfit.operand)).diagnostic()
     })?;
     Ok(Instance { instruction, units, unknown })
 }

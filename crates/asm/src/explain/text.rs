@@ -8,6 +8,9 @@ use isacc_cpu::{
 
 use super::diagram::{Placed, aligned, diagram, table};
 use super::{Instance, Subject};
+use crate::dialect::OWN;
+use crate::text::print::formula_text;
+use crate::text::spell::hexadecimal;
 
 /// The most alternatives of a form that are listed.
 const MOST_ALTERNATIVES: usize = 24;
@@ -129,11 +132,11 @@ impl Writer<'_> {
             }
         }
         if let Some(Instance { units, .. }) = self.instance {
-            add("in memory", vec![crate::disassemble::hexadecimal(units, cpu.code_memory().unit)]);
+            add("in memory", vec![hexadecimal(units, cpu.code_memory().unit)]);
         }
         let mut seen = vec![self.spell(tree, self.dialect)];
         let others = cpu.dialects.all.iter().map(|(id, dialect)| (Some(id), &dialect.name[..]));
-        for (dialect, name) in [(None, crate::dialect::OWN)].into_iter().chain(others) {
+        for (dialect, name) in [(None, OWN)].into_iter().chain(others) {
             let text = self.spell(tree, dialect);
             if !seen.contains(&text) && matches!(tree.spelling, Spelling::Instruction(_)) {
                 add(&format!("in {name}"), vec![text.clone()]);
@@ -173,7 +176,7 @@ impl Writer<'_> {
             LinePiece::Text(text) => text.clone(),
             LinePiece::Operand(id) if let Branch::Chosen(inner) = &tree.operands[*id] => self.spell(inner, None),
             LinePiece::Operand(id) => format!("{{{}}}", operands[*id].name),
-            LinePiece::Value(formula) => format!("{{{}}}", crate::print::formula_text(formula, operands)),
+            LinePiece::Value(formula) => format!("{{{}}}", formula_text(formula, operands)),
         };
         line.iter().map(piece).collect()
     }
@@ -206,6 +209,9 @@ impl Writer<'_> {
     }
 
     fn is_known(&self, tree: &Tree, id: OperandId) -> bool {
-        matches!((&tree.operands[id], self.instance), (Branch::Leaf(leaf), Some(instance)) if instance.unknown[leaf.index()].is_none())
+        match (&tree.operands[id], self.instance) {
+            (Branch::Leaf(leaf), Some(instance)) => instance.unknown[leaf.index()].is_none(),
+            _ => false,
+        }
     }
 }

@@ -15,12 +15,10 @@ use rustc_hash::FxHashSet;
 
 use super::output::one_line;
 use crate::cursor::{Cursor, Origin, is_word};
-use crate::expression::{Expression, Operation};
-use crate::grammar::{Line, Pattern};
-use crate::parse::Splice;
-use crate::select::Candidates;
-use crate::step::{Candidate, Operand, Step};
-use crate::symbols::NameId;
+use crate::model::expression::{Expression, NameId, Operand, Operation};
+use crate::model::step::{Candidate, Candidates, Step};
+use crate::syntax::line::{Line, Pattern};
+use crate::syntax::parse::Splice;
 use crate::unit::Unit;
 
 /// The spellings of one instruction, once its forms are multiplied out.
@@ -86,7 +84,10 @@ fn field_name(cpu: &Cpu, file: RegisterFileId) -> String {
 fn tests_registers(cpu: &Cpu, spelling: Spelling) -> bool {
     let Spelling::Pseudo(id) = spelling else { return false };
     let pseudo = &cpu.pseudos[id];
-    let is_register = |part: &Formula| matches!(part, Formula::Operand(id) if matches!(pseudo.operands[*id].kind, OperandKind::Register(_)));
+    let is_register = |part: &Formula| match *part {
+        Formula::Operand(id) => matches!(pseudo.operands[id].kind, OperandKind::Register(_)),
+        _ => false,
+    };
     pseudo.condition.as_ref().is_some_and(|condition| condition.any(&is_register))
 }
 
@@ -142,13 +143,12 @@ fn define(unit: &mut Unit, parts: &[Part], definitions: &mut Vec<Result<String, 
     let samples: Option<Vec<Sample>> = (0..SAMPLES).map(|round| sample(unit, parts, round)).collect();
     let Some(samples) = samples else { return definitions.push(Err("it does not take every register and value")) };
     for (index, candidate) in samples[0].candidates.iter().enumerate() {
-        let operands = vec![None; parts.len()];
         let definition = Definition {
             cpu: unit.cpu,
             parts,
             samples: &samples,
             index,
-            sizes: operands,
+            sizes: vec![None; parts.len()],
             computed: String::new(),
             asserts: String::new(),
             variables: 0,

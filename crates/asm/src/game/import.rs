@@ -10,11 +10,11 @@ use isacc_bits::Width;
 use isacc_source::{Diagnostic, Diagnostics, File, Severity, Sources, Span};
 use rustc_hash::FxHashSet;
 
-use super::names::{is_name_part, number};
 use super::output::one_line;
 use super::spec::{self, Bit, Element, Instruction, Operand, Table, identifier};
+use crate::Outcome;
 use crate::cursor::Cursor;
-use crate::unit::Outcome;
+use crate::syntax::names::{is_name_part, number, plain_name};
 
 const MOST_REGISTERS: u64 = 256;
 /// The instructions that one definition may become, through operands of several kinds.
@@ -72,10 +72,6 @@ fn check(header: &str, instructions: &str) -> Result<(), String> {
     cpu.map(drop).ok_or_else(|| diagnostics.0.into_iter().next().map(|first| first.message).unwrap_or_default())
 }
 
-fn plain_name(name: &str) -> String {
-    name.bytes().map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect()
-}
-
 /// The suffix keeps a table's name apart from registers, operands and keywords.
 fn type_name(table: &str) -> String {
     format!("{}_field", plain_name(table))
@@ -131,13 +127,6 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn operands(&self) -> impl Iterator<Item = &'a Operand<'a>> + use<'a> {
-        self.instruction
-            .syntax
-            .iter()
-            .filter_map(|element| if let Element::Operand(operand) = element { Some(operand) } else { None })
-    }
-
     fn choices(&self, operand: &Operand) -> Outcome<Vec<Choice<'a>>> {
         let is_value = |kind: &&&str| matches!(**kind, "immediate" | "label");
         let mut choices = Vec::new();
@@ -159,7 +148,7 @@ impl<'a> Writer<'a> {
     /// One instruction for each combination of choices.
     fn variants(&self) -> Outcome<String> {
         let mut choices = vec![Vec::new()];
-        for operand in self.operands() {
+        for operand in self.instruction.operands() {
             let own = self.choices(operand)?;
             choices =
                 choices.iter().flat_map(|head| own.iter().map(move |&last| [&head[..], &[last]].concat())).collect();
@@ -172,24 +161,17 @@ impl<'a> Writer<'a> {
 
     /// One more than the highest bit of a value that is placed.
     fn placed_width(&self, name: &str) -> Option<Width> {
-        self.instruction
-            .bits
-            .iter()
-            .filter_map(|bit| {
-                if let Bit::Of(owner, bit) = *bit
-                    && owner == name
-                {
-                    Some(bit + 1)
-                } else {
-                    None
-                }
-            })
-            .max()
+        let width = |bit: &Bit| match *bit {
+            Bit::Of(owner, index) if owner == name => Some(index + 1),
+            _ => None,
+        };
+        self.instruction.bits.iter().filter_map(width).max()
     }
 
     fn variant(&self, choices: &[Choice]) -> Outcome<String> {
         let choice = |name: &str| {
-            self.operands()
+            self.instruction
+                .operands()
                 .zip(choices)
                 .find(|(operand, _)| operand.name == name)
                 .map_or(Choice::Value, |found| *found.1)

@@ -2,13 +2,11 @@
 
 mod export;
 mod import;
-mod names;
 mod output;
 mod read;
 mod spec;
 
 pub use export::export_spec;
 pub use import::import_spec;
-pub use names::Names;
 pub use output::program_for_game;
 pub use read::read;

@@ -12,13 +12,11 @@ use isacc_object::{PlacedSection, Program, SectionKind, SymbolKind};
 use isacc_source::{Diagnostic, Sources, Span};
 use rustc_hash::FxHashSet;
 
-use super::names::Names;
-use crate::cursor::{Cursor, Origin};
-use crate::disassemble::{Labels, Piece, Splitter, Verifier};
-use crate::grammar::Line;
-use crate::listing::stretches;
-use crate::spell::{Speller, escaped, is_text};
-use crate::unit::Unit;
+use crate::syntax::names::{Names, plain_name};
+use crate::text::listing::stretches;
+use crate::text::pieces::{Labels, Piece, Splitter};
+use crate::text::source::Verifier;
+use crate::text::spell::{Speller, escaped, is_text};
 
 /// A run of zeros this long is skipped with `@`.
 const LONG_RUN: usize = 32;
@@ -46,7 +44,7 @@ pub fn program_for_game(cpu: &Cpu, sources: &Sources, program: &Program) -> Resu
         sources,
         labels: &labels,
         targets: name_targets(cpu, &pieces, &labels),
-        verifier: Verifier(Unit::new(cpu)),
+        verifier: Verifier::new(cpu),
         names: Names::default(),
         address: 0,
         text: format!("; For the CPU `{}`. Written by isacc.\n", cpu.name),
@@ -106,8 +104,7 @@ fn name_targets(cpu: &Cpu, pieces: &[Vec<Piece>], labels: &Labels) -> BTreeMap<u
             None => continue,
         };
         // The game takes a name with a dot for one of an included file.
-        let mut name: String =
-            wanted.bytes().map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect();
+        let mut name = plain_name(&wanted);
         let is_width = name.starts_with('U') && name[1..].starts_with(|next: char| next.is_ascii_digit());
         let is_keyword = is_width || ["const", "pub", "include"].contains(&&name[..]) || speller.is_reserved(&name);
         if is_keyword || !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
@@ -175,12 +172,7 @@ impl Writer<'_> {
         if instruction.rule.operands.keys().any(|id| label(id, instruction.arguments[id.index()]).is_some()) {
             // With several spellings to choose from, a label might not give the one that is here.
             let labelled = self.cpu.print(instruction, label);
-            let line = Line {
-                cursor: Cursor::new(&labelled, Origin::Made(Span::NONE)),
-                splices: &[],
-                names: Some(&self.names),
-            };
-            if self.verifier.0.select(line).is_ok_and(|candidates| candidates.len() == 1) {
+            if self.verifier.is_unambiguous(&labelled, &self.names) {
                 return Some(labelled);
             }
         }

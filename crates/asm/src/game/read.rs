@@ -9,14 +9,13 @@ use isacc_object::{Binding, SectionKind};
 use isacc_source::{Diagnostic, File, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{Constant, Names, is_name_part, is_number_start, name, number, signed_number};
-use crate::cursor::{Cursor, Origin};
-use crate::expression::Expression;
-use crate::grammar::Line;
+use crate::Outcome;
+use crate::cursor::{Cursor, Origin, endless_comment};
 use crate::include::search;
-use crate::step::Operand;
-use crate::symbols::NameId;
-use crate::unit::{Outcome, Unit};
+use crate::model::expression::{Expression, NameId, Operand};
+use crate::syntax::line::Line;
+use crate::syntax::names::{Constant, Names, is_name_part, is_number_start, name, number, signed_number};
+use crate::unit::Unit;
 
 const DEEPEST: usize = 64;
 /// A file is read again each time it is included.
@@ -69,9 +68,7 @@ impl Reader<'_, '_> {
                     }
                 }
             }
-            Err(start) => {
-                self.unit.report(Diagnostic::error(Span::new(file.id, start, start + 2), "this comment has no end"))
-            }
+            Err(start) => self.unit.report(endless_comment(&file.text, origin, start)),
         }
         self.open.pop();
         self.check_uses(&declared.names);

@@ -4,9 +4,9 @@
 use isacc_bits::Width;
 use isacc_source::{Diagnostic, File, Span};
 
-use super::names::number;
+use crate::Outcome;
 use crate::cursor::{Cursor, Origin, Statements};
-use crate::unit::Outcome;
+use crate::syntax::names::number;
 
 #[derive(Default)]
 pub struct Spec<'a> {
@@ -31,13 +31,20 @@ pub struct Instruction<'a> {
     pub description: &'a str,
 }
 
-#[derive(Clone)]
+impl<'a> Instruction<'a> {
+    pub fn operands(&self) -> impl Iterator<Item = &Operand<'a>> {
+        self.syntax.iter().filter_map(|element| match element {
+            Element::Operand(operand) => Some(operand),
+            Element::Text(_) => None,
+        })
+    }
+}
+
 pub enum Element<'a> {
     Text(&'a str),
     Operand(Operand<'a>),
 }
 
-#[derive(Clone)]
 pub struct Operand<'a> {
     pub name: &'a str,
     /// Whether it is signed, and its width.
@@ -184,10 +191,7 @@ fn operand<'a>(cursor: &mut Cursor<'a>) -> Outcome<Operand<'a>> {
 }
 
 fn bits<'a>(mut cursor: Cursor<'a>, instruction: &Instruction<'a>) -> Outcome<Vec<Bit<'a>>> {
-    let operands = instruction
-        .syntax
-        .iter()
-        .filter_map(|element| if let Element::Operand(operand) = element { Some(operand.name) } else { None });
+    let operands = instruction.operands().map(|operand| operand.name);
     let names: Vec<&str> = operands.chain(instruction.computed.iter().map(|computed| computed.0)).collect();
     // Letters are numbered afterwards, from the right.
     let (mut bits, mut letters) = (Vec::new(), Vec::new());

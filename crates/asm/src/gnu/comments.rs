@@ -3,9 +3,10 @@
 
 use isacc_cpu::{Cpu, Dialect, DialectId};
 
-use crate::cursor::{is_name, is_name_start};
+use crate::Outcome;
+use crate::cursor::{Origin, endless_comment, is_name, is_name_start};
 use crate::dialect::DIRECTIVE;
-use crate::parse::HEXADECIMAL;
+use crate::syntax::parse::HEXADECIMAL;
 
 /// What is looked for in one dialect.
 struct Marks<'a> {
@@ -49,8 +50,7 @@ impl<'a> Marks<'a> {
     }
 }
 
-/// Fails with the offset of a comment that has no end.
-pub fn blank(cpu: &Cpu, dialect: Option<DialectId>, text: &str) -> Result<String, usize> {
+pub fn blank(cpu: &Cpu, dialect: Option<DialectId>, text: &str, origin: Origin) -> Outcome<String> {
     let mut marks = Marks::new(cpu, dialect, !cpu.dialects.all.is_empty() && text.contains(DIRECTIVE));
     let (mut blanked, mut position) = (String::with_capacity(text.len()), 0);
     while let Some(plain) = text.as_bytes()[position..].iter().position(|&byte| marks.is_special[usize::from(byte)]) {
@@ -59,7 +59,7 @@ pub fn blank(cpu: &Cpu, dialect: Option<DialectId>, text: &str) -> Result<String
         let starts_with = |mark: &String| !mark.is_empty() && rest.starts_with(mark);
         let follows = |text: &str| text.trim_end_matches([' ', '\t']).bytes().last().is_none_or(|byte| byte == b'\n');
         let (length, replacement) = if let Some(inside) = rest.strip_prefix("/*") {
-            (inside.find("*/").ok_or(start)? + 4, ' ')
+            (inside.find("*/").ok_or_else(|| endless_comment(text, origin, start))? + 4, ' ')
         } else if marks.comments.iter().any(starts_with) || rest.starts_with('#') && follows(before) {
             (rest.find('\n').unwrap_or(rest.len()), ' ')
         } else if let Some(separator) = cpu.syntax.separator.iter().find(|mark| starts_with(mark)) {

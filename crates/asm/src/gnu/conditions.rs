@@ -3,8 +3,8 @@
 use isacc_source::{Diagnostic, Span};
 
 use super::Reader;
+use crate::Outcome;
 use crate::cursor::Cursor;
-use crate::unit::Outcome;
 
 struct Open {
     span: Span,

@@ -5,13 +5,12 @@ use isacc_cpu::Units;
 use isacc_source::{Diagnostic, Span};
 
 use super::Reader;
-use crate::cursor::{Cursor, is_word};
-use crate::expression::Expression;
-use crate::layout::leb;
-use crate::parse::number;
-use crate::section::GapKind;
-use crate::step::Operand;
-use crate::unit::{Outcome, fitted};
+use crate::Outcome;
+use crate::cursor::Cursor;
+use crate::model::expression::{Expression, Operand};
+use crate::model::section::GapKind;
+use crate::syntax::parse::{float, number};
+use crate::unit::{fitted, leb};
 
 impl Reader<'_> {
     pub(super) fn integer(&mut self, length: u64, cursor: &mut Cursor) -> Outcome {
@@ -33,13 +32,9 @@ impl Reader<'_> {
 
     pub(super) fn float(&mut self, width: Width, cursor: &mut Cursor) -> Outcome {
         let start = cursor.start();
-        let written = cursor.take_while(|byte| is_word(byte) || matches!(byte, b'+' | b'-'));
-        let text = ["0f", "0d", "0r"].iter().find_map(|prefix| written.strip_prefix(prefix)).unwrap_or(written);
-        let bits = match width {
-            32 => text.parse::<f32>().map(|value| value.to_bits().into()),
-            _ => text.parse::<f64>().map(|value| value.to_bits().into()),
-        };
-        let value = Expression::Number(bits.map_err(|_| cursor.error(start, "expected a floating-point number"))?);
+        let _ = ["0f", "0d", "0r"].iter().any(|prefix| cursor.eat(prefix));
+        let bits = float(cursor, width).ok_or_else(|| cursor.error(start, "expected a floating-point number"))?;
+        let value = Expression::Number(bits.into());
         let length = width.div_ceil(self.unit.unit_width());
         self.unit.value(length.into(), Operand { value, span: cursor.span_from(start) })
     }

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Leaving, Reader};
 use crate::cursor::{Cursor, Statements, is_name_start};
-use crate::expression::Expression;
-use crate::include;
-use crate::unit::Outcome;
+use crate::dialect::DIRECTIVE;
+use crate::model::expression::Expression;
+use crate::{Outcome, include};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Directive {
@@ -67,9 +67,10 @@ pub enum Directive {
     Message {
         is_error: bool,
     },
-    /// For debuggers, dynamic linkers and listings, or for choices that a description makes.
+    /// `.option`.
     Switch,
     Location,
+    /// For debuggers, dynamic linkers and listings, or for choices that a description makes.
     Ignored,
 }
 
@@ -126,7 +127,7 @@ const TABLE: &[(&str, Directive)] = {
         (".option", Switch),
         (".loc", Location),
         (".include", Include),
-        (crate::dialect::DIRECTIVE, Dialect),
+        (DIRECTIVE, Dialect),
         (".error .err", Message { is_error: true }),
         (".warning .print", Message { is_error: false }),
         (".file .ident .attribute .gnu_attribute .extern .hidden .protected .internal", Ignored),
@@ -292,7 +293,7 @@ impl Reader<'_> {
             }
         }
         if unit.options != before {
-            unit.grammar.forget();
+            unit.forget_lines();
         }
         Ok(())
     }

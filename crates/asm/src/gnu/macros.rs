@@ -6,8 +6,8 @@ use isacc_source::{Diagnostic, Span};
 
 use super::directives::{self, Directive};
 use super::{Leaving, Reader, label, lower_case};
+use crate::Outcome;
 use crate::cursor::{Cursor, Origin, Statements, is_name};
-use crate::unit::Outcome;
 
 pub struct Macro {
     parameters: Vec<Parameter>,
@@ -42,7 +42,7 @@ impl Reader<'_> {
             cursor.eat(",");
         }
         if !self.unit.grammar.spellings(name).is_empty() {
-            self.unit.grammar.forget();
+            self.unit.forget_lines();
         }
         match self.macros.insert(name.to_ascii_lowercase(), Rc::new(Macro { parameters, body, span })) {
             Some(old) => Err(Diagnostic::error(span, format!("macro `{name}` is already defined"))

@@ -20,16 +20,17 @@ use isacc_object::SectionId;
 use isacc_source::{Diagnostic, File, Sources, Span};
 use rustc_hash::FxHashMap;
 
+use crate::Outcome;
 use crate::cursor::{Cursor, Origin, Statements};
-use crate::expression::Expression;
-use crate::grammar::{Grammar, Line};
-use crate::parse::{HEXADECIMAL, Parser};
-use crate::step::Operand;
-use crate::unit::{Outcome, Unit};
+use crate::dialect::dialect_named;
+use crate::model::expression::{Expression, Operand};
+use crate::syntax::line::Line;
+use crate::syntax::parse::{HEXADECIMAL, Parser};
+use crate::unit::Unit;
 pub use comments::blank;
 use conditions::Conditions;
 use macros::Macro;
-pub use markers::Markers;
+use markers::Markers;
 
 /// How deep macros, repetitions and included files may nest.
 const DEEPEST: u32 = 200;
@@ -94,19 +95,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn choose_dialect(&mut self, name: &str, span: Span) -> Outcome {
-        let dialect = crate::dialect_named(self.unit.cpu, name, span)?;
-        if dialect != self.unit.grammar.dialect {
-            self.unit.grammar = Grammar::new(self.unit.cpu, dialect);
-        }
+        self.unit.choose_dialect(dialect_named(self.unit.cpu, name, span)?);
         Ok(())
     }
 
     pub fn text(&mut self, text: &str, origin: Origin) {
-        match blank(self.unit.cpu, self.unit.grammar.dialect, text) {
+        match blank(self.unit.cpu, self.unit.grammar.dialect, text, origin) {
             Ok(blanked) => self.run(Statements(Cursor::new(&blanked, origin))),
-            Err(start) => {
-                self.unit.report(Cursor::new(text, origin).at(start + 2).error(start, "this comment has no end"))
-            }
+            Err(error) => self.unit.report(error),
         }
         self.leaving.take_if(|_| self.depth == 0);
     }
@@ -189,9 +185,9 @@ impl<'a> Reader<'a> {
 
     fn statement(&mut self, mut cursor: Cursor, following: &mut Statements, conditions: &mut Conditions) -> Outcome {
         // Most lines have been seen before, whole.
-        if cursor.peek() != b'.'
-            && conditions.is_active()
-            && let Some(known) = self.unit.grammar.encodings.find(cursor.rest())
+        let looked_up = (cursor.peek() != b'.' && conditions.is_active()).then_some(cursor.position);
+        if looked_up.is_some()
+            && let Some(known) = self.unit.encoding(cursor.rest())
         {
             let span = cursor.at(cursor.text.len()).span_from(cursor.position);
             self.unit.mark_line(span);
@@ -229,6 +225,8 @@ impl<'a> Reader<'a> {
         } else if name.starts_with('.') && self.unit.grammar.spellings(name).is_empty() {
             let error = Diagnostic::error(name_span, format!("unknown directive `{name}`"));
             return Err(error.suggest(&lower, directives::names()));
+        } else if looked_up == Some(line.position) {
+            return self.unit.new_instruction(Line::plain(line), span);
         } else {
             return self.unit.instruction(Line::plain(line), span);
         }

@@ -4,8 +4,8 @@ use isacc_object::{SectionId, SectionKind};
 use isacc_source::{Diagnostic, Span};
 
 use super::Reader;
+use crate::Outcome;
 use crate::cursor::Cursor;
-use crate::unit::Outcome;
 
 const GREATEST_EXPONENT: u64 = 32;
 

@@ -3,77 +3,22 @@
 //! Branches and calls are a third of a compiler's output, and the dearest lines to select. A template is chosen
 //! for a symbol that is never defined, so it holds every candidate that some address could need.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
+use super::Unit;
 use crate::cursor::{Cursor, Origin, is_word};
-use crate::expression::Expression;
-use crate::grammar::Line;
-use crate::parse::Splice;
-use crate::select::Candidates;
-use crate::shapes::{Class, Key, Outline};
-use crate::step::{Operand, Step};
-use crate::symbols::{Definition, NameId};
-use crate::unit::Unit;
+use crate::model::expression::{Expression, Operand};
+use crate::model::selection::{Filling, Selection, Template};
+use crate::model::symbols::Definition;
+use crate::syntax::line::Line;
+use crate::syntax::parse::Splice;
+use crate::syntax::shapes::{Class, Key, Outline};
 
 /// By the text before and after the symbol. `None` where the line has to be selected each time.
 pub type Templates = FxHashMap<Box<[u8]>, Option<Rc<Template>>>;
-
-pub struct Template {
-    pub placeholder: Option<NameId>,
-    pub candidates: Candidates,
-}
-
-/// What a line may become.
-#[derive(Clone)]
-pub struct Selection {
-    pub template: Rc<Template>,
-    pub filling: Option<Filling>,
-}
-
-/// What a template's placeholder stands for in one line.
-#[derive(Clone, Copy)]
-pub struct Filling {
-    pub name: NameId,
-    pub addend: i64,
-    line: Span,
-    /// Where the symbol lies in the line's text, if that is the source's own.
-    hole: Option<(u32, u32)>,
-}
-
-impl Selection {
-    pub fn alone(candidates: Candidates) -> Selection {
-        Selection { template: Rc::new(Template { placeholder: None, candidates }), filling: None }
-    }
-
-    /// Where a part of a candidate comes from. The places in a template are offsets in its own text.
-    pub fn place(&self, span: Span) -> Span {
-        let Some(Filling { line, hole, .. }) = self.filling else { return span };
-        let Some((start, end)) = hole else { return line };
-        let moved = |offset| line.start + if offset > start { offset - start - 1 + end } else { offset };
-        Span { start: moved(span.start), end: moved(span.end), ..line }
-    }
-
-    /// A step of one of the candidates, with this line's symbol.
-    pub fn step(&self, candidate: usize, step: usize) -> Cow<'_, Step> {
-        let step = &self.template.candidates[candidate].steps[step];
-        let Some(filling) = self.filling else { return Cow::Borrowed(step) };
-        let fill = |part: &Expression| match *part {
-            Expression::Symbol(name, addend) if Some(name) == self.template.placeholder => {
-                Some(Expression::Symbol(filling.name, addend.wrapping_add(filling.addend)))
-            }
-            _ => None,
-        };
-        let filled = |Operand { value, span }: &Operand| Operand {
-            value: value.replaced(&fill).unwrap_or_else(|| value.clone()),
-            span: self.place(*span),
-        };
-        Cow::Owned(Step { rule: step.rule.clone(), operands: step.operands.iter().map(filled).collect() })
-    }
-}
 
 /// A line without its one symbol.
 struct Hole<'a> {
@@ -95,7 +40,7 @@ fn addend(before: &str, cursor: &mut Cursor) -> Option<i64> {
 
 impl Unit<'_> {
     /// What a line may become, if it has one symbol and a template serves.
-    pub fn select_by_template(&mut self, line: Line, outline: &Outline, span: Span) -> Option<Selection> {
+    pub(super) fn select_by_template(&mut self, line: Line, outline: &Outline, span: Span) -> Option<Selection> {
         let Line { cursor, splices, .. } = line;
         let (template, filling) = match *splices {
             [] => self.written_symbol(cursor, outline, span)?,
@@ -126,7 +71,7 @@ impl Unit<'_> {
     fn template(&mut self, Hole { before, after }: Hole) -> Option<Rc<Template>> {
         let mut key = Key::EMPTY;
         [before, Splice::MARK, after].iter().try_for_each(|part| key.push(part.as_bytes()))?;
-        if let Some(known) = self.grammar.templates.get(key.bytes()) {
+        if let Some(known) = self.templates.get(key.bytes()) {
             return known.clone();
         }
         let (text, placeholder) = ([before, Splice::MARK, after].concat(), self.symbols.unlisted("", true));
@@ -139,7 +84,7 @@ impl Unit<'_> {
         let is_alone = earlier == (self.symbols.uses, self.symbols.entries.len());
         let template = |candidates| Rc::new(Template { placeholder: Some(placeholder), candidates });
         let template = chosen.ok().filter(|_| is_alone).map(template);
-        self.grammar.templates.insert(key.bytes().into(), template.clone());
+        self.templates.insert(key.bytes().into(), template.clone());
         template
     }
 }

@@ -4,11 +4,10 @@ use isacc_bits::Width;
 use isacc_cpu::{Arithmetic, Cpu, RelocationKind};
 use isacc_source::Diagnostic;
 
+use super::registers::RegisterNames;
 use crate::cursor::{Cursor, is_name, is_name_start};
-use crate::expression::{Expression, Operation};
-use crate::grammar::RegisterNames;
-use crate::step::Operand;
-use crate::symbols::Symbols;
+use crate::model::expression::{Expression, Operand, Operation};
+use crate::model::symbols::Symbols;
 
 const DEEPEST: u32 = 200;
 

@@ -2,19 +2,30 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use isacc_cpu::RelocationKind;
-use isacc_object::{Binding, SymbolKind};
+use isacc_object::{Binding, SectionId, SymbolKind};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use crate::Name;
-use crate::expression::Expression;
-use crate::section::Place;
+use super::expression::{Expression, NameId};
+use crate::item::Name;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct NameId(u32);
-entity_impl!(NameId, "name");
+/// A position that stays valid while gaps change size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub section: SectionId,
+    /// The units of fixed content before it.
+    pub offset: u64,
+    /// The gaps before it.
+    pub gaps: u32,
+}
+
+impl Place {
+    pub fn after(self, units: u64) -> Place {
+        Place { offset: self.offset + units, ..self }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum Definition {

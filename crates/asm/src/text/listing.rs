@@ -6,7 +6,7 @@ use isacc_cpu::{Cpu, MemoryId};
 use isacc_object::{Object, Program};
 use isacc_source::{FileId, Sources, Span, printable};
 
-use crate::disassemble::hexadecimal;
+use super::spell::hexadecimal;
 
 /// The hexadecimal digits in a row, and the rows for one line, beyond which its units are only counted.
 const ROW_DIGITS: usize = 16;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use isacc_cpu::{Cpu, Spelling, SyntaxPiece};
+use isacc_cpu::{Cpu, SyntaxPiece};
 use isacc_object::SectionKind;
 use rustc_hash::FxHashSet;
 
@@ -20,11 +20,9 @@ impl Speller {
     pub fn new(cpu: &Cpu) -> Speller {
         let registers = cpu.files.values().flat_map(|file| &file.members).flat_map(|member| &member.names);
         let mut reserved: FxHashSet<String> = registers.map(|name| name.to_ascii_lowercase()).collect();
-        let lines = cpu.spellings.iter().map(|spelling| match *spelling {
-            Spelling::Instruction(id) => (&cpu.rules[id].syntax, 1),
-            Spelling::Pseudo(id) => (&cpu.pseudos[id].syntax, 1),
-        });
-        let alternatives = cpu.forms.values().flat_map(|form| &form.alternatives).map(|&id| (&cpu.rules[id].syntax, 0));
+        let lines = cpu.spellings.iter().map(|&spelling| (cpu.syntax_of(spelling).0, 1));
+        let alternatives =
+            cpu.forms.values().flat_map(|form| &form.alternatives).map(|&id| (&cpu.rules[id].syntax[..], 0));
         for (syntax, mnemonics) in lines.chain(alternatives) {
             let texts =
                 syntax.iter().filter_map(|piece| if let SyntaxPiece::Text(text) = piece { Some(text) } else { None });
@@ -96,4 +94,19 @@ pub fn escaped(bytes: impl Iterator<Item = u8>) -> String {
 /// A name with a distance from it, such as `table+8`.
 pub fn displaced(name: &str, distance: i128) -> String {
     if distance == 0 { name.to_owned() } else { format!("{name}{distance:+}") }
+}
+
+/// Units in hexadecimal, in the order of their addresses.
+pub fn hexadecimal(units: &[u64], width: u32) -> String {
+    let digits = width.div_ceil(4) as usize;
+    units.iter().map(|unit| format!("{unit:0digits$x}")).collect::<Vec<_>>().join(" ")
+}
+
+/// Units of code that are no instruction.
+pub fn data_directive(cpu: &Cpu, units: &[u64]) -> String {
+    if units.len() as u32 * cpu.code_memory().unit <= 64 {
+        format!("{} {:#x}", integer_directive(units.len() as u64), cpu.join_units(cpu.code, units))
+    } else {
+        format!(".byte {}", units.iter().map(|unit| format!("{unit:#x}")).collect::<Vec<_>>().join(", "))
+    }
 }

@@ -5,20 +5,23 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_bits::Width;
 use isacc_cpu::{
-    Arithmetic, Elf, Formula, Instruction, OperandId, OperandKind, Patch, RelocationKind, Rule, Statement, Units,
+    Arithmetic, Elf, ExpressionKind, Formula, Instruction, OperandId, OperandKind, Patch, RelocationKind, Rule,
+    Statement, Units,
 };
 use isacc_object::{Binding, Location, Object, Relocation, Section, SectionId, Symbol, SymbolId, SymbolKind};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::expression::{Expression, Operation};
-use crate::patches::Patches;
-use crate::section::{Fixup, Place};
-use crate::step::{Operand, Problem, Step};
-use crate::symbols::{Definition, Entry, NameId};
-use crate::unit::{Outcome, Unit, fitted};
-use crate::value::{Base, Obstacle, Relocatable, Target};
+use super::patches::Patches;
+use super::{Unit, fitted};
+use crate::Outcome;
+use crate::model::expression::{Expression, NameId, Operand, Operation};
+use crate::model::fit::Problem;
+use crate::model::section::Fixup;
+use crate::model::step::Step;
+use crate::model::symbols::{Definition, Entry, Place};
+use crate::model::value::{Base, Obstacle, Relocatable, Target};
 
 impl Unit<'_> {
     /// `None` after an error, which is among the unit's diagnostics.
@@ -83,6 +86,15 @@ fn may_jump(statements: &[Statement]) -> bool {
         Statement::If { then, otherwise, .. } => may_jump(then) || may_jump(otherwise),
         _ => matches!(statement, Statement::Assign(isacc_cpu::Place::Pc, _)),
     })
+}
+
+/// Whether an operand is where the instruction may go, and not where it finds that address.
+fn is_destination(rule: &Rule, operand: OperandId) -> bool {
+    rule.operands[operand].kind == OperandKind::Address
+        && rule.effect.as_ref().is_some_and(|effect| {
+            may_jump(&effect.statements)
+                && !effect.any(&mut |part| matches!(part.kind, ExpressionKind::Read(isacc_cpu::Place::Memory { .. })))
+        })
 }
 
 impl<'a, 'b> Writer<'a, 'b> {
@@ -282,15 +294,14 @@ impl<'a, 'b> Writer<'a, 'b> {
             } else if step.rule.operands[id].table.is_some() {
                 return Err(blocked(operand.span)(Obstacle::NotLinear));
             }
-            // A field that a relocation will fill is left zero.
-            let blank = || step.fields(id).next()?.formula.solve(0, pc.into());
-            arguments.push(known.or_else(blank).unwrap_or(0));
+            arguments.push(known.unwrap_or_else(|| step.blank(id, pc)));
         }
         let instruction = Instruction { rule: step.rule.clone(), arguments };
         self.unit.cpu.encode(&instruction, pc).map_err(|misfit| {
-            let span =
-                step.operands().find(|(id, _)| *id == misfit.operand).map_or(Span::NONE, |(_, operand)| operand.span);
-            Diagnostic::error(span, "the linker cannot fill in this operand, so it must be known here")
+            Diagnostic::error(
+                step.span(misfit.operand),
+                "the linker cannot fill in this operand, so it must be known here",
+            )
         })
     }
 
@@ -301,14 +312,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         if known.is_none() {
             let relocatable = scope.relocatable(&operand.value).map_err(blocked(operand.span))?;
             let patch = self.patches.of_operand(&step.rule, id, &relocatable.formula);
-            let is_destination = step.rule.operands[id].kind == OperandKind::Address
-                && step.rule.effect.as_ref().is_some_and(|effect| {
-                    may_jump(&effect.statements)
-                        && !effect.any(&mut |part| {
-                            matches!(part.kind, isacc_cpu::ExpressionKind::Read(isacc_cpu::Place::Memory { .. }))
-                        })
-                });
-            let kind = if is_destination { RelocationKind::Jump } else { RelocationKind::Address };
+            let kind = if is_destination(&step.rule, id) { RelocationKind::Jump } else { RelocationKind::Address };
             self.relocate(place, &relocatable, kind, patch, operand.span)?;
             // Where two halves can be paired instead, other linkers take a joined relocation for a call.
             if jumps(&step.rule) || self.unit.cpu.elf.relocations.iter().all(|named| named.paired.is_none()) {
@@ -328,7 +332,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         place: Place,
         fixups: &[(Place, Fixup)],
     ) -> Outcome<Option<i128>> {
-        let (operator, span) = (&self.unit.cpu.syntax.operators[operator], step.operands[id.as_u32() as usize].span);
+        let (operator, span) = (&self.unit.cpu.syntax.operators[operator], step.span(id));
         let section = &self.unit.sections[place.section];
         let partner = || {
             let (_, offset) = self.unit.scope(place).location(label).filter(|found| found.0 == place.section)?;
@@ -346,14 +350,10 @@ impl<'a, 'b> Writer<'a, 'b> {
             reference.is_some()
         });
         let scope = self.unit.scope(first_place);
-        if let (Ok(_), Some(reference)) = (scope.number(&first_value), reference) {
-            return scope.number(&reference.under(&operator.formula)).map(Some).map_err(blocked(span));
-        }
         if scope.number(&first_value).is_ok() {
-            return Err(Diagnostic::error(
-                span,
-                format!("`{}` needs an instruction that names a symbol", operator.name),
-            ));
+            let message = || format!("`{}` needs an instruction that names a symbol", operator.name);
+            let reference = reference.ok_or_else(|| Diagnostic::error(span, message()))?;
+            return scope.number(&reference.under(&operator.formula)).map(Some).map_err(blocked(span));
         }
         let (offset, first_offset) = (section.offset(place), section.offset(first_place));
         let patch = self.patches.of_operand(&step.rule, id, &operator.formula);

@@ -7,32 +7,11 @@ use isacc_cpu::{Cpu, OperandId, OperandKind, Pseudo, RuleId, Spelling, SyntaxPie
 use isacc_source::Span;
 use smallvec::SmallVec;
 
+use super::line::{Line, Pattern, Reading};
+use super::parse::Splice;
 use crate::cursor::{Cursor, Origin};
-use crate::expression::Expression;
-use crate::grammar::{Line, Pattern, Reading};
-use crate::parse::Splice;
-use crate::step::{Operand, Step};
-use crate::unit::{Outcome, Unit};
-
-impl Unit<'_> {
-    /// Adds an instruction in the way that its text would be, which may be shorter.
-    pub fn respell(&mut self, step: &Step, span: Span) -> Outcome {
-        let mut line = Expansion::new(Expression::Here);
-        let mut speller = Speller { cpu: self.cpu, choices: &[], operands: &step.operands };
-        let mut written = SmallVec::with_capacity(step.rule.syntax.len());
-        speller.spell_all(Pattern { syntax: &step.rule.syntax, operands: &step.rule.operands }, &mut written);
-        for part in &written {
-            match part {
-                Written::Value(Operand { value: Expression::Number(number), .. }) => {
-                    let _ = write!(line.text, "{number}");
-                }
-                _ => line.push(part),
-            }
-        }
-        let cursor = Cursor::new(line.text.trim_end(), Origin::Made(span));
-        self.instruction(Line { cursor, splices: &line.splices, names: None }, span)
-    }
-}
+use crate::model::expression::{Expression, Operand};
+use crate::model::step::Step;
 
 pub enum Written<'a> {
     Text(&'a str),
@@ -49,8 +28,8 @@ pub struct Operands<'a> {
 }
 
 impl<'a> Operands<'a> {
-    pub fn new<'cpu: 'a>(unit: &Unit<'cpu>, pseudo: &Pseudo, reading: &'a Reading) -> Operands<'a> {
-        let mut speller = Speller { cpu: unit.cpu, choices: &reading.choices, operands: &reading.operands };
+    pub fn new(cpu: &'a Cpu, pseudo: &Pseudo, reading: &'a Reading) -> Operands<'a> {
+        let mut speller = Speller { cpu, choices: &reading.choices, operands: &reading.operands };
         let mut operands = Operands { written: SmallVec::new(), values: SmallVec::new() };
         for operand in pseudo.operands.values() {
             let mut written = SmallVec::new();
@@ -107,17 +86,39 @@ impl<'a> Speller<'a> {
     }
 }
 
-/// A line of a pseudo-instruction, as it is put together.
+/// A line, as it is put together.
 pub struct Expansion {
     /// The pseudo-instruction's address, as seen from this line.
     first_line: Expression,
     pub text: String,
-    pub splices: SmallVec<[Splice; 2]>,
+    splices: SmallVec<[Splice; 2]>,
 }
 
 impl Expansion {
     pub fn new(first_line: Expression) -> Expansion {
         Expansion { first_line, text: String::with_capacity(48), splices: SmallVec::new() }
+    }
+
+    /// The text of a compiler's instruction.
+    pub fn of_step(cpu: &Cpu, step: &Step) -> Expansion {
+        let mut line = Expansion::new(Expression::Here);
+        let mut speller = Speller { cpu, choices: &[], operands: &step.operands };
+        let mut written = SmallVec::with_capacity(step.rule.syntax.len());
+        speller.spell_all(Pattern { syntax: &step.rule.syntax, operands: &step.rule.operands }, &mut written);
+        for part in &written {
+            match part {
+                Written::Value(Operand { value: Expression::Number(number), .. }) => {
+                    let _ = write!(line.text, "{number}");
+                }
+                _ => line.push(part),
+            }
+        }
+        line
+    }
+
+    /// The line to match, whose mistakes are reported at `span`.
+    pub fn line(&self, span: Span) -> Line<'_> {
+        Line { cursor: Cursor::new(self.text.trim_end(), Origin::Made(span)), splices: &self.splices, names: None }
     }
 
     pub fn push(&mut self, part: &Written) {

@@ -1,49 +1,11 @@
-//! Instructions that have been chosen, and the test of whether their operands fit.
+//! Whether the operands of chosen instructions fit, as far as is known before linking.
 
-use std::sync::Arc;
-
-use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Misfit, OperandId, OperandKind, Prefix, Rule};
+use isacc_cpu::{Arithmetic, Cpu, Field, Formula, Misfit, OperandId, OperandKind, Prefix};
 use isacc_source::{Diagnostic, Span};
-use smallvec::SmallVec;
 
-use crate::expression::Expression;
-use crate::symbols::NameId;
-use crate::value::{Obstacle, Scope};
-
-/// A register's number, or a value.
-#[derive(Clone, Debug)]
-pub struct Operand {
-    pub value: Expression,
-    pub span: Span,
-}
-
-/// A flat rule with its operands.
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub rule: Arc<Rule>,
-    pub operands: SmallVec<[Operand; 4]>,
-}
-
-/// A demand of a pseudo-instruction that could not be judged when its line was read.
-#[derive(Clone, Debug)]
-pub struct Guard {
-    /// It must be known without linking.
-    pub operand: Operand,
-    /// It must also not be zero.
-    pub is_condition: bool,
-    /// How far into the candidate its `Here` lies.
-    pub offset: u64,
-}
-
-/// One of the things that a line may become.
-#[derive(Clone, Debug, Default)]
-pub struct Candidate {
-    pub steps: SmallVec<[Step; 1]>,
-    pub guards: Vec<Guard>,
-    /// The literal-pool words that it needs, with their labels.
-    pub literals: Vec<(NameId, Operand)>,
-    pub length: u64,
-}
+use super::expression::{Expression, Operand};
+use super::step::{Candidate, Guard, Step};
+use super::value::{Obstacle, Scope};
 
 pub enum Verdict {
     Fits,
@@ -80,6 +42,7 @@ impl Problem {
 }
 
 /// How much a formula changes when its operand and `pc` both grow by one, if that is always the same.
+/// It need not be linear: that of `(target - pc) / 4` is 0.
 fn slope(formula: &Formula) -> Option<i32> {
     match formula {
         Formula::Constant(_) => Some(0),
@@ -94,35 +57,6 @@ fn slope(formula: &Formula) -> Option<i32> {
 }
 
 impl Step {
-    pub fn fields(&self, operand: OperandId) -> impl Iterator<Item = &Field> {
-        self.rule.encoding.fields.iter().filter(move |field| field.operand == operand)
-    }
-
-    pub fn is_relative(&self, operand: OperandId) -> bool {
-        self.fields(operand).any(|field| field.formula.uses_pc())
-    }
-
-    pub fn operands(&self) -> impl Iterator<Item = (OperandId, &Operand)> {
-        self.rule.operands.keys().zip(&self.operands)
-    }
-
-    /// The fields that wait for layout or linking, each with the bits that are placed.
-    fn open_fields(&self) -> impl Iterator<Item = (&Field, u128)> {
-        let encoding = &self.rule.encoding;
-        self.operands().flat_map(move |(id, operand)| {
-            let is_open = move |field: &Field| operand.value.number().is_none() || field.formula.uses_pc();
-            let own =
-                encoding.fields.iter().enumerate().filter(move |(_, field)| field.operand == id && is_open(field));
-            own.map(|(index, field)| (field, encoding.placed_bits(index)))
-        })
-    }
-
-    /// The arguments, if the bits are the same wherever anything is placed.
-    pub fn constant_arguments(&self) -> Option<SmallVec<[i128; 4]>> {
-        let is_fixed = !self.rule.encoding.fields.iter().any(|field| field.formula.uses_pc());
-        is_fixed.then(|| self.operands.iter().map(|operand| operand.value.number()).collect())?
-    }
-
     /// The number to encode at `scope.offset()` for a value of an operand, if the bits will not
     /// depend on any unknown address.
     pub fn argument(&self, operand: OperandId, value: &Expression, scope: &Scope) -> Result<Option<i128>, Obstacle> {
@@ -182,30 +116,6 @@ impl Guard {
 }
 
 impl Candidate {
-    pub fn append(&mut self, other: Candidate) {
-        let offset = self.length;
-        self.guards.extend(other.guards.into_iter().map(|guard| Guard { offset: guard.offset + offset, ..guard }));
-        self.steps.extend(other.steps);
-        self.literals.extend(other.literals);
-        self.length += other.length;
-    }
-
-    /// Whether a later candidate for the same line, whose known operands fit, would take no more values than this.
-    pub fn reaches_as_far(&self, later: &Candidate) -> bool {
-        let ([own], [other], []) = (&self.steps[..], &later.steps[..], &self.guards[..]) else { return false };
-        // The lengths of the two, which relative formulas hold, make no difference worth a longer encoding.
-        let reach = |(field, _): (&Field, u128)| {
-            field.formula.rewrite(&mut |part| match part {
-                Formula::Operand(_) => Some(Formula::VARIABLE),
-                Formula::Binary(Arithmetic::Add, sides) if sides[0] == Formula::Pc => Some(Formula::Pc),
-                _ => None,
-            })
-        };
-        let bits = |(field, placed): (&Field, u128)| (field.size, placed);
-        own.open_fields().map(bits).eq(other.open_fields().map(bits))
-            && own.open_fields().map(reach).eq(other.open_fields().map(reach))
-    }
-
     /// Whether the instructions fit, guards aside.
     pub fn verdict(&self, cpu: &Cpu, start: &Scope) -> Verdict {
         let (mut verdict, mut offset) = (Verdict::Fits, 0);

@@ -11,11 +11,11 @@ use isacc_cpu::{Cpu, RuleId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::line::{Line, Pattern};
+use super::parse::{HEXADECIMAL, PLAIN_CALL, Splice};
+use super::registers::{RegisterNames, register_word};
 use crate::cursor::{Cursor, is_name_start, is_word};
-use crate::grammar::{Line, Pattern, RegisterNames};
-use crate::matcher::register_word;
-use crate::parse::{HEXADECIMAL, PLAIN_CALL, Splice};
-use crate::symbols::Symbols;
+use crate::model::symbols::Symbols;
 
 /// Starts a class in a key. No text holds this byte.
 const CLASS_MARK: u8 = 0xFF;

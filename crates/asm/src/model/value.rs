@@ -12,10 +12,10 @@ use isacc_cpu::{Arithmetic, Formula};
 use isacc_object::{Binding, SectionId};
 use smallvec::SmallVec;
 
-use crate::expression::{Expression, Operation};
-use crate::section::{Draft, Place};
-use crate::symbols::{Definition, NameId, Symbols};
-use crate::templates::Selection;
+use super::expression::{Expression, NameId, Operation};
+use super::section::Draft;
+use super::selection::Selection;
+use super::symbols::{Definition, Place, Symbols};
 
 /// The work and the depth allowed to one evaluation, which end circular definitions.
 const MOST_STEPS: u32 = 100_000;

@@ -11,15 +11,15 @@ use isacc_cpu::{
 use isacc_object::{Binding, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::spell::{Speller, displaced, integer_directive, write_units};
-use crate::{Argument, Item, Reference};
+use super::spell::{Speller, displaced, integer_directive, preamble, write_units};
+use crate::item::{Argument, Item, Reference};
 
 /// The items as text that assembles to the same program.
 pub fn print_items(cpu: &Cpu, items: &[Item]) -> String {
     let mut printer = Printer {
         cpu,
         speller: Speller::new(cpu),
-        text: crate::spell::preamble(cpu),
+        text: preamble(cpu),
         memory: cpu.code,
         locals: FxHashSet::default(),
         operators: FxHashMap::default(),

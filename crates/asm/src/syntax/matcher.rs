@@ -8,13 +8,13 @@ use isacc_cpu::{Cpu, List, OperandKind, RegisterFileId, Spelling, SyntaxPiece, V
 use isacc_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
+use super::line::{Line, Pattern, Reading};
+use super::parse::{Parser, Splice, float};
+use super::registers::{Numbers, RegisterNames, register_word};
+use super::shapes::{Ingredient, Notes, Outline, Recipe};
 use crate::cursor::{Cursor, is_name_start, is_word};
-use crate::expression::Expression;
-use crate::grammar::{Line, Numbers, Pattern, Reading, RegisterNames};
-use crate::parse::{Parser, Splice, float};
-use crate::shapes::{Ingredient, Notes, Outline, Recipe};
-use crate::step::Operand;
-use crate::symbols::Symbols;
+use crate::model::expression::{Expression, Operand};
+use crate::model::symbols::Symbols;
 
 /// Bounds the search in a description whose forms can match one text in very many ways.
 const MOST_STEPS: u32 = 100_000;
@@ -219,6 +219,7 @@ impl<'a> Matcher<'a, '_> {
     fn literal(&mut self, text: &'a str, position: usize, rest: &Remainder) -> Option<usize> {
         let mut cursor = self.line.cursor.at(position);
         let mut after_word = position > self.line.cursor.position && is_word(cursor.text.as_bytes()[position - 1]);
+        // Where the current word or mark starts, in the syntax and in the line.
         let mut token = (0, position);
         for (index, wanted) in text.bytes().enumerate() {
             if wanted.is_ascii_whitespace() {
@@ -256,21 +257,25 @@ impl<'a> Matcher<'a, '_> {
                 {
                     return None;
                 }
-                let length = text[token.0..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
-                // A sign that starts a register's name is part of that word, so matching it is no progress.
-                let before =
-                    |text: &str, end: usize| text.as_bytes()[..end].last().copied().filter(u8::is_ascii_punctuation);
-                let is_signed = matches!(self.manner, Manner::Careful(_))
-                    && before(text, token.0).is_some_and(|sign| before(cursor.text, token.1) == Some(sign))
-                    && self.registers.contains(register_word(&mut cursor.at(token.1 - 1)));
-                let sign = usize::from(is_signed);
-                self.fail(token.1 - sign, Wanted::Text(&text[token.0 - sign..token.0 + length]));
+                self.fail_word(text, token.0, token.1);
                 return None;
             }
             cursor.position += 1;
             after_word = is_word(wanted);
         }
         Some(cursor.position)
+    }
+
+    /// Notes that the word or mark at `index` of a piece of the syntax is not at `position`.
+    fn fail_word(&mut self, text: &'a str, index: usize, position: usize) {
+        let (Manner::Careful(_), line) = (&self.manner, self.line.cursor) else { return };
+        let length = text[index..].bytes().take_while(|&byte| is_word(byte)).count().max(1);
+        // A sign that starts a register's name is part of that word, so matching it is no progress.
+        let before = |text: &str, end: usize| text.as_bytes()[..end].last().copied().filter(u8::is_ascii_punctuation);
+        let is_signed = before(text, index).is_some_and(|sign| before(line.text, position) == Some(sign))
+            && self.registers.contains(register_word(&mut line.at(position - 1)));
+        let sign = usize::from(is_signed);
+        self.fail(position - sign, Wanted::Text(&text[index - sign..index + length]));
     }
 
     fn register(&mut self, file: RegisterFileId, position: usize, next: Pattern) -> Option<(Operand, usize)> {
@@ -421,14 +426,6 @@ impl<'a> Matcher<'a, '_> {
         let span = Splice::find(self.line.splices, start).map_or(cursor.span_from(start), |operand| operand.span);
         Some((Operand { value, span }, cursor.position))
     }
-}
-
-/// A register's name may start with a sign, as `%eax` and `$t0` do.
-pub fn register_word<'a>(cursor: &mut Cursor<'a>) -> &'a str {
-    let start = cursor.position;
-    cursor.position += usize::from(cursor.ahead(0).is_ascii_punctuation());
-    cursor.take_while(|byte| byte != b'.' && is_word(byte));
-    &cursor.text[start..cursor.position]
 }
 
 fn starts_with_value(pattern: Pattern) -> bool {

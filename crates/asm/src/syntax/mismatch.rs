@@ -3,20 +3,20 @@
 use isacc_cpu::{Cpu, OperandKind};
 use isacc_source::Diagnostic;
 
-use crate::grammar::Line;
-use crate::matcher::{Furthest, Wanted};
-use crate::unit::Unit;
+use super::grammar::Grammar;
+use super::line::Line;
+use super::matcher::{Furthest, Wanted};
 
 const MOST_SHOWN: usize = 12;
 
-pub fn explain(unit: &mut Unit, line: Line, furthest: Furthest) -> Diagnostic {
-    let (cpu, mut cursor) = (unit.cpu, line.cursor);
+pub fn explain(grammar: &mut Grammar, line: Line, furthest: Furthest) -> Diagnostic {
+    let (cpu, mut cursor) = (grammar.cpu, line.cursor);
     let (start, mnemonic) = (cursor.start(), cursor.word());
     if mnemonic.is_empty() && furthest.position <= start {
         return cursor.expected("an instruction, a directive or a label");
     }
     if furthest.position < cursor.position {
-        let known = unit.grammar.mnemonics();
+        let known = grammar.mnemonics();
         let error = cursor.error(start, format!("unknown instruction `{mnemonic}`"));
         return error.suggest(&mnemonic.to_lowercase(), known.iter().map(String::as_str));
     }
@@ -24,11 +24,11 @@ pub fn explain(unit: &mut Unit, line: Line, furthest: Furthest) -> Diagnostic {
         return *mistake;
     }
     let mut error = cursor.at(furthest.position).expected(&either(cpu, &furthest.wanted));
-    let spellings = unit.grammar.spellings(mnemonic);
+    let spellings = grammar.spellings(mnemonic);
     let mut forms: Vec<String> = Vec::new();
     for &spelling in spellings.iter() {
         let spelling = cpu.dialects.respelling(spelling).map_or(spelling, |respelling| respelling.of);
-        let form = cpu.print_syntax(&cpu.syntax_in(unit.grammar.dialect, spelling), cpu.syntax_of(spelling).1);
+        let form = cpu.print_syntax(&cpu.syntax_in(grammar.dialect, spelling), cpu.syntax_of(spelling).1);
         if !forms.contains(&form) {
             forms.push(form);
         }

@@ -1,16 +1,16 @@
-//! The names that one file of the game's dialect can see, and its operands.
+//! Operands in the game's dialect, which has names and numbers but no expressions.
 
 use std::cell::RefCell;
 
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
+use super::parse;
+use super::registers::RegisterNames;
+use crate::Outcome;
 use crate::cursor::{Cursor, is_word};
-use crate::expression::Expression;
-use crate::grammar::RegisterNames;
-use crate::parse;
-use crate::symbols::{NameId, Symbols};
-use crate::unit::Outcome;
+use crate::model::expression::{Expression, NameId};
+use crate::model::symbols::Symbols;
 
 #[derive(Clone)]
 pub enum Constant {
@@ -18,6 +18,7 @@ pub enum Constant {
     Register(String),
 }
 
+/// The names that one file can see.
 #[derive(Default)]
 pub struct Names {
     /// What goes before a label's name to make its symbol, such as `outer.inner.`.
@@ -91,4 +92,9 @@ pub fn signed_number(cursor: &mut Cursor) -> Outcome<i128> {
     let sign = if cursor.eat("-") { -1 } else { 1 };
     cursor.position += usize::from(sign == 1 && cursor.peek() == b'+');
     Ok(sign * i128::from(number(cursor)?))
+}
+
+/// Any text as letters, digits and `_`.
+pub fn plain_name(name: &str) -> String {
+    name.bytes().map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect()
 }

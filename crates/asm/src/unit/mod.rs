@@ -1,40 +1,52 @@
 //! The unit being assembled. Every reader, of text or of a compiler's items, fills it in the same way.
+//!
+//! A line of an instruction goes through [`select`], unless [`encodings`] or [`templates`] has met its like. Then
+//! [`layout`] sizes whatever depends on addresses, and [`finish`] turns what is left into bits and relocations.
+
+mod encodings;
+mod finish;
+mod instructions;
+mod layout;
+mod padding;
+mod patches;
+mod select;
+mod templates;
 
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_bits::{WIDEST, Width};
-use isacc_cpu::{Cpu, Instruction, Rule, RuleId, Signedness, Size, Units};
+use isacc_cpu::{Cpu, DialectId, Rule, RuleId, Signedness, Size, Units};
 use isacc_object::{Binding, SectionId, SectionKind, SymbolKind};
 use isacc_source::{Diagnostic, Diagnostics, Severity, Span};
 use rustc_hash::FxHashMap;
 
-use crate::Name;
-use crate::cursor::{Cursor, Origin};
-use crate::expression::Expression;
-use crate::grammar::{Grammar, Line};
-use crate::section::{Draft, Fixup, Gap, GapKind, Place};
-use crate::step::{Operand, Step};
-use crate::symbols::{Definition, NameId, Symbols};
-use crate::value::{Base, Scope};
+use crate::Outcome;
+use crate::item::Name;
+use crate::model::expression::{Expression, NameId, Operand};
+use crate::model::section::{Draft, Fixup, Gap, GapKind};
+use crate::model::symbols::{Definition, Place, Symbols};
+use crate::model::value::Scope;
+use crate::syntax::grammar::Grammar;
+use encodings::Encodings;
+pub use layout::leb;
+use templates::Templates;
 
 /// The bytes that all sections may hold together, zeroed ones aside.
 const MOST_BYTES: u64 = 1 << 29;
 /// The units of any section, which keeps sums of sizes from overflowing.
-pub const LONGEST_SECTION: u64 = 1 << 48;
-/// Longer padding only repeats the shortest filler.
-const MOST_FITTED: u64 = 256;
+const LONGEST_SECTION: u64 = 1 << 48;
 const MOST_ERRORS: usize = 50;
 /// The values and sizes that expanded text may leave for later. Each takes far more room than its line.
 const MOST_WAITING: u64 = 500_000;
 
-pub type Outcome<T = ()> = Result<T, Diagnostic>;
-
 pub struct Unit<'a> {
     pub cpu: &'a Cpu,
     pub grammar: Grammar<'a>,
+    encodings: Encodings,
+    templates: Templates,
     pub symbols: Symbols,
-    pub sections: PrimaryMap<SectionId, Draft>,
+    sections: PrimaryMap<SectionId, Draft>,
     pub current: SectionId,
     pub diagnostics: Diagnostics,
     pub has_variants: bool,
@@ -47,7 +59,7 @@ pub struct Unit<'a> {
     errors: usize,
     section_names: FxHashMap<Name, SectionId>,
     /// The literals that wait for the next pool.
-    pub literals: Vec<(NameId, Operand)>,
+    literals: Vec<(NameId, Operand)>,
     /// Rules without forms, to spare the description's lock.
     flat: SecondaryMap<RuleId, Option<Arc<Rule>>>,
     /// The instructions that pad code, shortest first; empty until they are needed.
@@ -60,6 +72,8 @@ impl<'a> Unit<'a> {
         let mut unit = Unit {
             cpu,
             grammar: Grammar::new(cpu, None),
+            encodings: Encodings::default(),
+            templates: Templates::default(),
             symbols: Symbols::default(),
             sections: PrimaryMap::new(),
             current: SectionId::from_u32(0),
@@ -80,6 +94,18 @@ impl<'a> Unit<'a> {
         unit
     }
 
+    pub fn choose_dialect(&mut self, dialect: Option<DialectId>) {
+        if dialect != self.grammar.dialect {
+            self.grammar = Grammar::new(self.cpu, dialect);
+            self.forget_lines();
+        }
+    }
+
+    /// Forgets what lines became, when the same text may now mean something else.
+    pub fn forget_lines(&mut self) {
+        (self.encodings, self.templates) = Default::default();
+    }
+
     pub fn report(&mut self, diagnostic: Diagnostic) {
         if self.has_given_up() || self.diagnostics.0.last() == Some(&diagnostic) {
             return;
@@ -98,7 +124,7 @@ impl<'a> Unit<'a> {
         diagnostic
     }
 
-    pub fn has_errors(&self) -> bool {
+    fn has_errors(&self) -> bool {
         self.errors > 0
     }
 
@@ -106,7 +132,7 @@ impl<'a> Unit<'a> {
         self.errors >= MOST_ERRORS
     }
 
-    pub fn flat_rule(&mut self, rule: RuleId, choices: &[RuleId]) -> Arc<Rule> {
+    fn flat_rule(&mut self, rule: RuleId, choices: &[RuleId]) -> Arc<Rule> {
         match choices {
             [] => self.flat[rule].get_or_insert_with(|| self.cpu.flatten(rule, &[])).clone(),
             _ => self.cpu.flatten(rule, choices),
@@ -179,7 +205,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Accounts for more units in a section, and gives their bytes.
-    pub fn claim(&mut self, section: SectionId, count: u64, span: Span) -> Outcome<usize> {
+    fn claim(&mut self, section: SectionId, count: u64, span: Span) -> Outcome<usize> {
         let section = &self.sections[section];
         let width =
             if section.kind == SectionKind::Zeroed { 0 } else { self.cpu.memories[section.memory].bytes_per_unit() };
@@ -239,7 +265,7 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    pub fn defer(&mut self, fixup: Fixup, length: u64, span: Span) -> Outcome {
+    fn defer(&mut self, fixup: Fixup, length: u64, span: Span) -> Outcome {
         if self.draft().kind == SectionKind::Zeroed {
             return Err(self.only_zeros(span));
         }
@@ -276,7 +302,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Adds something that is instructions and not data.
-    pub fn as_code(&mut self, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+    fn as_code(&mut self, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let start = self.here();
         add(self)?;
         if self.cpu.elf.code_mark.is_some() {
@@ -285,81 +311,6 @@ impl<'a> Unit<'a> {
             code.push((joined.map_or(start, |last| last.0), end));
         }
         Ok(())
-    }
-
-    /// `alignment` is a power of two.
-    pub fn align(&mut self, alignment: u64, fill: Option<u64>, most: u64, span: Span) -> Outcome {
-        let here = self.here();
-        match self.draft().code.last() {
-            Some(last) if last.1 == here && fill.is_none() => {
-                self.as_code(|unit| unit.pad(alignment, fill, most, span))
-            }
-            _ => self.pad(alignment, fill, most, span),
-        }
-    }
-
-    fn pad(&mut self, alignment: u64, fill: Option<u64>, most: u64, span: Span) -> Outcome {
-        let section = self.draft();
-        section.alignment = section.alignment.max(alignment);
-        if !section.gaps.is_empty() && alignment > 1 {
-            return self.gap(GapKind::Align { alignment, fill, most }, span);
-        }
-        // While no gap comes before, the padding is known, and distances across it stay known too.
-        let count = padding(section.size, alignment, most);
-        let units = self.padding_units(self.current, count, fill, span)?;
-        self.repeat(&[0], count % units.len() as u64, span)?;
-        self.repeat(&units, count / units.len() as u64, span)
-    }
-
-    /// Fills up to an offset in the current section.
-    pub fn origin(&mut self, target: Operand, fill: u64) -> Outcome {
-        let (here, span) = (self.here(), target.span);
-        let offset = self.scope(here).value(&target.value).ok().and_then(|value| {
-            let is_known =
-                value.base() == Some(Base::Run(here.section, here.gaps)) || value.terms.is_empty() && here.gaps == 0;
-            is_known.then_some(value.constant)
-        });
-        match offset.and_then(|offset| u64::try_from(offset).ok()?.checked_sub(here.offset)) {
-            Some(count) => self.repeat(&[fill], count, span),
-            None => self.gap(GapKind::Origin { target, fill }, span),
-        }
-    }
-
-    /// The units that are repeated to pad a section.
-    pub fn padding_units(
-        &mut self,
-        section: SectionId,
-        count: u64,
-        fill: Option<u64>,
-        span: Span,
-    ) -> Outcome<Vec<u64>> {
-        let is_code = self.sections[section].kind == SectionKind::Code;
-        if !is_code || count == 0 || fill.is_some() || self.cpu.syntax.fill.is_empty() {
-            return Ok(vec![fill.unwrap_or(0)]);
-        }
-        if self.fillers.is_empty() {
-            self.fillers = self.cpu.syntax.fill.iter().map(|text| self.filler(text, span)).collect::<Outcome<_>>()?;
-            self.fillers.sort_by_key(Vec::len);
-        }
-        let mut units = Vec::new();
-        while count <= MOST_FITTED
-            && let Some(filler) = self.fillers.iter().rfind(|filler| (units.len() + filler.len()) as u64 <= count)
-        {
-            units.extend(filler);
-        }
-        Ok(if units.is_empty() { self.fillers[0].clone() } else { units })
-    }
-
-    fn filler(&mut self, text: &str, span: Span) -> Outcome<Vec<u64>> {
-        let cursor = Cursor::new(text, Origin::Made(span));
-        let candidates = self.select(Line::plain(cursor))?;
-        let encode = |step: &Step| {
-            self.cpu.encode(&Instruction { rule: step.rule.clone(), arguments: step.constant_arguments()? }, 0).ok()
-        };
-        let units = candidates[0].steps.iter().map(encode).collect::<Option<Vec<_>>>().map(|steps| steps.concat());
-        let unusable =
-            || Diagnostic::error(span, format!("the description's fill, `{text}`, must be the same at any address"));
-        units.filter(|units| !units.is_empty()).ok_or_else(unusable)
     }
 
     /// Writes the literals that wait, each as a word.
@@ -395,11 +346,6 @@ impl<'a> Unit<'a> {
         self.current = previous;
         outcome
     }
-}
-
-/// The units from an offset to the next multiple of `alignment`, unless they are more than `most`.
-pub fn padding(offset: u64, alignment: u64, most: u64) -> u64 {
-    Some(offset.next_multiple_of(alignment) - offset).filter(|&count| count <= most).unwrap_or(0)
 }
 
 /// The bits of a number that fits a width, signed or not.

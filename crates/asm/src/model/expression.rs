@@ -2,10 +2,22 @@
 
 use std::rc::Rc;
 
+use cranelift_entity::entity_impl;
 use isacc_bits::{Width, signed};
 use isacc_cpu::{Arithmetic, Formula, OperandId};
+use isacc_source::Span;
 
-use crate::symbols::NameId;
+/// A symbol of the unit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct NameId(u32);
+entity_impl!(NameId, "name");
+
+/// A register's number, or a value.
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub value: Expression,
+    pub span: Span,
+}
 
 #[derive(Clone, Debug)]
 pub enum Expression {

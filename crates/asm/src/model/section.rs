@@ -5,28 +5,14 @@ use std::borrow::Cow;
 
 use isacc_bits::Width;
 use isacc_cpu::MemoryId;
-use isacc_object::{SectionId, SectionKind};
+use isacc_object::SectionKind;
 use isacc_source::Span;
 
-use crate::Name;
-use crate::step::{Operand, Step};
-use crate::templates::Selection;
-
-/// A position that stays valid while gaps change size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
-    pub section: SectionId,
-    /// The units of fixed content before it.
-    pub offset: u64,
-    /// The gaps before it.
-    pub gaps: u32,
-}
-
-impl Place {
-    pub fn after(self, units: u64) -> Place {
-        Place { offset: self.offset + units, ..self }
-    }
-}
+use super::expression::Operand;
+use super::selection::Selection;
+use super::step::Step;
+use super::symbols::Place;
+use crate::item::Name;
 
 pub struct Draft {
     pub name: Name,

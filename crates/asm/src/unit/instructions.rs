@@ -1,60 +1,40 @@
 //! Adds instructions to a unit: as bits where these are known, and otherwise for layout and linking to finish.
 
-use isacc_cpu::{Cpu, Instruction};
+use isacc_cpu::Instruction;
 use isacc_source::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use crate::grammar::Line;
-use crate::section::{Fixup, GapKind};
-use crate::step::{Candidate, Problem, Step, Verdict};
-use crate::symbols::Definition;
-use crate::templates::Selection;
-use crate::unit::{Outcome, Unit};
-
-/// The lines so far that name no symbol and have the same bits at any address.
-#[derive(Default)]
-pub struct Encodings {
-    by_text: FxHashMap<SmallVec<[u8; 32]>, Encoded>,
-    units: Vec<u64>,
-}
-
-/// Where a line's units are among the [`Encodings`].
-#[derive(Clone, Copy)]
-pub struct Encoded {
-    start: u32,
-    end: u32,
-    /// The lengths of its instructions, joined by `|`.
-    lengths: u32,
-}
-
-impl Encodings {
-    pub fn find(&self, text: &str) -> Option<Encoded> {
-        self.by_text.get(text.as_bytes()).copied()
-    }
-
-    fn add(&mut self, cpu: &Cpu, text: &str, candidate: &Candidate) -> Option<Encoded> {
-        let is_whole = candidate.guards.is_empty() && candidate.literals.is_empty() && !candidate.steps.is_empty();
-        let (start, mut lengths) = (self.units.len().try_into().ok().filter(|_| is_whole)?, 0);
-        for step in &candidate.steps {
-            let instruction = Instruction { arguments: step.constant_arguments()?, rule: step.rule.clone() };
-            let units = cpu.encode(&instruction, 0).ok()?;
-            lengths |= units.len() as u32;
-            self.units.extend_from_slice(&units);
-        }
-        let encoded = Encoded { start, end: self.units.len().try_into().ok()?, lengths };
-        self.by_text.insert(SmallVec::from_slice(text.as_bytes()), encoded);
-        Some(encoded)
-    }
-}
+use super::Unit;
+use super::encodings::Encoded;
+use crate::Outcome;
+use crate::model::fit::{Problem, Verdict};
+use crate::model::section::{Fixup, GapKind};
+use crate::model::selection::Selection;
+use crate::model::step::Step;
+use crate::model::symbols::Definition;
+use crate::syntax::expansion::Expansion;
+use crate::syntax::line::Line;
 
 impl Unit<'_> {
     /// Reads and adds an instruction or a pseudo-instruction.
     pub fn instruction(&mut self, line: Line, span: Span) -> Outcome {
-        let (text, is_plain) = (line.cursor.rest(), line.splices.is_empty() && line.names.is_none());
-        if is_plain && let Some(known) = self.grammar.encodings.find(text) {
-            return self.encoded(known, span);
+        match line.is_plain().then(|| self.encoding(line.cursor.rest())).flatten() {
+            Some(known) => self.encoded(known, span),
+            None => self.new_instruction(line, span),
         }
+    }
+
+    /// Adds an instruction in the way that its text would be, which may be shorter.
+    pub fn respell(&mut self, step: &Step, span: Span) -> Outcome {
+        self.instruction(Expansion::of_step(self.cpu, step).line(span), span)
+    }
+
+    /// The bits of a line that has been seen before.
+    pub fn encoding(&self, text: &str) -> Option<Encoded> {
+        self.encodings.find(text)
+    }
+
+    /// Reads and adds a line that has no [`Unit::encoding`].
+    pub fn new_instruction(&mut self, line: Line, span: Span) -> Outcome {
         let outline = self.grammar.shapes.outline(line, &self.symbols);
         if let Some(selection) = outline.as_ref().and_then(|outline| self.select_by_template(line, outline, span))
             && let Some((first, is_settled)) = self.first_possible(&selection)
@@ -64,9 +44,9 @@ impl Unit<'_> {
         let uses = self.symbols.uses;
         let mut candidates = self.select_outlined(line, outline.as_ref())?;
         if let [only] = &candidates[..]
-            && is_plain
+            && line.is_plain()
             && self.symbols.uses == uses
-            && let Some(known) = self.grammar.encodings.add(self.cpu, text, only)
+            && let Some(known) = self.encodings.add(self.cpu, line.cursor.rest(), only)
         {
             return self.encoded(known, span);
         }
@@ -82,23 +62,22 @@ impl Unit<'_> {
     fn first_possible(&self, selection: &Selection) -> Option<(usize, bool)> {
         let (candidates, scope) = (&selection.template.candidates, self.scope(self.here()).within(selection));
         let is_alone = matches!(&candidates[..], [only] if only.guards.is_empty());
-        if is_alone
-            || !matches!(self.symbols[selection.filling?.name].definition, Definition::Label(place)
-            if place.section == self.current && place.gaps == self.here().gaps)
-        {
+        let here = self.here();
+        let is_near = |name| {
+            matches!(self.symbols[name].definition, Definition::Label(place)
+                if (place.section, place.gaps) == (here.section, here.gaps))
+        };
+        if is_alone || !is_near(selection.filling?.name) {
             return Some((0, is_alone));
         }
-        let mut possible = SmallVec::<[usize; 4]>::new();
-        for (index, candidate) in candidates.iter().enumerate() {
-            let guards =
-                candidate.guards.iter().try_fold(true, |all, guard| Ok::<_, Problem>(guard.holds(&scope)? && all));
-            match (guards, candidate.verdict(self.cpu, &scope)) {
-                (Err(_), _) | (_, Verdict::Misfit(_)) => {}
-                (Ok(true), Verdict::Fits) if possible.is_empty() => return Some((index, true)),
-                _ => possible.push(index),
+        candidates.iter().enumerate().find_map(|(index, candidate)| {
+            let holds = candidate.guards.iter().try_fold(true, |all, guard| Some(guard.holds(&scope).ok()? && all))?;
+            match candidate.verdict(self.cpu, &scope) {
+                Verdict::Fits => Some((index, holds)),
+                Verdict::Unknown => Some((index, false)),
+                Verdict::Misfit(_) => None,
             }
-        }
-        possible.first().map(|&first| (first, false))
+        })
     }
 
     fn selected(&mut self, selection: Selection, first: usize, is_settled: bool, span: Span) -> Outcome {
@@ -118,9 +97,9 @@ impl Unit<'_> {
 
     pub fn encoded(&mut self, Encoded { start, end, lengths }: Encoded, span: Span) -> Outcome {
         self.admit(lengths.into(), span)?;
-        let units = std::mem::take(&mut self.grammar.encodings.units);
+        let units = std::mem::take(&mut self.encodings.units);
         let outcome = self.as_code(|unit| unit.repeat(&units[start as usize..end as usize], 1, span));
-        self.grammar.encodings.units = units;
+        self.encodings.units = units;
         outcome
     }
 

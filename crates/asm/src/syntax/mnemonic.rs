@@ -2,8 +2,8 @@
 
 use isacc_cpu::{Cpu, OperandKind, Spelling, SyntaxPiece, Vocabulary};
 
+use super::line::Pattern;
 use crate::cursor::is_word;
-use crate::grammar::Pattern;
 
 /// The lengths of the word's starts that the syntax so far can spell, one bit for each.
 type Lengths = u64;

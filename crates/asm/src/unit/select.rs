@@ -9,22 +9,22 @@ use isacc_cpu::{Cpu, Formula, LinePiece, OperandKind, Pseudo, PseudoId, Rule, Ru
 use isacc_source::{Diagnostic, Span};
 use smallvec::{SmallVec, smallvec};
 
-use crate::cursor::{Cursor, Origin};
-use crate::expansion::{Expansion, Operands, Written};
-use crate::expression::Expression;
-use crate::grammar::{Grammar, Line, Reading};
-use crate::matcher::{Furthest, Manner, Matcher, Readings, Seen};
-use crate::mismatch;
-use crate::section::Place;
-use crate::shapes::{Notes, Outline, ShapeId};
-use crate::step::{Candidate, Guard, Operand, Problem, Step, Verdict};
-use crate::unit::Unit;
+use super::Unit;
+use crate::model::expression::{Expression, Operand};
+use crate::model::fit::{Problem, Verdict};
+use crate::model::step::{Candidate, Candidates, Guard, Step};
+use crate::model::symbols::Place;
+use crate::syntax::expansion::{Expansion, Operands, Written};
+use crate::syntax::grammar::Grammar;
+use crate::syntax::line::{Line, Reading};
+use crate::syntax::matcher::{Furthest, Manner, Matcher, Readings, Seen};
+use crate::syntax::mismatch;
+use crate::syntax::respelling::original;
+use crate::syntax::shapes::{Notes, Outline, ShapeId};
 
 const DEEPEST: u32 = 32;
 /// The lines that one statement may expand to, counting those that are tried and dropped.
 const MOST_LINES: u32 = 10_000;
-
-pub type Candidates = SmallVec<[Candidate; 1]>;
 
 enum Refusal {
     Misfit(Problem),
@@ -44,7 +44,7 @@ struct Search<'a, 'b> {
     expanding: Vec<(PseudoId, Option<SmallVec<[i128; 4]>>)>,
 }
 
-/// How does a spelling, which has this index among those of its mnemonic, read a line?
+/// A line to be read by one spelling, which has this index among those of its mnemonic.
 struct Question<'a> {
     line: Line<'a>,
     lenient: bool,
@@ -59,7 +59,11 @@ impl Unit<'_> {
         self.select_outlined(line, self.grammar.shapes.outline(line, &self.symbols).as_ref())
     }
 
-    pub fn select_outlined(&mut self, mut line: Line, outline: Option<&Outline>) -> Result<Candidates, Diagnostic> {
+    pub(super) fn select_outlined(
+        &mut self,
+        mut line: Line,
+        outline: Option<&Outline>,
+    ) -> Result<Candidates, Diagnostic> {
         let start = line.cursor.start();
         let (span, place) = (line.cursor.at(line.cursor.text.len()).span_from(start), self.here());
         let mut search = Search { unit: self, span, depth: 0, lines: 0, expanding: Vec::new() };
@@ -91,7 +95,7 @@ impl<'a> Search<'a, '_> {
             }
         }
         let Manner::Careful(furthest) = manner else { unreachable!("matching keeps its manner") };
-        Err(Refusal::Mistake(mismatch::explain(self.unit, line, furthest)))
+        Err(Refusal::Mistake(mismatch::explain(&mut self.unit.grammar, line, furthest)))
     }
 
     /// `None` when no spelling matches the text.
@@ -124,7 +128,7 @@ impl<'a> Search<'a, '_> {
                     // `load (x)` is not a short form of `load x`, although the second could read its text.
                     continue;
                 }
-                let (spelling, reading) = crate::dialect::original(self.unit.cpu, spelling, reading);
+                let (spelling, reading) = original(self.unit.cpu, spelling, reading);
                 // Two spellings of one thing may read the same text.
                 let meaning = (spelling, SmallVec::<[RuleId; 8]>::from_slice(&reading.choices));
                 if tried.contains(&meaning) {
@@ -235,7 +239,7 @@ impl<'a> Search<'a, '_> {
         place: Place,
         kept: &mut Candidates,
     ) -> Result<bool, Refusal> {
-        let operands = Operands::new(self.unit, pseudo, reading);
+        let operands = Operands::new(self.unit.cpu, pseudo, reading);
         let guards = self.guards(pseudo, &operands, place).map_err(Refusal::Misfit)?;
         let mut round = 0;
         loop {
@@ -309,11 +313,7 @@ impl<'a> Search<'a, '_> {
                 Diagnostic::error(self.span, message).note_at(pseudo.span, "this one goes on"),
             ));
         }
-        let line = Line {
-            cursor: Cursor::new(text.text.trim_end(), Origin::Made(self.span)),
-            splices: &text.splices,
-            names: None,
-        };
+        let line = text.line(self.span);
         let outline = self.unit.grammar.shapes.outline(line, &self.unit.symbols);
         self.line(line, outline.as_ref(), start.after(so_far.length)).map_err(|refusal| match refusal {
             Refusal::Mistake(mistake) if self.depth == 1 => {

@@ -6,10 +6,15 @@
 use isacc_object::{SectionId, SectionKind};
 use isacc_source::{Diagnostic, Span};
 
-use crate::section::{Fixup, Gap, GapKind, Place};
-use crate::step::{Candidate, Operand, Problem, Verdict};
-use crate::unit::{LONGEST_SECTION, Outcome, Unit, padding};
-use crate::value::{Obstacle, Scope};
+use super::padding::padding;
+use super::{LONGEST_SECTION, Unit};
+use crate::Outcome;
+use crate::model::expression::Operand;
+use crate::model::fit::{Problem, Verdict};
+use crate::model::section::{Fixup, Gap, GapKind};
+use crate::model::step::Candidate;
+use crate::model::symbols::Place;
+use crate::model::value::{Obstacle, Scope};
 
 /// A chain of branches, each pushed out of reach by the next, would need a round for each. After
 /// this many, the remaining choices take their longest candidates.
@@ -17,7 +22,7 @@ const PATIENCE: u32 = 32;
 const MOST_ROUNDS: u32 = 2 * PATIENCE;
 
 impl Unit<'_> {
-    pub fn lay_out(&mut self) -> Outcome {
+    pub(super) fn lay_out(&mut self) -> Outcome {
         let ids: Vec<SectionId> = self.sections.keys().collect();
         self.sections.values_mut().for_each(|section| section.shifts = vec![0; section.gaps.len() + 1]);
         let mut restless = None;
