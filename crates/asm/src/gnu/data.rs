@@ -1,6 +1,6 @@
 //! Directives that write data. A "byte" is one address unit of the current section.
 
-use isacc_bits::Width;
+use isacc_bits::{Endian, Width};
 use isacc_cpu::Units;
 use isacc_source::{Diagnostic, Span};
 
@@ -16,15 +16,18 @@ impl Reader<'_> {
     pub(super) fn integer(&mut self, length: u64, cursor: &mut Cursor) -> Outcome {
         // Expressions have 64 bits, but a lone number may have more.
         let (start, mut ahead) = (cursor.start(), *cursor);
-        if length * u64::from(self.unit.unit_width()) > 64
+        let width = length as Width * self.unit.unit_width();
+        if width > 64
             && cursor.peek().is_ascii_digit()
             && let Some(value) = number(ahead.word(), true)
             && matches!(ahead.peek(), 0 | b',')
         {
             *cursor = ahead;
-            return self
-                .unit
-                .value(length, Operand { value: Expression::Number(value as i128), span: cursor.span_from(start) });
+            if value.unbounded_shr(width) != 0 {
+                return Err(cursor.error(start, format!("{value} does not fit in {width} bits")));
+            }
+            let (value, span) = (Expression::Number(value as i128), cursor.span_from(start));
+            return self.unit.value(length, Operand { value, span });
         }
         let operand = self.operand(cursor)?;
         self.unit.value(length, operand)
@@ -42,6 +45,9 @@ impl Reader<'_> {
     pub(super) fn leb(&mut self, is_signed: bool, cursor: &mut Cursor) -> Outcome {
         let value = self.operand(cursor)?;
         let span = value.span;
+        if self.unit.unit_width() < 8 {
+            return Err(Diagnostic::error(span, "this encoding needs address units of at least 8 bits"));
+        }
         match value.value.number() {
             Some(number) => self.unit.repeat(&leb(number, is_signed, 0), 1, span),
             None => self.unit.gap(GapKind::Leb { value, is_signed }, span),
@@ -66,12 +72,16 @@ impl Reader<'_> {
         let part = part.ok_or_else(|| Diagnostic::error(span, format!("the file has only {} bytes", bytes.len())))?;
         // The file is an image of the memory, as `objcopy` writes one.
         let (cpu, memory) = (self.unit.cpu, self.unit.draft().memory);
-        let width = cpu.memories[memory].bytes_per_unit();
+        let (width, bits) = (cpu.memories[memory].bytes_per_unit(), cpu.memories[memory].unit);
         if part.len() % width != 0 {
-            return Err(Diagnostic::error(
-                span,
-                format!("{} bytes are not a whole number of {width}-byte units", part.len()),
-            ));
+            let message = format!("{} bytes are not a whole number of {width}-byte units", part.len());
+            return Err(Diagnostic::error(span, message));
+        }
+        let (top, spare) = (if cpu.endian == Endian::Big { 0 } else { width - 1 }, bits % 8);
+        if spare != 0
+            && let Some(index) = part.chunks(width).position(|unit| unit[top] >> spare != 0)
+        {
+            return Err(Diagnostic::error(span, format!("unit {index} of this does not fit in {bits} bits")));
         }
         part.chunks(4096 * width)
             .try_for_each(|chunk| self.unit.repeat(&cpu.units_from_bytes(memory, chunk).collect::<Vec<_>>(), 1, span))

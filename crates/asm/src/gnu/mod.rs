@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         self.unit.mark_line(span);
-        if !name.is_empty() && cursor.peek() == b'=' && (name == "." || self.unit.grammar.spellings(name).is_empty()) {
+        if !name.is_empty() && cursor.peek() == b'=' && (name == "." || !self.unit.grammar.may_assign(name)) {
             cursor.position += if cursor.ahead(1) == b'=' { 2 } else { 1 };
             self.assignment(name, &mut cursor, name_span)?;
         } else if let Some(found) = self.macros.get(&*lower).cloned() {

@@ -53,6 +53,18 @@ impl<'a> Grammar<'a> {
         found
     }
 
+    /// Whether `word = …` may be an instruction, as in a syntax that is written like algebra.
+    pub fn may_assign(&mut self, word: &str) -> bool {
+        // The sign in `load r1, =4` starts a later operand.
+        let assigns = |piece: &SyntaxPiece| match piece {
+            SyntaxPiece::Text(text) => text.split_once('=').is_some_and(|(head, _)| !head.contains(',')),
+            SyntaxPiece::Operand(_) => false,
+        };
+        let rules = self.cpu.rules.values().flat_map(|rule| &rule.syntax);
+        let pseudos = self.cpu.pseudos.values().flat_map(|pseudo| &pseudo.syntax);
+        !self.spellings(word).is_empty() && rules.chain(pseudos).any(assigns)
+    }
+
     /// Every first word, with the forms that are glued into it spelt out.
     pub fn mnemonics(&self) -> BTreeSet<String> {
         let mut words = BTreeSet::new();

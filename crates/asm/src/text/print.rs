@@ -6,7 +6,8 @@ use std::sync::Arc;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use isacc_bits::{mask, sign_bit};
 use isacc_cpu::{
-    Arithmetic, Cpu, Formula, Instruction, LinePiece, MemoryId, Operand, OperandId, Operator, Patch, Rule,
+    Arithmetic, Cpu, Formula, Instruction, LinePiece, MemoryId, Operand, OperandId, Operator, Patch, RelocationKind,
+    Rule,
 };
 use isacc_object::{Binding, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -148,8 +149,10 @@ impl<'a> Printer<'a> {
                 self.text.insert_str(previous.position, &format!(".Lpair.{}:\n", self.pairs));
                 format!("{}(.Lpair.{})", operator.name, self.pairs)
             }
-            (Some(operator), _) => format!("{}({})", operator.name, self.address(reference)),
-            (None, _) => self.plain(reference),
+            (Some(operator), _) if !operator.is_suffix => format!("{}({})", operator.name, self.address(reference)),
+            // A suffix applies to the symbol alone.
+            (Some(operator), _) if reference.addend == 0 => self.address(reference) + &operator.name,
+            _ => self.plain(reference),
         }
     }
 
@@ -182,7 +185,7 @@ fn equivalent_operator<'a>(
     distance: Option<u64>,
 ) -> Option<&'a Operator> {
     let wanted = Patch::of_operand(rule, id, formula);
-    cpu.syntax.operators.iter().find(|operator| {
+    cpu.syntax.operators.iter().filter(|operator| operator.kind == RelocationKind::Address).find(|operator| {
         let back = if operator.paired { distance } else { Some(0) };
         back.is_some_and(|back| {
             let mut earlier =

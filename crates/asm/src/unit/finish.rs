@@ -53,6 +53,7 @@ impl Unit<'_> {
         for id in self.sections.keys().collect::<Vec<_>>() {
             self.current = id;
             self.mark_line(Span::NONE);
+            self.flush_literals()?;
             if self.cpu.syntax.pads_sections {
                 let alignment = self.draft().alignment;
                 self.align(alignment, None, alignment, Span::NONE)?;

@@ -50,7 +50,9 @@ impl Unit<'_> {
         {
             return self.encoded(known, span);
         }
-        candidates.iter_mut().for_each(|candidate| self.literals.append(&mut candidate.literals));
+        for candidate in candidates.iter_mut().filter(|candidate| !candidate.literals.is_empty()) {
+            self.literals.extend(candidate.literals.drain(..).map(|(label, value)| (self.current, label, value)));
+        }
         match &mut candidates[..] {
             [only] if only.guards.is_empty() => only.steps.drain(..).try_for_each(|step| self.step(step, span)),
             _ => self.selected(Selection::alone(candidates), 0, false, span),

@@ -58,8 +58,8 @@ pub struct Unit<'a> {
     waiting: u64,
     errors: usize,
     section_names: FxHashMap<Name, SectionId>,
-    /// The literals that wait for the next pool.
-    literals: Vec<(NameId, Operand)>,
+    /// The literals that wait for a pool, each with the section that uses it.
+    literals: Vec<(SectionId, NameId, Operand)>,
     /// Rules without forms, to spare the description's lock.
     flat: SecondaryMap<RuleId, Option<Arc<Rule>>>,
     /// The instructions that pad code, shortest first; empty until they are needed.
@@ -292,7 +292,12 @@ impl<'a> Unit<'a> {
     }
 
     pub fn gap(&mut self, kind: GapKind, span: Span) -> Outcome {
-        if matches!(kind, GapKind::Choice { .. } | GapKind::Leb { .. }) && self.draft().kind == SectionKind::Zeroed {
+        let is_zeros = match kind {
+            GapKind::Align { fill, .. } => fill.unwrap_or(0) == 0,
+            GapKind::Origin { fill, .. } | GapKind::Space { fill, .. } => fill == 0,
+            GapKind::Leb { .. } | GapKind::Choice { .. } => false,
+        };
+        if !is_zeros && self.draft().kind == SectionKind::Zeroed {
             return Err(self.only_zeros(span));
         }
         self.count_waiting(span)?;
@@ -313,11 +318,13 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    /// Writes the literals that wait, each as a word.
+    /// Writes the literals that belong in a pool here, each as a word.
     pub fn flush_literals(&mut self) -> Outcome {
         let length = u64::from(self.cpu.word.div_ceil(self.unit_width()));
         let alignment = 1 << length.trailing_zeros();
-        for (label, operand) in std::mem::take(&mut self.literals) {
+        let takes_all = !self.cpu.syntax.aligns_literals && self.draft().kind != SectionKind::Zeroed;
+        let pool = Vec::from_iter(self.literals.extract_if(.., |literal| takes_all || literal.0 == self.current));
+        for (_, label, operand) in pool {
             let memory = &self.cpu.memories[self.sections[self.current].memory];
             let most = if memory.aligned || self.cpu.syntax.aligns_literals { alignment } else { 0 };
             self.align(alignment, Some(0), most, operand.span)?;

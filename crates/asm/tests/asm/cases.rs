@@ -8,7 +8,7 @@ use isacc_asm::{Options, disassemble_object, program_listing};
 use isacc_cpu::Cpu;
 use isacc_source::{Diagnostics, Sources};
 
-use crate::{CPUS, bytes, cpu, gnu_bytes, repository, try_link};
+use crate::{CPUS, bytes, cpu, describe, gnu_bytes, repository, try_link};
 
 fn outcome(cpu: &Cpu, folder: &Path, name: &Path, save: fn(Vec<u8>) -> Vec<u8>) -> String {
     let folder = folder.to_owned();
@@ -33,7 +33,7 @@ fn saved_on_windows(bytes: Vec<u8>) -> Vec<u8> {
 #[test]
 fn cases_give_what_is_expected() {
     let mut count = 0;
-    for target in CPUS.into_iter().chain(["x86_64"]) {
+    for target in CPUS.into_iter().chain(["x86_64", "arm"]) {
         let (cpu, folder) = (cpu(target), repository("crates/asm/tests/cases").join(target));
         for path in std::fs::read_dir(&folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
             if path.extension().is_some_and(|extension| extension == "s" || extension == "asm") {
@@ -114,4 +114,16 @@ fn damaged_sources_are_only_mistakes() {
             assert_eq!(object.is_none(), diagnostics.render(&sources, false).contains("error:"));
         }
     }
+}
+
+#[test]
+fn narrow_units_lose_no_bits() {
+    let cpu = describe("cpu narrow { word 8 }\nmemory ram { unit 4; address 8 }\ninstruction \"nop\" = 0x00");
+    let (sources, mut diagnostics) = (Sources::new(|_: &Path| Ok(vec![0x0F, 0x10])), Diagnostics::default());
+    let files = [sources.add("test.s", ".incbin \"image\"\n.uleb128 100")];
+    assert!(isacc_asm::assemble(&cpu, &sources, &files, &Options::default(), &mut diagnostics).is_none());
+    assert_eq!(
+        Vec::from_iter(diagnostics.0.iter().map(|error| &error.message)),
+        ["unit 1 of this does not fit in 4 bits", "this encoding needs address units of at least 8 bits"]
+    );
 }

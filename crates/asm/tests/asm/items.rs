@@ -7,7 +7,7 @@ use isacc_cpu::{Arithmetic, Cpu, Formula};
 use isacc_object::{Binding, SectionKind, SymbolKind};
 use isacc_source::{Diagnostics, Sources, Span};
 
-use crate::{bytes, cpu, gnu_bytes, image, succeed, try_link};
+use crate::{bytes, cpu, describe, gnu_bytes, image, succeed, try_link};
 
 fn instruction(cpu: &Cpu, mnemonic: &str, arguments: Vec<Argument>) -> Item {
     let rule = cpu.instructions().find(|&rule| cpu.rules[rule].mnemonic() == mnemonic).unwrap();
@@ -120,4 +120,18 @@ fn compiled_instructions_take_the_shortest_encoding() {
     let expected = [0x83, 0x01, 0xFF, 0x05, 0x2C, 0x01, 0x00, 0x00, 0x40, 0x88, 0xF0, 0x75, 0xF3];
     assert_eq!(direct_bytes(&cpu, &items), expected);
     assert_eq!(bytes(&cpu, "test.s", &print_items(&cpu, &items)), expected);
+}
+
+#[test]
+fn an_operator_that_is_a_suffix_follows_its_symbol() {
+    let cpu = describe(
+        "cpu tiny { word 8 }\nmemory ram { unit 8; address 16 }\ninstruction \"load {k: u8}\" = 0x01, k\n\
+         operator \"@low\" (x) suffix = x & 0xFF",
+    );
+    let low = || Some(Formula::VARIABLE.with(Arithmetic::And, 0xFF));
+    let load = |addend| instruction(&cpu, "load", vec![reference("end", addend, low())]);
+    let items = [load(0), load(255), Item::Label("end".into())];
+    let text = print_items(&cpu, &items);
+    assert!(text.contains("load end@low"), "{text}");
+    assert_eq!(bytes(&cpu, "test.s", &text), [1, 4, 1, 3]);
 }
