@@ -3,6 +3,7 @@
 mod case;
 mod damage;
 mod gnu;
+mod stored;
 
 use case::Case;
 

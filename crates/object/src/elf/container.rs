@@ -98,14 +98,15 @@ impl<'a> Container<'a> {
     }
 
     /// Adds what other toolchains, and what ours, must know about the file.
-    pub fn add_notes(&mut self, relocations: &[Unnamed]) {
+    pub fn add_notes(&mut self, relocations: &[Unnamed]) -> Result<(), String> {
         if let Some(attributes) = &self.cpu.elf.attributes {
             self.add_attributes(attributes);
         }
-        if let Some(text) = notes::write(self.cpu, relocations) {
+        if let Some(text) = notes::write(self.cpu, relocations)? {
             let header = SectionHeader { sh_type: elf::SHT_PROGBITS, sh_flags: elf::SHF_EXCLUDE, ..Default::default() };
             self.add_table(notes::SECTION, header, text.as_bytes());
         }
+        Ok(())
     }
 
     /// Gives the symbol's ELF index. Local symbols have to be added first.
@@ -159,11 +160,7 @@ impl<'a> Container<'a> {
         self.encoder.null_symbol(&mut table);
         for symbol in &self.symbols {
             let index = self.encoder.symbol(&mut table, symbol).unwrap_or(0);
-            long_indices.extend(if self.encoder.endian().is_big_endian() {
-                index.to_be_bytes()
-            } else {
-                index.to_le_bytes()
-            });
+            long_indices.extend(self.encoder.endian().write_u32(index));
         }
         let locals = self.symbols.partition_point(|symbol| symbol.st_info.st_bind() == elf::STB_LOCAL) as u32;
         let names = std::mem::take(&mut self.symbol_names);

@@ -12,7 +12,7 @@ mod read;
 mod write_object;
 mod write_program;
 
-use isacc_bits::Endian;
+use isacc_bits::{Endian, Width};
 use isacc_cpu::Cpu;
 use object::Endianness;
 
@@ -36,7 +36,11 @@ pub fn is_elf(bytes: &[u8]) -> bool {
 
 /// Whether this CPU's files are of the 64-bit class.
 pub fn is_wide(cpu: &Cpu) -> bool {
-    cpu.word.max(cpu.code_memory().address).max(cpu.data_memory().address) > 32
+    width(cpu) > 32
+}
+
+fn width(cpu: &Cpu) -> Width {
+    cpu.word.max(cpu.code_memory().address).max(cpu.data_memory().address)
 }
 
 fn endianness(cpu: &Cpu) -> Endianness {

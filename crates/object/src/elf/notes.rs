@@ -44,33 +44,41 @@ pub struct Unnamed {
 }
 
 /// `None` when ELF's own fields say everything.
-pub fn write(cpu: &Cpu, relocations: &[Unnamed]) -> Option<String> {
+pub fn write(cpu: &Cpu, relocations: &[Unnamed]) -> Result<Option<String>, String> {
     if cpu.elf.machine != 0 && relocations.is_empty() {
-        return None;
+        return Ok(None);
     }
     let mut text = format!("isacc {VERSION}\n{}\n", identity(cpu));
-    for Unnamed { number, paired, patch } in relocations {
-        let _ = write!(text, "relocation {number} {}", if *paired { "paired" } else { "direct" });
-        for field in &patch.0.fields {
-            let letter = SIGNEDNESS.iter().find(|known| known.1 == field.size.signedness).map_or('i', |known| known.0);
-            let _ = write!(text, "; field {letter}{}", field.size.width);
-            write_formula(&field.formula, &mut text);
+    for line in relocations.iter().map(write_relocation) {
+        // An object is kept, so what could not be read again is refused now.
+        if read_relocation(&line).is_none() {
+            return Err(format!("a relocation cannot be spelt out; its formula may have at most {MOST_TERMS} terms"));
         }
-        for word in &patch.0.words {
-            text += "; word";
-            for piece in word {
-                let _ = match *piece {
-                    Piece::Field { field, low, width } => write!(text, " {field}@{low}:{width}"),
-                    Piece::Fixed { width, .. } | Piece::Ignored { width } | Piece::Register { width, .. } => {
-                        write!(text, " _:{width}")
-                    }
-                    Piece::Part { .. } => Ok(()),
-                };
-            }
-        }
-        text.push('\n');
+        text.extend(["relocation ", &line, "\n"]);
     }
-    Some(text)
+    Ok(Some(text))
+}
+
+fn write_relocation(Unnamed { number, paired, patch }: &Unnamed) -> String {
+    let mut text = format!("{number} {}", if *paired { "paired" } else { "direct" });
+    for field in &patch.0.fields {
+        let letter = SIGNEDNESS.iter().find(|known| known.1 == field.size.signedness).map_or('i', |known| known.0);
+        let _ = write!(text, "; field {letter}{}", field.size.width);
+        write_formula(&field.formula, &mut text);
+    }
+    for word in &patch.0.words {
+        text += "; word";
+        for piece in word {
+            let _ = match *piece {
+                Piece::Field { field, low, width } => write!(text, " {field}@{low}:{width}"),
+                Piece::Fixed { width, .. } | Piece::Ignored { width } | Piece::Register { width, .. } => {
+                    write!(text, " _:{width}")
+                }
+                Piece::Part { .. } => Ok(()),
+            };
+        }
+    }
+    text
 }
 
 fn identity(cpu: &Cpu) -> String {
@@ -99,13 +107,14 @@ fn write_formula(formula: &Formula, text: &mut String) {
 
 pub fn read(cpu: &Cpu, bytes: &[u8]) -> Result<Vec<Unnamed>, String> {
     let damaged = || format!("its `{SECTION}` section is damaged");
-    let mut lines = str::from_utf8(bytes).map_err(|_| damaged())?.lines();
-    let version = lines.next().and_then(|line| line.strip_prefix("isacc ")?.parse::<u32>().ok()).ok_or_else(damaged)?;
+    // Only the start of a later format is known.
+    let digits = bytes.strip_prefix(b"isacc ").and_then(|rest| rest.split(|byte| !byte.is_ascii_digit()).next());
+    let version = digits.and_then(|digits| str::from_utf8(digits).ok()?.parse::<u32>().ok()).ok_or_else(damaged)?;
     if version > VERSION {
         return Err(format!("it has format {version}, from a later isacc; this one reads formats up to {VERSION}"));
     }
     let mut relocations = Vec::new();
-    for line in lines {
+    for line in str::from_utf8(bytes).map_err(|_| damaged())?.lines().skip(1) {
         match line.split_once(' ') {
             // A machine number is a better witness than a name, which variants of one CPU need not share.
             Some(("cpu", made_for)) if cpu.elf.machine == 0 && line != identity(cpu) => {

@@ -287,20 +287,44 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         Ok(explicit.chain(in_place).collect())
     }
 
-    fn object(&self, cpu: &Cpu, name: &str, meanings: &Meanings, strict: bool) -> Result<Object, Fault> {
-        // Other toolchains' debugging and unwinding tables use relocations that no program needs. They are
-        // left out, all together, rather than half relocated.
-        let is_table = |name: &str| name.starts_with(".debug") || name == ".eh_frame";
-        let mut skips_tables = false;
-        for header in self.sections.iter().filter(|_| strict) {
+    /// Other toolchains' debugging and unwinding tables use relocations that no program needs. They are
+    /// left out, all together, rather than half relocated.
+    fn has_foreign_tables(&self, meanings: &Meanings) -> Result<bool, Fault> {
+        for header in self.sections.iter() {
             if [elf::SHT_REL, elf::SHT_RELA].contains(&header.sh_type(self.endian))
                 && is_table(&self.section_name(header.info_link(self.endian))?)
+                && self.entries(header)?.iter().any(|entry| !meanings.contains_key(&entry.number))
             {
-                skips_tables |= self.entries(header)?.iter().any(|entry| !meanings.contains_key(&entry.number));
+                return Ok(true);
             }
         }
+        Ok(false)
+    }
+
+    fn object(&self, cpu: &Cpu, name: &str, meanings: &Meanings, strict: bool) -> Result<Object, Fault> {
+        let skips_tables = strict && self.has_foreign_tables(meanings)?;
         let (mut object, kept) = self.contents(cpu, |name| skips_tables && is_table(name))?;
         object.name = name.into();
+        // No arithmetic of a narrower CPU would wrap a 32-bit value back to the negative number that it was.
+        if strict && super::width(cpu) < 32 {
+            for symbol in object.symbols.values_mut() {
+                if let Location::Absolute(value) = &mut symbol.location {
+                    *value = (*value as i32).into();
+                }
+            }
+        }
+        self.add_relocations(cpu, &mut object, &kept, meanings, strict)?;
+        Ok(object)
+    }
+
+    fn add_relocations(
+        &self,
+        cpu: &Cpu,
+        object: &mut Object,
+        kept: &Kept,
+        meanings: &Meanings,
+        strict: bool,
+    ) -> Result<(), Fault> {
         // ELF's symbol 0, for a relocation that has only an addend.
         let mut zero = None;
         for header in self.sections.iter() {
@@ -335,7 +359,18 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
                 section.relocations.push(relocation);
             }
         }
-        Ok(object)
+        Ok(())
+    }
+
+    /// How far from its address a section is loaded. The segments are in the order of the file.
+    fn load_shift(&self, segments: &[&Elf::ProgramHeader], address: u64, offset: u64) -> Option<u64> {
+        let before = &segments[..segments.partition_point(|segment| segment.p_offset(self.endian).into() <= offset)];
+        // A segment that has no bytes can start at the same offset as its neighbour.
+        before.iter().rev().take(2).find_map(|segment| {
+            let start: u64 = segment.p_vaddr(self.endian).into();
+            let inside = address.checked_sub(start)? < segment.p_memsz(self.endian).into();
+            inside.then(|| segment.p_paddr(self.endian).into().wrapping_sub(start))
+        })
     }
 
     fn program(&self, cpu: &Cpu) -> Result<Program, Fault> {
@@ -349,14 +384,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         for ((_, section), header) in contents.sections.into_iter().zip(headers) {
             let (address, offset): (u64, u64) =
                 (header.sh_addr(self.endian).into(), header.sh_offset(self.endian).into());
-            let before =
-                &segments[..segments.partition_point(|segment| segment.p_offset(self.endian).into() <= offset)];
-            // A segment that has no bytes can start at the same offset as its neighbour.
-            let shift = before.iter().rev().take(2).find_map(|segment| {
-                let start: u64 = segment.p_vaddr(self.endian).into();
-                let inside = address.checked_sub(start)? < segment.p_memsz(self.endian).into();
-                inside.then(|| segment.p_paddr(self.endian).into().wrapping_sub(start))
-            });
+            let shift = self.load_shift(&segments, address, offset);
             let Section { name, kind, alignment, size, bytes, lines, .. } = section;
             let load_address = address.wrapping_add(shift.filter(|_| kind != SectionKind::Unloaded).unwrap_or(0));
             let memory = kind.memory(cpu);
@@ -390,6 +418,10 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         }
         Ok(program)
     }
+}
+
+fn is_table(section: &str) -> bool {
+    section.starts_with(".debug") || section == ".eh_frame"
 }
 
 fn zero_symbol() -> Symbol {

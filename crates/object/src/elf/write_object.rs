@@ -34,24 +34,8 @@ fn write(cpu: &Cpu, object: &Object) -> Result<Vec<u8>, String> {
         let header = file.header(STACK_NOTE, SectionKind::Unloaded, 0, 1);
         file.add_table(STACK_NOTE, header, &[]);
     }
-    file.add_notes(&numbering.unnamed);
-
-    let is_local = |symbol: &Symbol| symbol.binding == Binding::Local && symbol.location != Location::Undefined;
-    let (mut indices, of_threads) = (SecondaryMap::new(), thread_locals(object));
-    for (id, symbol) in object.symbols.iter().filter(|(_, symbol)| is_local(symbol)) {
-        indices[id] = add_symbol(&mut file, symbol, Binding::Local, of_threads.contains(id));
-    }
-    let mut labels = Vec::new();
-    for (section, (numbers, _)) in numbers.iter().enumerate() {
-        for offset in numbers.iter().filter_map(|numbered| numbered.partner) {
-            let name = format!(".Lpair{}", labels.len());
-            labels.push(file.add_symbol(&name, Binding::Local, SymbolKind::Unknown, Home::Section(section), offset, 0));
-        }
-    }
-    for (id, symbol) in object.symbols.iter().filter(|(_, symbol)| !is_local(symbol)) {
-        let binding = if symbol.binding == Binding::Weak { Binding::Weak } else { Binding::Global };
-        indices[id] = add_symbol(&mut file, symbol, binding, of_threads.contains(id));
-    }
+    file.add_notes(&numbering.unnamed)?;
+    let (indices, labels) = add_symbols(&mut file, object, &numbers)?;
     let symbol_table = file.add_symbol_table();
 
     let mut labels = labels.into_iter();
@@ -59,7 +43,7 @@ fn write(cpu: &Cpu, object: &Object) -> Result<Vec<u8>, String> {
     for ((id, section), (numbers, is_explicit)) in relocated {
         let mut table = Vec::new();
         for (relocation, numbered) in section.relocations.iter().zip(numbers) {
-            if !file.encoder.is_64() && !(i32::MIN.into()..=u32::MAX.into()).contains(&numbered.addend) {
+            if !holds(&file, numbered.addend) {
                 return Err(format!("the addend {} in `{}` needs more than 32 bits", numbered.addend, section.name));
             }
             let entry = Rel {
@@ -81,6 +65,39 @@ fn write(cpu: &Cpu, object: &Object) -> Result<Vec<u8>, String> {
     file.finish(elf::ET_REL, 0, &[])
 }
 
+/// Whether a number fits the file's class, signed or not.
+fn holds(file: &Container, value: i64) -> bool {
+    file.encoder.is_64() || (i32::MIN.into()..=u32::MAX.into()).contains(&value)
+}
+
+/// Gives the ELF index of each symbol, and in order those of the labels that are made for pairs.
+fn add_symbols(
+    file: &mut Container,
+    object: &Object,
+    numbers: &[(Vec<Numbered>, bool)],
+) -> Result<(SecondaryMap<SymbolId, u32>, Vec<u32>), String> {
+    let is_local = |symbol: &Symbol| symbol.binding == Binding::Local && symbol.location != Location::Undefined;
+    let (mut indices, of_threads) = (SecondaryMap::new(), thread_locals(object));
+    for (id, symbol) in object.symbols.iter().filter(|(_, symbol)| is_local(symbol)) {
+        indices[id] = add_symbol(file, symbol, Binding::Local, of_threads.contains(id));
+    }
+    let mut labels = Vec::new();
+    for (section, (numbers, _)) in numbers.iter().enumerate() {
+        for offset in numbers.iter().filter_map(|numbered| numbered.partner) {
+            let name = format!(".Lpair{}", labels.len());
+            labels.push(file.add_symbol(&name, Binding::Local, SymbolKind::Unknown, Home::Section(section), offset, 0));
+        }
+    }
+    for (id, symbol) in object.symbols.iter().filter(|(_, symbol)| !is_local(symbol)) {
+        if matches!(symbol.location, Location::Absolute(value) if !holds(file, value)) {
+            return Err(format!("the value of `{}` needs more than 32 bits", symbol.name));
+        }
+        let binding = if symbol.binding == Binding::Weak { Binding::Weak } else { Binding::Global };
+        indices[id] = add_symbol(file, symbol, binding, of_threads.contains(id));
+    }
+    Ok((indices, labels))
+}
+
 /// A section's bytes with the addends in their fields; `None` if they have to be explicit after all.
 fn with_addends(cpu: &Cpu, section: &Section, numbers: &[Numbered]) -> Option<Vec<u8>> {
     let (mut bytes, memory) = (section.bytes.clone(), section.kind.memory(cpu));
@@ -98,7 +115,10 @@ fn with_addends(cpu: &Cpu, section: &Section, numbers: &[Numbered]) -> Option<Ve
 fn thread_locals(object: &Object) -> EntitySet<SymbolId> {
     let relocations = object.sections.values().flat_map(|section| &section.relocations);
     let used = relocations.filter(|relocation| relocation.kind.is_thread_local()).map(|relocation| relocation.symbol);
-    let is_within = |symbol: &Symbol| matches!(symbol.location, Location::In(section, _) if is_thread_local(&object.sections[section].name));
+    let is_within = |symbol: &Symbol| match symbol.location {
+        Location::In(section, _) => is_thread_local(&object.sections[section].name),
+        _ => false,
+    };
     let defined = object.symbols.iter().filter(|(_, symbol)| is_within(symbol)).map(|(id, _)| id);
     let mut all = EntitySet::new();
     all.extend(used.chain(defined).filter(|&id| object.symbols[id].kind != SymbolKind::Section));

@@ -38,7 +38,7 @@ fn write(cpu: &Cpu, program: &Program) -> Result<Vec<u8>, String> {
         let header = file.header(&section.name, section.kind, section.size, section.alignment);
         file.add_header(&section.name, SectionHeader { sh_addr: section.address, sh_offset, ..header });
     }
-    file.add_notes(&[]);
+    file.add_notes(&[])?;
     let (locals, globals): (Vec<_>, Vec<_>) =
         program.symbols.iter().partition(|symbol| symbol.binding == Binding::Local);
     for symbol in locals.into_iter().chain(globals) {
