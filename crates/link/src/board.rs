@@ -167,20 +167,21 @@ fn group<'a>(resolved: &Resolved<'a>, options: &Options) -> Vec<Group<'a>> {
         piece if piece.kind == SectionKind::Unloaded => labelled.contains(id),
         piece => !matches!(output_name(piece.name), ".text" | ".rodata" | ".data" | ".bss" | ".eh_frame"),
     });
-    let (mut groups, mut indices) = (Vec::<Group>::new(), FxHashMap::default());
+    let (cpu, mut groups, mut indices) = (resolved.cpu, Vec::<Group>::new(), FxHashMap::default());
     for (id, piece) in &resolved.pieces {
         let name = output_name(piece.name);
         let kind = match piece.kind {
             SectionKind::Unloaded if used.contains(id) => SectionKind::Code,
             SectionKind::Unloaded => SectionKind::Unloaded,
             _ if !used.contains(id) => continue,
-            _ if matches!(name, ".init_array" | ".fini_array") => SectionKind::ReadOnly,
+            kind if matches!(name, ".init_array" | ".fini_array") && kind.memory(cpu) == cpu.data => {
+                SectionKind::ReadOnly
+            }
             kind => kind,
         };
         // The parts of a user's own section stay together whatever their flags, as far as they share a memory.
         let is_family = FAMILIES.iter().any(|(_, output)| name == *output) || kind == SectionKind::Unloaded;
-        let index =
-            *indices.entry((name, kind.memory(resolved.cpu), is_family.then_some(kind))).or_insert(groups.len());
+        let index = *indices.entry((name, kind.memory(cpu), is_family.then_some(kind))).or_insert(groups.len());
         if index == groups.len() {
             groups.push(Group { name, kind, pieces: Vec::new() });
         }
@@ -279,6 +280,11 @@ impl Placer<'_> {
         let mut parts = BTreeMap::new();
         for id in group.pieces {
             let (gap, address) = self.allocate(&[id], self.resolved.pieces[id].size, need)?;
+            // An empty piece takes no room, but what follows it in the section lies after its padding.
+            if let Some(free) = self.layout.free.gaps.get_mut(gap).filter(|free| free.start < address) {
+                free.start = address;
+                self.residents.entry(gap).or_default().push(id);
+            }
             parts.entry(gap).or_insert((address, Vec::new())).1.push(id);
         }
         for (index, (address, pieces)) in parts.into_values().enumerate() {

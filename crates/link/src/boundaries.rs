@@ -3,12 +3,13 @@
 
 use std::ops::Range;
 
+use isacc_cpu::Cpu;
 use isacc_object::SectionKind;
 use isacc_source::{Diagnostic, Diagnostics, Span};
 
 use crate::layout::{Address, Layout, Output, align, belongs_to};
 use crate::resolve::Resolved;
-use crate::{Options, report, table};
+use crate::{Options, report};
 
 /// These are defined only where something refers to them.
 const RARE_NAMES: [&str; 5] =
@@ -40,50 +41,21 @@ pub fn is_boundary(name: &str) -> bool {
 }
 
 pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) -> Result<(), Diagnostics> {
-    let cpu = resolved.cpu;
     let outputs = &layout.outputs;
-    let copied = |output: &Output| {
-        output.section.kind == SectionKind::Data && output.section.load_address != output.section.address
-    };
-    let cleared = |output: &Output| {
-        let mut pieces = output.pieces.iter().map(|&id| &resolved.pieces[id]);
-        output.section.kind == SectionKind::Zeroed
-            && pieces.any(|piece| piece.kind == SectionKind::Zeroed && !belongs_to(piece.name, ".noinit"))
-    };
     let variables = |output: &Output| matches!(output.section.kind, SectionKind::Data | SectionKind::Zeroed);
-    let last = extent(outputs, variables).or_else(|| extent(outputs, |output| output.section.memory == cpu.data));
-    let end = last.map_or(Address::default(), |last| last.end);
-    let or_empty = |range: Option<Range<Address>>| range.unwrap_or(end..end);
-    let named = |name: &str| extent(outputs, |output| output.section.name == name);
-    let data = or_empty(extent(outputs, copied).or_else(|| named(".data")));
-    let holder = data.start.section.filter(|_| data.start != data.end);
-    let load = holder.map_or(data.start.value, |index| outputs[index].section.load_address);
-    let bss = or_empty(extent(outputs, cleared));
-    let [init, fini] = [".init_array", ".fini_array"].map(|name| or_empty(named(name)));
-    let (stack, heap) = stack_and_heap(resolved, options, layout).unwrap_or((end.value, end.value..end.value));
-    let stack = match options.board.stack {
-        Some(fixed) => fixed,
-        None if heap.is_empty() && is_ours_to_define(resolved, "__stack_start") => {
-            return Err(no_stack(resolved, layout).into());
-        }
-        None => stack,
-    };
-    let [load, heap_start, heap_end, stack] =
-        [load, heap.start, heap.end, stack].map(|value| Address { value, section: None });
-    let values = [
-        data.start, data.end, load, bss.start, bss.end, init.start, init.end, fini.start, fini.end, heap_start,
-        heap_end, stack, end,
-    ];
+    let in_data = |output: &Output| output.section.memory == resolved.cpu.data;
+    let end =
+        extent(outputs, variables).or_else(|| extent(outputs, in_data)).map_or(Address::default(), |last| last.end);
+    let values = usual_values(resolved, options, layout, end)?;
     let mut symbols: Vec<(String, Address)> = NAMES.map(String::from).into_iter().zip(values).collect();
     if options.script.is_some_and(|script| script.has_sections) {
         symbols.retain(|(name, _)| resolved.global(name).is_some());
     }
-    let image = or_empty(extent(outputs, table::belongs_to_threads));
-    let filled =
-        extent(outputs, |output| table::belongs_to_threads(output) && output.section.kind != SectionKind::Zeroed);
-    layout.thread_pointer = table::thread_pointer(cpu, outputs).unwrap_or(image.start.value);
+    let image = extent(outputs, Output::is_thread_local).unwrap_or(end..end);
+    let filled = extent(outputs, |output| output.is_thread_local() && output.section.kind != SectionKind::Zeroed);
+    layout.thread_pointer = thread_pointer(resolved.cpu, outputs).unwrap_or(image.start.value);
     let rare = [
-        resolved.table.as_ref().and_then(|table| layout.addresses[table.piece]).unwrap_or(end),
+        resolved.table.and_then(|piece| layout.addresses[piece]).unwrap_or(end),
         image.start,
         filled.map_or(image.start, |filled| filled.end),
         image.end,
@@ -103,6 +75,45 @@ pub fn define(resolved: &Resolved, options: &Options, layout: &mut Layout) -> Re
         layout.symbols.entry(name).or_insert(address);
     }
     Ok(())
+}
+
+/// The values of [`NAMES`]. Whatever is empty lies at `end`, the end of all variables.
+fn usual_values(
+    resolved: &Resolved,
+    options: &Options,
+    layout: &Layout,
+    end: Address,
+) -> Result<[Address; NAMES.len()], Diagnostic> {
+    let outputs = &layout.outputs;
+    let copied = |output: &Output| {
+        output.section.kind == SectionKind::Data && output.section.load_address != output.section.address
+    };
+    let cleared = |output: &Output| {
+        let mut pieces = output.pieces.iter().map(|&id| &resolved.pieces[id]);
+        output.section.kind == SectionKind::Zeroed
+            && pieces.any(|piece| piece.kind == SectionKind::Zeroed && !belongs_to(piece.name, ".noinit"))
+    };
+    let or_empty = |range: Option<Range<Address>>| range.unwrap_or(end..end);
+    let named = |name: &str| extent(outputs, |output| output.section.name == name);
+    let data = or_empty(extent(outputs, copied).or_else(|| named(".data")));
+    let holder = data.start.section.filter(|_| data.start != data.end);
+    let load = holder.map_or(data.start.value, |index| outputs[index].section.load_address);
+    let bss = or_empty(extent(outputs, cleared));
+    let [init, fini] = [".init_array", ".fini_array"].map(|name| or_empty(named(name)));
+    let (stack, heap) = stack_and_heap(resolved, options, layout).unwrap_or((end.value, end.value..end.value));
+    let stack = match options.board.stack {
+        Some(fixed) => fixed,
+        None if heap.is_empty() && is_ours_to_define(resolved, "__stack_start") => {
+            return Err(no_stack(resolved, layout));
+        }
+        None => stack,
+    };
+    let [load, heap_start, heap_end, stack] =
+        [load, heap.start, heap.end, stack].map(|value| Address { value, section: None });
+    Ok([
+        data.start, data.end, load, bss.start, bss.end, init.start, init.end, fini.start, fini.end, heap_start,
+        heap_end, stack, end,
+    ])
 }
 
 fn is_ours_to_define(resolved: &Resolved, name: &str) -> bool {
@@ -145,4 +156,17 @@ fn stack_and_heap(resolved: &Resolved, options: &Options, layout: &Layout) -> Op
         _ => start..stack,
     };
     Some((stack, heap))
+}
+
+/// What the thread register would hold, if a thread used the image where it lies.
+fn thread_pointer(cpu: &Cpu, outputs: &[Output]) -> Option<u64> {
+    let image = || outputs.iter().filter(|output| output.takes_room() && output.is_thread_local());
+    let alignment = image().map(|output| output.section.alignment).max()?;
+    match cpu.linux.as_ref()?.thread.as_ref()?.gap {
+        Some(gap) => image()
+            .map(|output| output.section.address)
+            .min()
+            .map(|start| (start - start % alignment).wrapping_sub(align(gap, alignment))),
+        None => image().map(|output| align(output.addresses().end, alignment)).max(),
+    }
 }

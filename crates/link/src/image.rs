@@ -113,6 +113,29 @@ pub fn images(cpu: &Cpu, program: &Program, options: &ImageOptions) -> Result<Ve
     Ok(images)
 }
 
+/// Packs the units of sections, which are in order of load address, into words.
+fn runs(cpu: &Cpu, sections: &[&PlacedSection], per_word: u64, filler: u64) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    for section in sections {
+        let unit = cpu.memories[section.memory].unit;
+        let unit_mask = isacc_bits::mask(unit) as u64;
+        let first = section.load_address / per_word;
+        if runs.last().is_none_or(|run| run.end() < first) {
+            runs.push(Run { address: first, words: Vec::new() });
+        }
+        let Some(run) = runs.last_mut() else { continue };
+        for (value, address) in cpu.units_from_bytes(section.memory, &section.bytes).zip(section.load_address..) {
+            let index = (address / per_word - run.address) as usize;
+            if index == run.words.len() {
+                run.words.push(filler);
+            }
+            let shift = cpu.endian.significance((address % per_word) as usize, per_word as usize) as Width * unit;
+            run.words[index] = run.words[index] & !(unit_mask << shift) | value << shift;
+        }
+    }
+    runs
+}
+
 impl Contents {
     fn of(cpu: &Cpu, program: &Program, memory: MemoryId, options: &ImageOptions) -> Result<Contents, String> {
         let unit = cpu.memories[memory].unit;
@@ -136,23 +159,7 @@ impl Contents {
         let (origin, depth) = home.map_or((lowest, 0), |range| (range.start, range.size));
         let filler = u64::from_ne_bytes([options.fill; 8]) & isacc_bits::mask(width) as u64;
 
-        let mut runs: Vec<Run> = Vec::new();
-        let unit_mask = isacc_bits::mask(unit) as u64;
-        for section in sections {
-            let first = section.load_address / per_word;
-            if runs.last().is_none_or(|run| run.end() < first) {
-                runs.push(Run { address: first, words: Vec::new() });
-            }
-            let Some(run) = runs.last_mut() else { continue };
-            for (value, address) in cpu.units_from_bytes(memory, &section.bytes).zip(section.load_address..) {
-                let index = (address / per_word - run.address) as usize;
-                if index == run.words.len() {
-                    run.words.push(filler);
-                }
-                let shift = cpu.endian.significance((address % per_word) as usize, per_word as usize) as Width * unit;
-                run.words[index] = run.words[index] & !(unit_mask << shift) | value << shift;
-            }
-        }
+        let mut runs = runs(cpu, &sections, per_word, filler);
         if let Some(end) = options.end.filter(|_| memory == cpu.code).map(|end| end.div_ceil(per_word))
             && runs.last().is_some_and(|run| run.end() < end)
         {

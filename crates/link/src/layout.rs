@@ -60,6 +60,10 @@ impl Output {
         self.section.load_address..self.section.load_address.saturating_add(size)
     }
 
+    pub fn is_thread_local(&self) -> bool {
+        isacc_object::is_thread_local(&self.section.name)
+    }
+
     pub fn takes_room(&self) -> bool {
         self.section.kind != SectionKind::Unloaded && self.section.size > 0
     }

@@ -1,7 +1,7 @@
 //! The linker of isacc, and its memory images.
 //!
 //! A link has four steps, and each only reads what the ones before it made: [`resolve`] chooses the objects and
-//! the definition of each name, [`usage`] finds the sections that are used, [`board`] or [`script`] gives them
+//! the definition of each name, [`usage`] finds the sections that are used, [`board`] or [`scripted`] gives them
 //! addresses, and [`relocate`] fills in their bytes.
 
 mod board;
@@ -15,6 +15,7 @@ mod relocate;
 mod report;
 mod resolve;
 mod script;
+mod scripted;
 mod space;
 mod table;
 mod usage;
@@ -24,7 +25,7 @@ use isacc_source::Diagnostics;
 
 pub use board::start_up;
 pub use image::{Format, Image, ImageOptions, images};
-pub use options::*;
+pub use options::{DataSource, Failure, Input, Linked, Options, StartUp, Wanted};
 pub use partial::link_partially;
 pub use script::{Script, ScriptInput, matches_wildcards};
 
@@ -40,17 +41,17 @@ pub fn link(cpu: &Cpu, inputs: &[Input], options: &Options, diagnostics: &mut Di
     if errors.has_errors() {
         return Err(report(errors));
     }
-    table::Table::add_to(&mut resolved);
+    let table = table::Table::add_to(&mut resolved);
     let mut layout = match options.script {
-        Some(script) if script.has_sections => script::lay_out(&resolved, options, script),
+        Some(script) if script.has_sections => scripted::lay_out(&resolved, options, script),
         _ => board::lay_out(&resolved, options),
     }
     .map_err(&mut report)?;
     boundaries::define(&resolved, options, &mut layout).map_err(&mut report)?;
     if let Some(script) = options.script.filter(|script| !script.has_sections) {
-        layout = script::assign(&resolved, script, layout).map_err(&mut report)?;
+        layout = scripted::assign(&resolved, script, layout).map_err(&mut report)?;
     }
-    let program = relocate::build(&resolved, options, &layout, diagnostics)?;
+    let program = relocate::build(&resolved, &table, options, &layout, diagnostics)?;
     let map = options.makes_map.then(|| map::write(&resolved, &layout, &program));
     Ok(Linked { program, map })
 }

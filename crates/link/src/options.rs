@@ -46,9 +46,7 @@ impl<'a> Options<'a> {
             makes_map: false,
         }
     }
-}
 
-impl Options<'_> {
     /// The entry symbol, where the user has named one.
     pub(crate) fn named_entry(&self) -> Option<&str> {
         self.entry.as_deref().or(self.script.and_then(|script| script.entry.as_deref()))

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use isacc_cpu::{MemoryId, Misfit, RelocationKind};
+use isacc_cpu::{Cpu, MemoryId, Misfit, Patch, RelocationKind};
 use isacc_object::{Binding, PlacedSection, PlacedSymbol, Program, Relocation, SectionKind, SymbolKind};
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Address, Layout, Output};
 use crate::resolve::{GlobalId, Piece, PieceId, Place, Resolved, Target};
-use crate::{Failure, Options, report, table};
+use crate::table::Table;
+use crate::{Failure, Options, report};
 
 /// Alignments and scripts can ask for any amount of padding.
 const MOST_BYTES: u64 = 1 << 30;
@@ -21,12 +22,14 @@ const MOST_REFERRERS: usize = 4;
 
 pub fn build(
     resolved: &Resolved,
+    table: &Table,
     options: &Options,
     layout: &Layout,
     diagnostics: &mut Diagnostics,
 ) -> Result<Program, Failure> {
     let mut relocator = Relocator {
         resolved,
+        table,
         layout,
         undefined: BTreeMap::new(),
         errors: Diagnostics::default(),
@@ -113,8 +116,19 @@ fn drop_empty_sections(program: &mut Program) {
     program.retain_sections(|section| section.size > 0);
 }
 
+/// The value to write. Each half of a difference changes what its field holds already.
+fn accumulated(cpu: &Cpu, memory: MemoryId, kind: RelocationKind, patch: &Patch, field: &[u8], value: i128) -> i128 {
+    let (RelocationKind::Added | RelocationKind::Subtracted, [only]) = (kind, &patch.0.fields[..]) else {
+        return value;
+    };
+    let held = i128::from(patch.addend_in(cpu, memory, field));
+    let sum = if kind == RelocationKind::Added { held + value } else { held - value };
+    isacc_bits::signed(sum as u128, only.size.width)
+}
+
 struct Relocator<'a> {
     resolved: &'a Resolved<'a>,
+    table: &'a Table,
     layout: &'a Layout,
     undefined: BTreeMap<GlobalId, Vec<(PieceId, &'a Relocation)>>,
     errors: Diagnostics,
@@ -147,10 +161,8 @@ impl<'a> Relocator<'a> {
         let mut lines = Vec::new();
         for &id in &output.pieces {
             let piece = &self.resolved.pieces[id];
-            if let Some((table, address)) = self.resolved.table.as_ref().zip(self.layout.addresses[id])
-                && table.piece == id
-            {
-                table.fill(self.resolved, self.layout, &mut bytes[offset(address.value)..]);
+            if let Some(address) = self.layout.addresses[id].filter(|_| self.resolved.table == Some(id)) {
+                self.table.fill(self.resolved, self.layout, &mut bytes[offset(address.value)..]);
             }
             if let Some(address) = self.layout.addresses[id].filter(|_| !piece.bytes.is_empty()) {
                 let contents = &mut bytes[offset(address.value)..][..piece.bytes.len()];
@@ -164,7 +176,7 @@ impl<'a> Relocator<'a> {
     }
 
     fn relocate(&mut self, output: &Output, id: PieceId, start: u64, contents: &mut [u8]) {
-        let (resolved, memory) = (self.resolved, output.section.memory);
+        let (resolved, memory, unit_bytes) = (self.resolved, output.section.memory, self.unit_bytes(output));
         let piece = &resolved.pieces[id];
         let mut first_halves = FxHashMap::default();
         if piece.relocations.iter().any(|relocation| relocation.paired) {
@@ -178,12 +190,12 @@ impl<'a> Relocator<'a> {
                 self.error(id, relocation, "this is the second half of a pair, and its label marks no first half");
                 continue;
             };
+            let (pc, field) = (start + source.offset, &mut contents[relocation.offset as usize * unit_bytes..]);
             let target = match self.layout.target(resolved, resolved.target(piece, source)) {
                 Some(target) => target,
                 None if output.section.kind == SectionKind::Unloaded => {
                     // Zero may be the address of real code, so debuggers agree on others for what was dropped.
                     let nothing = if matches!(piece.name, ".debug_ranges" | ".debug_loc") { 1 } else { -1 };
-                    let field = &mut contents[relocation.offset as usize * self.unit_bytes(output)..];
                     _ = relocation.patch.apply_to_bytes(resolved.cpu, memory, field, nothing, start);
                     continue;
                 }
@@ -194,26 +206,22 @@ impl<'a> Relocator<'a> {
                     continue;
                 }
             };
-            let mut value =
-                match table::value(resolved, self.layout, source.kind, resolved.target(piece, source), target) {
-                    Ok(base) => base + i128::from(source.addend),
-                    Err(problem) => {
-                        self.error(id, source, &format!("`{}` {problem}", self.symbol(piece, source).name));
-                        continue;
-                    }
-                };
-            let field = &mut contents[relocation.offset as usize * self.unit_bytes(output)..];
-            if let (RelocationKind::Added | RelocationKind::Subtracted, [only]) =
-                (source.kind, &relocation.patch.0.fields[..])
-            {
-                let held = i128::from(relocation.patch.addend_in(resolved.cpu, memory, field));
-                let sum = if source.kind == RelocationKind::Added { held + value } else { held - value };
-                value = isacc_bits::signed(sum as u128, only.size.width);
-            }
-            if let Err(misfit) =
-                relocation.patch.apply_to_bytes(resolved.cpu, memory, field, value, start + source.offset)
-            {
+            let Some(value) = self.value(id, source, target) else { continue };
+            let value = accumulated(resolved.cpu, memory, source.kind, &relocation.patch, field, value);
+            if let Err(misfit) = relocation.patch.apply_to_bytes(resolved.cpu, memory, field, value, pc) {
                 self.misfit(id, source, target, value, &misfit);
+            }
+        }
+    }
+
+    /// What a relocation's formula is given; `None` after an error.
+    fn value(&mut self, id: PieceId, relocation: &Relocation, address: Address) -> Option<i128> {
+        let (resolved, piece) = (self.resolved, &self.resolved.pieces[id]);
+        match self.table.value(resolved, self.layout, relocation.kind, resolved.target(piece, relocation), address) {
+            Ok(base) => Some(base + i128::from(relocation.addend)),
+            Err(problem) => {
+                self.error(id, relocation, &format!("`{}` {problem}", self.symbol(piece, relocation).name));
+                None
             }
         }
     }

@@ -12,7 +12,6 @@ use isacc_object::{Archive, Binding, Location, Object, Relocation, SectionKind, 
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
-use crate::table::Table;
 use crate::{Input, Options};
 
 /// The name that scripts give to the room of common symbols.
@@ -90,7 +89,8 @@ pub struct Resolved<'a> {
     pub objects: PrimaryMap<ObjectId, Chosen<'a>>,
     pub pieces: PrimaryMap<PieceId, Piece<'a>>,
     pub globals: PrimaryMap<GlobalId, Global<'a>>,
-    pub table: Option<Table>,
+    /// The global offset table, if anything refers to one.
+    pub table: Option<PieceId>,
     names: FxHashMap<Cow<'a, str>, GlobalId>,
     wrapped: &'a [String],
     /// The needed symbols, in the order in which they became so.

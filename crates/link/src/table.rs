@@ -1,18 +1,17 @@
-//! The global offset table, and the image of a thread's variables. A static program needs no table of its own,
-//! but position-independent objects load addresses from one; the linker fills it, so it is constant.
+//! The global offset table. A static program needs none of its own, but position-independent objects load
+//! addresses from one; the linker fills it, so it is constant.
 
 use isacc_cpu::{Cpu, RelocationKind};
-use isacc_object::{SectionKind, is_thread_local};
+use isacc_object::SectionKind;
 use rustc_hash::FxHashMap;
 
-use crate::layout::{Address, Layout, Output, align};
-use crate::resolve::{Piece, PieceId, Resolved, Target};
+use crate::layout::{Address, Layout};
+use crate::resolve::{Piece, Resolved, Target};
 
 /// A symbol, and whether its word holds a distance from the thread register and not an address.
 type Entry = (Target, bool);
 
 pub struct Table {
-    pub piece: PieceId,
     offsets: FxHashMap<Entry, u64>,
 }
 
@@ -27,7 +26,7 @@ fn word_units(cpu: &Cpu) -> u64 {
 
 impl Table {
     /// Adds a piece for the table, if anything refers to one.
-    pub fn add_to(resolved: &mut Resolved) {
+    pub fn add_to(resolved: &mut Resolved) -> Table {
         let (mut offsets, word) = (FxHashMap::default(), word_units(resolved.cpu));
         let mut first_user = None;
         for piece in resolved.pieces.values() {
@@ -39,8 +38,9 @@ impl Table {
         }
         if let Some(object) = first_user {
             let piece = Piece::blank(object, ".got", SectionKind::ReadOnly, offsets.len() as u64 * word, word);
-            resolved.table = Some(Table { piece: resolved.pieces.push(piece), offsets });
+            resolved.table = Some(resolved.pieces.push(piece));
         }
+        Table { offsets }
     }
 
     pub fn fill(&self, resolved: &Resolved, layout: &Layout, contents: &mut [u8]) {
@@ -57,41 +57,25 @@ impl Table {
             contents[offset as usize * cpu.data_memory().bytes_per_unit()..][..bytes.len()].copy_from_slice(&bytes);
         }
     }
-}
 
-/// What a relocation of this kind takes for a symbol at this address, or why it has nothing.
-pub fn value(
-    resolved: &Resolved,
-    layout: &Layout,
-    kind: RelocationKind,
-    target: Target,
-    address: Address,
-) -> Result<i128, &'static str> {
-    let holder = address.section.map(|index| &layout.outputs[index]);
-    if kind.is_thread_local() && holder.is_some_and(|output| !belongs_to_threads(output)) {
-        return Err("is used as a thread-local variable, and is not one");
-    }
-    let Some((table, entry)) = resolved.table.as_ref().zip(entry(target, kind)) else {
-        let whole = if holder.is_some() { address.value.into() } else { i128::from(address.value as i64) };
-        return Ok(whole - if kind == RelocationKind::Thread { layout.thread_pointer.into() } else { 0 });
-    };
-    let start = layout.addresses[table.piece].ok_or("needs the section `.got`, which was discarded")?.value;
-    Ok(i128::from(table.offsets[&entry]) + if kind == RelocationKind::TableOffset { 0 } else { start.into() })
-}
-
-pub fn belongs_to_threads(output: &Output) -> bool {
-    is_thread_local(&output.section.name)
-}
-
-/// What the thread register would hold, if a thread used the image where it lies.
-pub fn thread_pointer(cpu: &Cpu, outputs: &[Output]) -> Option<u64> {
-    let image = || outputs.iter().filter(|output| output.takes_room() && belongs_to_threads(output));
-    let alignment = image().map(|output| output.section.alignment).max()?;
-    match cpu.linux.as_ref()?.thread.as_ref()?.gap {
-        Some(gap) => image()
-            .map(|output| output.section.address)
-            .min()
-            .map(|start| (start - start % alignment).wrapping_sub(align(gap, alignment))),
-        None => image().map(|output| align(output.addresses().end, alignment)).max(),
+    /// What a relocation of this kind takes for a symbol at this address, or why it has nothing.
+    pub fn value(
+        &self,
+        resolved: &Resolved,
+        layout: &Layout,
+        kind: RelocationKind,
+        target: Target,
+        address: Address,
+    ) -> Result<i128, &'static str> {
+        let holder = address.section.map(|index| &layout.outputs[index]);
+        if kind.is_thread_local() && holder.is_some_and(|output| !output.is_thread_local()) {
+            return Err("is used as a thread-local variable, and is not one");
+        }
+        let Some((piece, entry)) = resolved.table.zip(entry(target, kind)) else {
+            let whole = if holder.is_some() { address.value.into() } else { i128::from(address.value as i64) };
+            return Ok(whole - if kind == RelocationKind::Thread { layout.thread_pointer.into() } else { 0 });
+        };
+        let start = layout.addresses[piece].ok_or("needs the section `.got`, which was discarded")?.value;
+        Ok(i128::from(self.offsets[&entry]) + if kind == RelocationKind::TableOffset { 0 } else { start.into() })
     }
 }

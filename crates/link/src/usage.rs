@@ -24,7 +24,7 @@ pub fn used(resolved: &Resolved, options: &Options, kept: impl Fn(PieceId) -> bo
     };
     let mut pending: Vec<PieceId> = roots.map(|(id, _)| id).collect();
     pending.extend(named.filter_map(|name| holder(resolved.definition(name).map(|definition| definition.place))));
-    pending.extend(resolved.table.as_ref().map(|table| table.piece));
+    pending.extend(resolved.table);
     let mut used = EntitySet::with_capacity(resolved.pieces.len());
     while let Some(id) = pending.pop() {
         if used.insert(id) {

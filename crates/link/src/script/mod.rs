@@ -1,16 +1,9 @@
-//! Linker scripts, in GNU ld's language and with its placement.
-//!
-//! [`select`] gives each piece to the first pattern that matches it and finds homes for the rest. [`place`] then
-//! runs the statements in order, again and again until every address has settled, because a script may use a
-//! value before the statement that decides it.
+//! Linker scripts in GNU ld's language, as they are read. [`scripted`](crate::scripted) runs them.
 
-mod evaluate;
-mod expression;
+pub mod expression;
 mod parse;
-mod pattern;
-mod place;
+pub mod pattern;
 mod scanner;
-mod select;
 
 use std::path::{Path, PathBuf};
 
@@ -20,8 +13,7 @@ use isacc_source::{Diagnostic, File, Sources, Span};
 use expression::Expression;
 use pattern::Selector;
 pub use pattern::matches as matches_wildcards;
-pub(crate) use place::{assign, lay_out};
-pub(crate) use scanner::number;
+pub use scanner::number;
 
 /// Any number of script files, read as one.
 #[derive(Clone, Debug, Default)]
@@ -38,11 +30,11 @@ pub struct Script {
     pub(crate) read_symbols: Vec<String>,
     /// Otherwise the board decides the layout.
     pub(crate) has_sections: bool,
-    regions: Vec<Region>,
+    pub(crate) regions: Vec<Region>,
     /// Each further name of a region, with its own.
-    aliases: Vec<(String, String)>,
-    segments: Vec<SegmentRule>,
-    statements: Vec<Statement>,
+    pub(crate) aliases: Vec<(String, String)>,
+    pub(crate) segments: Vec<SegmentRule>,
+    pub(crate) statements: Vec<Statement>,
 }
 
 /// A path, or `-lNAME`.
@@ -88,7 +80,7 @@ impl Script {
         })
     }
 
-    fn output_rules(&self) -> impl Iterator<Item = &OutputRule> {
+    pub(crate) fn output_rules(&self) -> impl Iterator<Item = &OutputRule> {
         self.statements.iter().filter_map(|statement| match statement {
             Statement::Output(rule) => Some(&**rule),
             _ => None,
@@ -107,30 +99,30 @@ impl Script {
 
 /// A name as written.
 #[derive(Clone, Debug)]
-struct Name {
-    text: String,
-    span: Span,
+pub struct Name {
+    pub text: String,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-struct Region {
-    name: Name,
+pub struct Region {
+    pub name: Name,
     /// Letters such as `rx`; those after a `!` are what a section must not be.
-    attributes: String,
-    origin: Expression,
-    length: Expression,
+    pub attributes: String,
+    pub origin: Expression,
+    pub length: Expression,
 }
 
 #[derive(Clone, Debug)]
-struct SegmentRule {
-    name: String,
-    kind: Expression,
-    flags: Option<Expression>,
+pub struct SegmentRule {
+    pub name: String,
+    pub kind: Expression,
+    pub flags: Option<Expression>,
 }
 
 /// Output sections stand only at the top, and the last three only within them.
 #[derive(Clone, Debug)]
-enum Statement {
+pub enum Statement {
     Assign(Assignment),
     /// An `ASSERT`.
     Check(Expression),
@@ -141,17 +133,17 @@ enum Statement {
 }
 
 #[derive(Clone, Debug)]
-struct Assignment {
+pub struct Assignment {
     /// `None` for the location counter.
-    symbol: Option<String>,
-    value: Expression,
-    provided: bool,
-    hidden: bool,
-    span: Span,
+    pub symbol: Option<String>,
+    pub value: Expression,
+    pub provided: bool,
+    pub hidden: bool,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-enum Fill {
+pub enum Fill {
     /// A hexadecimal number stands for as many bytes as it has digits for.
     Bytes(Vec<u8>),
     /// Anything else stands for four, the most significant first.
@@ -159,20 +151,20 @@ enum Fill {
 }
 
 #[derive(Clone, Debug, Default)]
-struct OutputRule {
-    name: String,
-    span: Span,
-    address: Option<Expression>,
+pub struct OutputRule {
+    pub name: String,
+    pub span: Span,
+    pub address: Option<Expression>,
     /// What `(NOLOAD)` and its like make of the section.
-    kind: Option<isacc_object::SectionKind>,
-    load_address: Option<Expression>,
-    alignment: Option<Expression>,
+    pub kind: Option<isacc_object::SectionKind>,
+    pub load_address: Option<Expression>,
+    pub alignment: Option<Expression>,
     /// `ALIGN_WITH_INPUT`: the load address is padded as much as the address is.
-    pads_load_address: bool,
-    piece_alignment: Option<Expression>,
-    body: Vec<Statement>,
-    region: Option<Name>,
-    load_region: Option<Name>,
-    segments: Vec<Name>,
-    fill: Option<Fill>,
+    pub pads_load_address: bool,
+    pub piece_alignment: Option<Expression>,
+    pub body: Vec<Statement>,
+    pub region: Option<Name>,
+    pub load_region: Option<Name>,
+    pub segments: Vec<Name>,
+    pub fill: Option<Fill>,
 }

@@ -131,7 +131,10 @@ fn match_one(pattern: &[u8], byte: u8) -> Option<&[u8]> {
             let negated = matches!(rest[0], b'!' | b'^');
             let set = &rest[usize::from(negated)..end];
             let in_range = set.windows(3).any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(&byte));
-            ((in_range || set.contains(&byte)) != negated).then_some(&rest[end + 1..])
+            // A `-` stands for itself only at either end.
+            let is_listed =
+                if byte == b'-' { set.starts_with(b"-") || set.ends_with(b"-") } else { set.contains(&byte) };
+            ((in_range || is_listed) != negated).then_some(&rest[end + 1..])
         }
         [first, rest @ ..] if *first == b'?' || *first == byte => Some(rest),
         _ => None,
@@ -151,6 +154,7 @@ mod tests {
             ("*a*b", "xaxbx", false),
             ("?[a-c][!0-9]", "xbx", true),
             ("[!a-c]", "b", false),
+            ("[a-c]", "-", false),
             ("[", "[", true),
             ("*libc.a:", "/lib/libc.a(puts.o)", true),
             ("*libc.a:g*", "/lib/libc.a(puts.o)", false),

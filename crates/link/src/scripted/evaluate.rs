@@ -7,10 +7,10 @@ use isacc_object::{PlacedSection, elf};
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
-use super::expression::{Expression, Operator, Query};
-use super::{Name, Script};
 use crate::layout::{Address, Layout, align};
 use crate::resolve::Resolved;
+use crate::script::expression::{Expression, Operator, Query};
+use crate::script::{Name, Script};
 
 /// How many segments `SIZEOF_HEADERS` allows for when the script has no `PHDRS`.
 const USUAL_SEGMENTS: usize = 2;

@@ -8,9 +8,9 @@ use isacc_source::{Diagnostic, Diagnostics, Span};
 
 use super::evaluate::{Area, Evaluator};
 use super::select::{Planned, Step, plan};
-use super::{Assignment, Fill, OutputRule, Script, Statement};
 use crate::layout::{self, Address, Filling, Layout, Output, align};
 use crate::resolve::{PieceId, Resolved};
+use crate::script::{Assignment, Fill, Name, OutputRule, Script, Statement};
 use crate::space::Space;
 use crate::{Options, report};
 
@@ -27,7 +27,10 @@ pub fn lay_out(resolved: &Resolved, options: &Options, script: &Script) -> Resul
         }
     }
     let mut placer = Placer::settle(resolved, script, &steps, layout)?;
-    placer.check_regions();
+    for index in 0..script.regions.len() {
+        let error = placer.check_region(index);
+        placer.state.errors.0.extend(error);
+    }
     if !placer.state.errors.has_errors() {
         placer.check_addresses();
     }
@@ -243,8 +246,8 @@ impl<'a> Placer<'a> {
                 Some(Statement::Fill(fill)) => pattern = self.pattern(fill),
                 Some(Statement::Data(width, value)) => {
                     let (cpu, memory) = (self.state.resolved.cpu, self.state.layout.outputs[index].section.memory);
-                    let value = u128::from(self.state.number(value)) & isacc_bits::mask(*width);
                     let width = width.next_multiple_of(cpu.memories[memory].unit);
+                    let value = u128::from(self.state.number(value)) & isacc_bits::mask(width);
                     let (units, mut bytes) = (cpu.split_units(memory, value, width).collect::<Vec<_>>(), Vec::new());
                     cpu.units_to_bytes(memory, &units, &mut bytes);
                     self.state.dot = before.saturating_add(units.len() as u64);
@@ -291,33 +294,20 @@ impl<'a> Placer<'a> {
         })
     }
 
-    fn check_regions(&mut self) {
-        let resolved = self.state.resolved;
-        for (index, region) in self.state.script.regions.iter().enumerate() {
-            let (area, name, span) = (self.state.areas[index], &region.name.text, region.name.span);
-            let end = area.origin.saturating_add(area.length);
-            let error =
-                if let Some((output, range)) = self.residents(index).find(|(_, range)| range.start < area.origin) {
-                    Diagnostic::error(
-                        span,
-                        format!("`{}` starts at {:#x}, below the region `{name}`", output.section.name, range.start),
-                    )
-                } else if let Some((first, _)) = self.residents(index).find(|(_, range)| range.end > end) {
-                    let excess = self.residents(index).map(|(_, range)| range.end).max().unwrap_or(end) - end;
-                    let (section, excess) =
-                        (&first.section.name, report::units(resolved.cpu, first.section.memory, excess));
-                    let pieces: Vec<PieceId> =
-                        self.residents(index).flat_map(|(output, _)| &output.pieces).copied().collect();
-                    let error = Diagnostic::error(
-                        span,
-                        format!("`{section}` does not fit: the region `{name}` overflows by {excess}"),
-                    );
-                    report::name_largest(resolved, &pieces, error)
-                } else {
-                    continue;
-                };
-            self.state.errors.push(error);
+    fn check_region(&self, index: usize) -> Option<Diagnostic> {
+        let (resolved, area) = (self.state.resolved, self.state.areas[index]);
+        let Name { text: name, span } = &self.state.script.regions[index].name;
+        if let Some((output, range)) = self.residents(index).find(|(_, range)| range.start < area.origin) {
+            let message = format!("`{}` starts at {:#x}, below the region `{name}`", output.section.name, range.start);
+            return Some(Diagnostic::error(*span, message));
         }
+        let end = area.origin.saturating_add(area.length);
+        let (first, _) = self.residents(index).find(|(_, range)| range.end > end)?;
+        let excess = self.residents(index).map(|(_, range)| range.end).max()? - end;
+        let excess = report::units(resolved.cpu, first.section.memory, excess);
+        let message = format!("`{}` does not fit: the region `{name}` overflows by {excess}", first.section.name);
+        let pieces: Vec<PieceId> = self.residents(index).flat_map(|(output, _)| &output.pieces).copied().collect();
+        Some(report::name_largest(resolved, &pieces, Diagnostic::error(*span, message)))
     }
 
     fn check_addresses(&mut self) {
@@ -327,7 +317,7 @@ impl<'a> Placer<'a> {
         {
             let mut outputs: Vec<_> = state.layout.outputs.iter().zip(&self.spans).collect();
             outputs.retain(|(output, _)| {
-                output.takes_room() && !range(output).is_empty() || output.section.address == u64::MAX
+                output.takes_room() && !range(output).is_empty() || output.addresses().end == u64::MAX
             });
             outputs.sort_by_key(|(output, _)| (output.section.memory, range(output).start));
             let describe = |output: &Output| {
@@ -383,7 +373,7 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// The stack and the heap go in a region that holds variables or is marked writable; without one, in the board's RAM.
+    /// The stack and heap go in a region that holds variables or is marked writable, or else in the board's RAM.
     fn describe_memory(&mut self, options: &Options) {
         let cpu = self.state.resolved.cpu;
         let (mut areas, mut ram) = (Vec::new(), Vec::new());

@@ -11,10 +11,10 @@ use isacc_object::SectionKind;
 use isacc_source::Diagnostic;
 use rustc_hash::FxHashMap;
 
-use super::pattern::{Order, Selector, file_matches};
-use super::{Assignment, OutputRule, Script, Statement};
 use crate::layout::{merged_kind, priority};
 use crate::resolve::{COMMON, PieceId, Resolved};
+use crate::script::pattern::{Order, Selector, file_matches};
+use crate::script::{Assignment, OutputRule, Script, Statement};
 use crate::{Options, usage};
 
 const DISCARD: &str = "/DISCARD/";
