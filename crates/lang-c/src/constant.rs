@@ -4,9 +4,8 @@
 use isacc_bits::{Binary, Comparison, mask, sign_bit};
 use isacc_ir as ir;
 
-use crate::attributes::Flag;
 use crate::tree::{
-    BinaryOperation, Definition, EntityId, Expression, Form, LabelId, Storage, StringId, Tree, UnaryOperation,
+    BinaryOperation, Definition, EntityId, Expression, Flag, Form, LabelId, Storage, StringId, Tree, UnaryOperation,
 };
 use crate::types::{Qualifiers, Type, Types};
 

@@ -4,7 +4,6 @@
 //! builds the typed [`tree`], and [`lower`] turns what is used of it into a module. All that is
 //! known of the target is its [`DataLayout`](isacc_ir::DataLayout).
 
-mod attributes;
 mod check;
 mod constant;
 mod lower;

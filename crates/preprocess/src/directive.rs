@@ -1,18 +1,10 @@
 //! Lines that start with `#`: which is which, conditional groups, and `#line`.
 
-use isacc_source::{Diagnostic, Span};
+use isacc_source::Diagnostic;
 
-use crate::include::Guard;
+use crate::file::{Conditional, Guard};
 use crate::lexer::{Item, join};
 use crate::{MarkerKind, Name, Preprocessor, Result, TokenKind};
-
-/// An `#if` whose `#endif` has not come yet.
-pub(crate) struct Conditional {
-    pub span: Span,
-    /// One of its groups has been read, so the rest are skipped.
-    taken: bool,
-    after_else: bool,
-}
 
 impl Preprocessor<'_> {
     pub(crate) fn next_in_line(&mut self) -> Option<Item> {

@@ -7,54 +7,11 @@ use std::sync::Arc;
 use isacc_source::{Diagnostic, File, FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::directive::Conditional;
-use crate::lexer::{Item, Lexer, join};
-use crate::scan::quote;
+use crate::file::{Guard, OpenFile};
+use crate::lexer::{Item, join};
 use crate::{Dependency, Marker, MarkerKind, Name, Options, Preprocessor, Result};
 
 const INCLUDE_DEPTH_LIMIT: usize = 200;
-
-/// Whether all of a file, so far, stands inside one `#ifndef`.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Guard {
-    Possible,
-    Open(Name),
-    Closed(Name),
-    Absent,
-}
-
-impl Guard {
-    pub fn see_content(&mut self) {
-        if !matches!(self, Guard::Open(_)) {
-            *self = Guard::Absent;
-        }
-    }
-}
-
-pub(crate) struct OpenFile {
-    pub lexer: Lexer,
-    /// The value of `__FILE__`.
-    pub name: String,
-    /// What `#line` has added to line numbers.
-    pub shift: i64,
-    pub conditionals: Vec<Conditional>,
-    pub guard: Guard,
-    /// Where `#include_next` starts, among all the folders.
-    next_folder: Option<usize>,
-}
-
-impl OpenFile {
-    pub fn new(file: Arc<File>, options: &Options) -> OpenFile {
-        OpenFile {
-            name: quote(&file.path.to_string_lossy()),
-            lexer: Lexer::new(file, options),
-            shift: 0,
-            conditionals: Vec::new(),
-            guard: Guard::Possible,
-            next_folder: None,
-        }
-    }
-}
 
 /// What has been learnt about headers.
 #[derive(Default)]

@@ -7,6 +7,7 @@ mod condition;
 mod definition;
 mod directive;
 mod expand;
+mod file;
 mod include;
 mod lexer;
 mod options;
@@ -30,7 +31,8 @@ pub use token::{Name, Names, Token, TokenKind};
 
 use definition::Macro;
 use expand::Expansion;
-use include::{Headers, OpenFile};
+use file::OpenFile;
+use include::Headers;
 use lexer::Item;
 
 /// How many tokens macros and repeated includes may produce in one file, counting every copy.

@@ -1,9 +1,10 @@
 //! What the preprocessor hands to a parser.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
 
 /// An interned spelling.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

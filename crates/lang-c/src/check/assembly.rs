@@ -8,8 +8,7 @@ use isacc_preprocess::Name;
 use isacc_source::Span;
 
 use super::{Checked, Checker};
-use crate::attributes::Flag;
-use crate::tree::{Assembly, AssemblyInput, Expression, Form, Statement};
+use crate::tree::{Assembly, AssemblyInput, Expression, Flag, Form, Statement};
 
 pub struct AssemblyOperand {
     pub name: Option<Name>,

@@ -1,18 +1,18 @@
 //! GCC's built-in functions. Most are spelt out here in the tree's ordinary operations.
 
-use isacc_bits::{Binary, FloatComparison, FloatUnary, Unary, WIDEST, Width};
+use isacc_bits::{Binary, FloatComparison, Unary, WIDEST, Width};
 use isacc_source::Span;
 
 use super::atomic::Atomic;
+use super::float::Class;
 use super::{Checked, Checker, Destination, Operator};
-use crate::tree::{BinaryOperation, Expression, Form, Intrinsic, UnaryOperation};
+use crate::tree::{Expression, Form, Intrinsic, UnaryOperation};
 use crate::types::{Kind, Qualifiers, Type};
 use crate::warnings::Warning;
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
     Atomic(Atomic),
-
     AssumeAligned,
     Bits(Bits, Type),
     Classify(Class),
@@ -50,16 +50,6 @@ pub enum Bits {
     Parity,
     FirstSet,
     RedundantSign,
-}
-
-#[derive(Clone, Copy)]
-pub enum Class {
-    Nan,
-    Infinite,
-    SignedInfinite,
-    Finite,
-    Normal,
-    Negative,
 }
 
 impl Builtin {
@@ -194,18 +184,9 @@ impl Checker<'_> {
             (Classify(class), &[value]) => {
                 self.with_float(value, |checker, value| checker.classify(class, value, span))?
             }
-            (Compare(_) | LessOrGreater, &[left, right]) => self.compare_quietly(builtin, left, right, span)?,
-            (ClassifyType, &[operand]) => {
-                let value = self.value(operand)?;
-                // GCC's numbers.
-                let class = match self.types.kind(self.type_of(value)) {
-                    Kind::Pointer(_) => 5,
-                    Kind::Float(_) => 8,
-                    Kind::Record(id) => 12 + u128::from(self.types.records[id].is_union),
-                    kind => (kind != Kind::Void).into(),
-                };
-                self.constant(Type::INT, class, span)
-            }
+            (Compare(comparison), &[left, right]) => self.compare_quietly(Some(comparison), left, right, span)?,
+            (LessOrGreater, &[left, right]) => self.compare_quietly(None, left, right, span)?,
+            (ClassifyType, &[operand]) => self.classify_type(operand, span)?,
             (ConstantP, &[value]) => {
                 let is_number = self.evaluator(false).value(value).is_some_and(|constant| constant.base.is_none());
                 self.constant(Type::INT, (is_number || matches!(self.tree[value].form, Form::String(_))).into(), span)
@@ -218,16 +199,7 @@ impl Checker<'_> {
                 }
             }
             (FloatClass, &[nan, infinite, normal, subnormal, zero, value]) => {
-                self.with_float(value, |checker, value| {
-                    let rest = checker.conditional(value, Some(subnormal), zero, span)?;
-                    [(Class::Normal, normal), (Class::Infinite, infinite), (Class::Nan, nan)].into_iter().try_fold(
-                        rest,
-                        |rest, (class, result)| {
-                            let holds = checker.classify(class, value, span)?;
-                            checker.conditional(holds, Some(result), rest, span)
-                        },
-                    )
-                })?
+                self.choose_by_class(value, [nan, infinite, normal, subnormal, zero], span)?
             }
             (Float(of, value), _) if arguments.len() == usize::from(value.is_nan()) => self.float(of, value, span),
             (LongJump, [_, _]) => {
@@ -286,6 +258,18 @@ impl Checker<'_> {
             }
             _ => return self.wrong_argument_count(span),
         })
+    }
+
+    /// Gives GCC's number for the kind of an operand's type.
+    fn classify_type(&mut self, operand: Expression, span: Span) -> Checked<Expression> {
+        let value = self.value(operand)?;
+        let class = match self.types.kind(self.type_of(value)) {
+            Kind::Pointer(_) => 5,
+            Kind::Float(_) => 8,
+            Kind::Record(id) => 12 + u128::from(self.types.records[id].is_union),
+            kind => (kind != Kind::Void).into(),
+        };
+        Ok(self.constant(Type::INT, class, span))
     }
 
     pub(super) fn wrong_argument_count<T>(&mut self, span: Span) -> Checked<T> {
@@ -351,83 +335,6 @@ impl Checker<'_> {
         let of = self.type_of(value);
         let count = self.constant(of, (self.types.width(of) - 1).into(), span);
         self.operation(Binary::ShiftRightSigned, value, count, span)
-    }
-
-    fn float(&mut self, of: Type, value: f64, span: Span) -> Expression {
-        let bits = isacc_bits::FloatConversion::Resize.apply(value.to_bits().into(), 64, self.types.width(of));
-        self.constant(of, bits, span)
-    }
-
-    /// Evaluates a float once, for a computation that may mention it often.
-    fn with_float(
-        &mut self,
-        operand: Expression,
-        compute: impl FnOnce(&mut Self, Expression) -> Checked<Expression>,
-    ) -> Checked<Expression> {
-        let value = self.value(operand)?;
-        if !self.types.is_float(self.type_of(value)) {
-            return self.wrong_type(value, "this argument must be a floating-point number");
-        }
-        let (assignment, read) = self.temporary(value);
-        let result = compute(self, read)?;
-        Ok(self.after(assignment, result))
-    }
-
-    /// Tests the bits, which is far cheaper than a comparison where floats are soft.
-    fn classify(&mut self, class: Class, value: Expression, span: Span) -> Checked<Expression> {
-        let (of, width) = (self.type_of(value), self.types.width(self.type_of(value)));
-        let integer = self.types.integer_of_width(width, true);
-        let magnitude = self.add(Form::Unary(UnaryOperation::Float(FloatUnary::Absolute), value), of, span);
-        let smallest = if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-        let mut compare = |value, operator, bound: f64| {
-            let bound = self.float(of, bound, span);
-            let [value, bound] =
-                [value, bound].map(|float| self.add(Form::Unary(UnaryOperation::Reinterpret, float), integer, span));
-            self.arithmetic(operator, value, bound, span)
-        };
-        let (left, operator, right) = match class {
-            Class::Nan => return compare(magnitude, Operator::Greater, f64::INFINITY),
-            Class::Infinite => return compare(magnitude, Operator::Equal, f64::INFINITY),
-            Class::Finite => return compare(magnitude, Operator::Less, f64::INFINITY),
-            Class::Negative => return compare(value, Operator::Less, 0.0),
-            Class::SignedInfinite => (
-                compare(value, Operator::Equal, f64::INFINITY)?,
-                Binary::Subtract,
-                compare(value, Operator::Equal, f64::NEG_INFINITY)?,
-            ),
-            Class::Normal => (
-                compare(magnitude, Operator::Less, f64::INFINITY)?,
-                Binary::And,
-                compare(magnitude, Operator::GreaterOrEqual, smallest)?,
-            ),
-        };
-        Ok(self.operation(operator, left, right, span))
-    }
-
-    fn compare_quietly(
-        &mut self,
-        builtin: Builtin,
-        left: Expression,
-        right: Expression,
-        span: Span,
-    ) -> Checked<Expression> {
-        let (left, right) = (self.value(left)?, self.value(right)?);
-        if let Some(&wrong) = [left, right].iter().find(|&&value| !self.types.is_arithmetic(self.type_of(value))) {
-            return self.wrong_type(wrong, "this argument must be a number");
-        }
-        let (left, right, _) = self.balance(left, right);
-        self.with_float(left, |checker, left| {
-            checker.with_float(right, |checker, right| {
-                let mut compare = |comparison| {
-                    checker.add(Form::Binary(BinaryOperation::FloatCompare(comparison), left, right), Type::INT, span)
-                };
-                let Builtin::Compare(comparison) = builtin else {
-                    let (less, greater) = (compare(FloatComparison::Less), compare(FloatComparison::Greater));
-                    return checker.binary(Operator::Or, less, greater, span);
-                };
-                Ok(compare(comparison))
-            })
-        })
     }
 
     /// Computes in a type that holds any exact result, and sees whether the result's type holds it too.

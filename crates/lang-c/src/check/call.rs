@@ -5,8 +5,7 @@ use isacc_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
 use super::{Binding, Checked, Checker, Declaration, Destination};
-use crate::attributes::{Attributes, Flag};
-use crate::tree::{Expression, Form, Storage};
+use crate::tree::{Attributes, Expression, Flag, Form, Storage};
 use crate::types::{Prototype, Rank, Type};
 use crate::warnings::Warning;
 

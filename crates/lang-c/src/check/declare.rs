@@ -5,8 +5,7 @@ use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Binding, Checked, Checker, Reported};
-use crate::attributes::{Attributes, Flag};
-use crate::tree::{Definition, EntityId, Exit, Form, Initializer, Intrinsic, Statement, Storage};
+use crate::tree::{Attributes, Definition, EntityId, Exit, Flag, Form, Initializer, Intrinsic, Statement, Storage};
 use crate::types::{Kind, Length, Member, Packing, Rank, Type};
 use crate::warnings::Warning;
 
@@ -36,24 +35,8 @@ impl Checker<'_> {
             // An array of one record, so that it is passed by reference as such targets expect.
             let record = self.types.add_record(Some(self.names.intern("__va_list_tag")), false);
             let of = self.types.array(Type::VOID_POINTER, Length::Fixed(cells));
-            let state = Member {
-                name: None,
-                of,
-                width: None,
-                alignment: None,
-                packed: false,
-                is_status: false,
-                span: Span::NONE,
-            };
             if let Kind::Record(id) = self.types.kind(record)
-                && self
-                    .types
-                    .lay_out(
-                        id,
-                        &[state],
-                        &Packing { packed: false, alignment: None, limit: None, counts_unnamed: false },
-                    )
-                    .is_ok()
+                && self.types.lay_out(id, &[Member::unnamed(of, Span::NONE)], &Packing::default()).is_ok()
             {
                 self.variadic_list = self.types.array(record, Length::Fixed(1));
             }

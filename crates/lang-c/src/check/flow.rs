@@ -4,9 +4,9 @@ use isacc_preprocess::Name;
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::{Binding, Checked, Checker, Destination};
+use super::{Checked, Checker, Destination};
 use crate::tree::{
-    Body, Case, Definition, EntityId, Exit, Expression, Form, Guard, GuardId, Label, LabelId, Statement, Storage,
+    Body, Case, Definition, EntityId, Exit, Expression, Form, Guard, GuardId, Label, LabelId, Statement,
 };
 use crate::types::{Kind, Qualifiers, Type};
 use crate::warnings::Warning;
@@ -109,23 +109,6 @@ impl Checker<'_> {
         let guard = self.tree.guards.push(Guard { parent: self.guard, exit, span });
         self.guard = Some(guard);
         Statement::Enter(guard)
-    }
-
-    /// Warns about the variables of the scope that is about to close.
-    pub fn lint_scope(&mut self, parameters: &[(EntityId, Type)]) {
-        let local = |(_, binding)| match binding {
-            Binding::Entity(entity) if matches!(self.tree[entity].storage, Storage::Automatic | Storage::Unlinked) => {
-                Some(entity)
-            }
-            _ => None,
-        };
-        let locals: smallvec::SmallVec<[EntityId; 8]> = self.ordinary.here().filter_map(local).collect();
-        for (position, entity) in locals.into_iter().enumerate() {
-            // A statement that was given up may have held the missing use.
-            if self.errors == 0 {
-                self.lint_usage(entity, position < parameters.len());
-            }
-        }
     }
 
     /// A label without a name, for `break`, `continue` or `case`.

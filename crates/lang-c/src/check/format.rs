@@ -4,8 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use super::Checker;
-use crate::attributes::Format;
-use crate::tree::Expression;
+use crate::tree::{Expression, Format};
 use crate::types::{Rank, Type};
 use crate::warnings::Warning;
 

@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Checked, Checker, Destination};
-use crate::attributes::Flag;
 use crate::constant::{Base, Constant};
-use crate::tree::{Definition, Expression, Form, Initializer, Item, Node};
+use crate::tree::{Definition, Expression, Flag, Form, Initializer, Item, Node};
 use crate::types::{BitField, Kind, Length, Qualifiers, Type};
 use crate::warnings::Warning;
 

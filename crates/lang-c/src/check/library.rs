@@ -9,8 +9,7 @@ use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker, Operator};
-use crate::attributes::{Flag, Format};
-use crate::tree::{Definition, EntityId, Expression, Form, Intrinsic, Storage, UnaryOperation};
+use crate::tree::{Definition, EntityId, Expression, Flag, Form, Format, Intrinsic, Storage, UnaryOperation};
 use crate::types::{Prototype, Qualifiers, Type};
 
 /// Signatures, each with the functions that have it. The first letter is the result:

@@ -4,8 +4,7 @@ use isacc_bits::{Binary, Width};
 use isacc_source::Span;
 
 use super::{Checker, Operator};
-use crate::attributes::Flag;
-use crate::tree::{BinaryOperation, Definition, EntityId, Expression, Form, Node, Storage};
+use crate::tree::{BinaryOperation, Definition, EntityId, Expression, Flag, Form, Node, Storage};
 use crate::types::{Integer, Length, Qualifiers, Type};
 use crate::warnings::Warning;
 
@@ -208,6 +207,17 @@ impl Checker<'_> {
         {
             let message = format!("`{}` no longer exists when the caller gets its address", self.name_of(entity));
             self.warn(Warning::ReturnLocalAddress, self.span_of(value), message);
+        }
+    }
+
+    /// Warns about the variables of the scope that is about to close, of which the first are `parameters`.
+    pub fn lint_scope(&mut self, parameters: usize) {
+        let locals: smallvec::SmallVec<[EntityId; 8]> = self.locals_here().collect();
+        for (position, entity) in locals.into_iter().enumerate() {
+            // A statement that was given up may have held the missing use.
+            if self.errors == 0 {
+                self.lint_usage(entity, position < parameters);
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod builtin;
 mod call;
 mod convert;
 mod declare;
+mod float;
 mod flow;
 mod format;
 mod initializer;
@@ -34,9 +35,10 @@ pub use operator::Operator;
 pub use scope::{Binding, Scoped};
 
 use crate::Options;
-use crate::attributes::Attributes;
 use crate::constant::Evaluator;
-use crate::tree::{Definition, Entity, EntityId, Expression, Form, GuardId, LabelId, Node, Storage, Tree, Usage};
+use crate::tree::{
+    Attributes, Definition, Entity, EntityId, Expression, Form, GuardId, LabelId, Node, Storage, Tree, Usage,
+};
 use crate::types::{Qualifiers, Type, Types};
 use crate::warnings::{Warning, Warnings};
 

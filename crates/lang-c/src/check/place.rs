@@ -6,8 +6,7 @@ use isacc_preprocess::Name;
 use isacc_source::{Diagnostic, Span};
 
 use super::{Binding, Checked, Checker, Destination, Operator, Reported};
-use crate::attributes::Flag;
-use crate::tree::{BinaryOperation, EntityId, Expression, Form, Node, Storage};
+use crate::tree::{BinaryOperation, EntityId, Expression, Flag, Form, Node, Storage};
 use crate::types::{BitField, FieldId, Length, Qualifiers, Type};
 use crate::warnings::Warning;
 
@@ -247,7 +246,7 @@ impl Checker<'_> {
         let (element, count) = match self.types.element(of) {
             Some((element, Length::Fixed(length))) => (element, self.constant(size_type, length.into(), span)),
             Some((element, Length::Variable(length))) => {
-                let place = self.add(Form::Entity(length), size_type, span);
+                let place = self.add(Form::Entity(self.tree.lengths[length]), size_type, span);
                 (element, self.add(Form::Read(place), size_type, span))
             }
             _ => return self.fail(span, format!("the size of `{}` is not known here", self.show(of))),
@@ -287,6 +286,6 @@ impl Checker<'_> {
             let assignment = self.add(Form::Assign(place, count), size_type, span);
             self.lengths.push(assignment);
         }
-        Length::Variable(length)
+        Length::Variable(self.tree.lengths.push(length))
     }
 }

@@ -87,15 +87,17 @@ impl Checker<'_> {
         self.local_labels.open();
     }
 
-    /// The variables that the innermost scope declares, each with its text, if a debugger is to know them.
-    pub fn variables_here(&self, text: Span) -> Vec<(EntityId, Span)> {
-        let variable = |(_, binding)| match binding {
-            Binding::Entity(id) if matches!(self.tree[id].storage, Storage::Automatic | Storage::Unlinked) => {
-                Some((id, text))
-            }
+    /// The variables without linkage that the innermost scope declares.
+    pub(super) fn locals_here(&self) -> impl Iterator<Item = EntityId> + '_ {
+        self.ordinary.here().filter_map(|(_, binding)| match binding {
+            Binding::Entity(id) if matches!(self.tree[id].storage, Storage::Automatic | Storage::Unlinked) => Some(id),
             _ => None,
-        };
-        if self.options.describes { self.ordinary.here().filter_map(variable).collect() } else { Vec::new() }
+        })
+    }
+
+    /// Those variables, each with the text of its scope, if a debugger is to know them.
+    pub fn variables_here(&self, text: Span) -> Vec<(EntityId, Span)> {
+        if self.options.describes { self.locals_here().map(|id| (id, text)).collect() } else { Vec::new() }
     }
 
     pub fn close_scope(&mut self) {

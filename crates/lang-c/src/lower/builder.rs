@@ -10,8 +10,7 @@ use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::Unit;
-use crate::attributes::Flag;
-use crate::tree::{Body, EntityId, GuardId, LabelId, Tree};
+use crate::tree::{Body, EntityId, Flag, GuardId, LabelId, Tree};
 use crate::types::{Type, Types};
 use crate::warnings::Warning;
 

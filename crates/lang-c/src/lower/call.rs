@@ -7,8 +7,7 @@ use isacc_ir::{
 
 use super::builder::Builder;
 use super::place::Place;
-use crate::attributes::Flag;
-use crate::tree::{Expression, Form, Intrinsic};
+use crate::tree::{Expression, Flag, Form, Intrinsic};
 use crate::types::{Kind, Type, Types};
 
 /// Lists the scalars inside a type; `None` once there are too many. A pointer, and the first scalar of a union, are

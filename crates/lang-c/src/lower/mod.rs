@@ -8,6 +8,7 @@ mod call;
 mod data;
 mod debug;
 mod expression;
+mod initializer;
 mod outside;
 mod place;
 mod statement;
@@ -21,8 +22,7 @@ use isacc_source::{Diagnostic, Diagnostics, FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::attributes::{Attributes, Flag};
-use crate::tree::{Definition, EntityId, LabelId, Storage, Tree};
+use crate::tree::{Attributes, Definition, EntityId, Flag, LabelId, Storage, Tree};
 use crate::types::{Qualifiers, Types};
 
 pub fn lower(

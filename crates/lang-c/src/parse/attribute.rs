@@ -5,9 +5,8 @@ use isacc_preprocess::{Name, TokenKind};
 use isacc_source::Span;
 
 use super::{Parser, Word};
-use crate::attributes::{Attributes, Flag, Format};
 use crate::check::Checked;
-use crate::tree::Form;
+use crate::tree::{Attributes, Flag, Form, Format};
 use crate::warnings::Warning;
 
 const FLAGS: &[(&str, Flag)] = &[

@@ -7,9 +7,8 @@ use super::declarator::{Declarator, Naming, Parameters};
 use super::placement::Declared;
 use super::specifier::Specifiers;
 use super::{Parser, Word};
-use crate::attributes::Flag;
 use crate::check::{Binding, Checked, Declaration, StorageClass, Subobject};
-use crate::tree::{Definition, EntityId, Statement, Storage};
+use crate::tree::{Definition, EntityId, Flag, Statement, Storage};
 use crate::types::{Kind, Prototype, Type};
 use crate::warnings::Warning;
 
@@ -254,7 +253,7 @@ impl Parser<'_, '_> {
         let mut statements: Vec<_> = parameters.lengths.into_iter().map(Statement::Expression).collect();
         self.block_items(&mut statements, false)?;
         let parameters: Vec<_> = parameters.entities.into_iter().zip(passed).collect();
-        self.check.lint_scope(&parameters);
+        self.check.lint_scope(parameters.len());
         self.check.finish_function(parameters, statements, self.tokens[self.position - 1].span);
         Ok(())
     }

@@ -8,9 +8,8 @@ use smallvec::SmallVec;
 use super::placement::Declared;
 use super::specifier::{Specifiers, qualifier};
 use super::{Parser, Word};
-use crate::attributes::{Attributes, Flag};
 use crate::check::{Binding, Checked, StorageClass};
-use crate::tree::{EntityId, Expression, Storage};
+use crate::tree::{Attributes, EntityId, Expression, Flag, Storage};
 use crate::types::{Length, Prototype, Qualifiers, Type};
 
 /// Of a type written out in full. A few `typedef`s can make one that would take for ever to compare.

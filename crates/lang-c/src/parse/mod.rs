@@ -3,9 +3,11 @@
 //!
 //! An error gives up the statement or declaration around it; reading goes on after its end.
 
+mod assembly;
 mod attribute;
 mod declaration;
 mod declarator;
+mod enumeration;
 mod expression;
 mod initializer;
 mod literal;

@@ -4,8 +4,8 @@ use isacc_source::Span;
 
 use super::Parser;
 use super::specifier::Specifiers;
-use crate::attributes::Flag;
 use crate::check::StorageClass;
+use crate::tree::Flag;
 use crate::types::Type;
 use crate::warnings::Warning;
 

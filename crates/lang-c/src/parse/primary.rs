@@ -65,7 +65,7 @@ impl Parser<'_, '_> {
         let (statements, last) = self.scoped(|parser| {
             let mut statements = vec![parser.check.enter_guard(Exit::Nothing, start)];
             let last = parser.block_items(&mut statements, true)?;
-            parser.check.lint_scope(&[]);
+            parser.check.lint_scope(0);
             Ok((statements, last))
         })?;
         let of = last.map_or(Type::VOID, |last| self.check.type_of(last));

@@ -4,8 +4,8 @@ use isacc_bits::WIDEST;
 use isacc_source::Span;
 
 use super::{Parser, Word};
-use crate::attributes::{Attributes, Flag};
 use crate::check::{Binding, Checked, StorageClass};
+use crate::tree::{Attributes, Flag};
 use crate::types::{Kind, Qualifiers, Rank, Type};
 use crate::warnings::Warning;
 

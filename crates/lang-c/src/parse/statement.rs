@@ -3,9 +3,8 @@
 use isacc_source::Span;
 
 use super::{Parser, Word};
-use crate::attributes::Flag;
-use crate::check::{AssemblyOperand, AssemblyText, Checked, Function};
-use crate::tree::{Expression, LabelId, Loop, Statement};
+use crate::check::{Checked, Function};
+use crate::tree::{Expression, Flag, LabelId, Loop, Statement};
 use crate::types::Type;
 use crate::warnings::Warning;
 
@@ -43,7 +42,7 @@ impl Parser<'_, '_> {
         let start = self.span();
         self.scoped(|parser| {
             inside(parser, &mut inner)?;
-            parser.check.lint_scope(&[]);
+            parser.check.lint_scope(0);
             let variables = parser.check.variables_here(parser.since(start));
             parser.check.function.iter_mut().for_each(|function| function.variables.extend(&variables));
             Ok(())
@@ -266,45 +265,5 @@ impl Parser<'_, '_> {
             Some(label) => Ok(Statement::Jump(label, span)),
             None => self.check.fail(span, problem),
         }
-    }
-
-    fn assembly_statement(&mut self) -> Checked<Statement> {
-        let mut text = AssemblyText { span: self.advance().span, ..AssemblyText::default() };
-        while matches!(self.word(), Word::Volatile | Word::Inline | Word::Const) {
-            text.volatile |= self.at(Word::Volatile);
-            self.advance();
-        }
-        if self.at(Word::Goto) {
-            return self.check.fail(self.span(), "`asm goto` is not supported");
-        }
-        self.parenthesized(|parser| {
-            (text.template, text.is_extended) = (parser.text()?, parser.at(Word::Colon));
-            text.outputs = parser.assembly_section(Self::assembly_operand)?;
-            text.inputs = parser.assembly_section(Self::assembly_operand)?;
-            text.clobbers = parser.assembly_section(Self::text)?;
-            Ok(())
-        })?;
-        let statement = self.check.assembly(&text)?;
-        self.expect(Word::Semicolon).map(|_| statement)
-    }
-
-    fn assembly_section<T>(&mut self, item: fn(&mut Self) -> Checked<T>) -> Checked<Vec<T>> {
-        let mut items = Vec::new();
-        let mut more = self.eat(Word::Colon) && !self.at(Word::Colon) && !self.at(Word::CloseParenthesis);
-        while more {
-            items.push(item(self)?);
-            more = self.eat(Word::Comma);
-        }
-        Ok(items)
-    }
-
-    fn assembly_operand(&mut self) -> Checked<AssemblyOperand> {
-        let mut name = None;
-        if self.eat(Word::OpenBracket) {
-            name = Some(self.identifier()?.0);
-            self.expect(Word::CloseBracket)?;
-        }
-        let span = self.span();
-        Ok(AssemblyOperand { name, constraint: self.text()?, expression: self.parenthesized(Self::expression)?, span })
     }
 }

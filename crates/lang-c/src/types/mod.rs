@@ -18,8 +18,6 @@ use rustc_hash::FxHashMap;
 
 pub use record::{BitField, Field, FieldId, Member, Packing, Record, RecordId};
 
-use crate::tree::EntityId;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Qualifiers(u8);
 
@@ -145,9 +143,13 @@ pub enum Precision {
 pub enum Length {
     Fixed(u64),
     Unknown,
-    /// Held by this hidden variable.
-    Variable(EntityId),
+    Variable(LengthId),
 }
+
+/// A length that is computed at run time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct LengthId(u32);
+entity_impl!(LengthId, "length");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Prototype {

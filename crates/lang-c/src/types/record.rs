@@ -67,7 +67,14 @@ pub struct Member {
     pub span: Span,
 }
 
+impl Member {
+    pub fn unnamed(of: Type, span: Span) -> Member {
+        Member { name: None, of, width: None, alignment: None, packed: false, is_status: false, span }
+    }
+}
+
 /// What attributes and `#pragma pack` say about a whole record.
+#[derive(Default)]
 pub struct Packing {
     pub packed: bool,
     pub alignment: Option<u64>,

@@ -3,7 +3,7 @@
 use isacc_bits::Width;
 use isacc_preprocess::Name;
 
-use crate::tree::EntityId;
+use super::EntityId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flag {
@@ -70,6 +70,7 @@ impl Attributes {
         self.flags >> flag as u32 & 1 != 0
     }
 
+    /// Adds the flag if `holds`. A flag is never taken away.
     pub fn set(&mut self, flag: Flag, holds: bool) {
         self.flags |= u32::from(holds) << flag as u32;
     }

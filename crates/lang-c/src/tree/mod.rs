@@ -4,6 +4,8 @@
 //! already those of the IR, and arithmetic on constants is folded. `break`, `continue` and `case`
 //! refer to labels. Lowering therefore makes no decision about the language.
 
+mod attributes;
+
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -13,8 +15,9 @@ use isacc_preprocess::Name;
 use isacc_source::Span;
 use smallvec::{SmallVec, smallvec};
 
-use crate::attributes::Attributes;
-use crate::types::{BitField, FieldId, Type, Types};
+pub use attributes::{Attributes, Flag, Format};
+
+use crate::types::{BitField, FieldId, LengthId, Type, Types};
 
 macro_rules! arenas {
     ($($(#[$outer:meta])* $field:ident: $id:ident => $item:ty,)*) => {
@@ -24,6 +27,8 @@ macro_rules! arenas {
             pub assembly: Vec<ModuleAssembly>,
             /// The functions and objects that have a definition, in the order of their definitions.
             pub definitions: Vec<EntityId>,
+            /// The hidden variable that holds each length of a variable array.
+            pub lengths: PrimaryMap<LengthId, EntityId>,
             /// Those outside any function.
             pub typedefs: Vec<(Name, Type)>,
         }
