@@ -47,7 +47,8 @@ impl Evaluator<'_> {
         match node.form {
             Form::Address(place) => self.address(place),
             Form::LabelAddress(label) => Some(Constant { base: Some(Base::Label(label)), bits: 0 }),
-            Form::Read(place) if self.reads_constants => self.read(place),
+            Form::Read(place) if self.reads_constants || self.is_constexpr(place) => self.read(place),
+            Form::Entity(_) | Form::Member(..) if self.is_constexpr(expression) => self.read(expression),
             Form::Expect(inner, _) => self.value(inner),
             Form::Conditional(condition, then, otherwise) => {
                 self.value(if self.truth(condition)? { then } else { otherwise })
@@ -92,6 +93,10 @@ impl Evaluator<'_> {
         let (value, of) = (self.value(expression)?, self.tree[expression].of);
         let significant = if self.types.is_float(of) { !sign_bit(self.types.width(of)) } else { u128::MAX };
         value.base.map_or(Some(value.bits & significant != 0), |base| self.is_never_null(base).then_some(true))
+    }
+
+    fn is_constexpr(&self, place: Expression) -> bool {
+        self.tree.root(place).is_some_and(|entity| self.tree[entity].attributes.has(Flag::Constexpr))
     }
 
     fn is_never_null(&self, base: Base) -> bool {
@@ -159,7 +164,7 @@ impl Evaluator<'_> {
         Some(Constant { base: Some(base), bits: 0 })
     }
 
-    /// Only numbers are read, so a chain of constants never deepens the recursion.
+    /// The checker has resolved what the value itself reads, so a chain of constants never deepens the recursion.
     fn read(&self, place: Expression) -> Option<Constant> {
         let of = self.tree[place].of;
         let (base, offset) = match self.tree[place].form {
@@ -167,25 +172,35 @@ impl Evaluator<'_> {
             Form::Member(_, field) if self.types.fields[field].bits.is_some() => return None,
             _ => self.address(place).and_then(|address| Some((address.base?, address.bits as u64)))?,
         };
-        let bits = match base {
+        match base {
             Base::String(string, literal) => {
                 let element = self.types.element(literal)?.0;
                 let size =
                     self.types.size(element).filter(|&size| element.plain() == of.plain() && offset % size == 0)?;
-                (*self.tree[string].get((offset / size) as usize)?).into()
+                Some(Constant::number((*self.tree[string].get((offset / size) as usize)?).into()))
             }
             Base::Entity(entity) => {
-                let entity = &self.tree[entity];
-                let is_fixed = entity.of.is(Qualifiers::CONST) && !entity.of.is(Qualifiers::VOLATILE);
-                let Definition::Initialized(initializer) = &entity.definition else { return None };
-                let items = if is_fixed && !initializer.overlaps { &initializer.items } else { return None };
-                let item = items[items.binary_search_by_key(&offset, |item| item.offset).ok()?];
                 let value =
-                    item.value.filter(|&value| item.bits.is_none() && self.tree[value].of.plain() == of.plain())?;
-                self.tree.as_constant(value)?
+                    self.initial_value(entity, offset).filter(|&value| self.tree[value].of.plain() == of.plain())?;
+                if self.reads_constants {
+                    Evaluator { reads_constants: false, ..*self }.value(value)
+                } else {
+                    self.tree.as_constant(value).map(Constant::number)
+                }
             }
-            Base::Label(_) => return None,
-        };
-        Some(Constant::number(bits))
+            Base::Label(_) => None,
+        }
+    }
+
+    /// What the initializer of a `const` object puts at an offset, if nothing can change or replace it.
+    fn initial_value(&self, id: EntityId, offset: u64) -> Option<Expression> {
+        let entity = &self.tree[id];
+        let is_fixed = entity.of.is(Qualifiers::CONST)
+            && !entity.of.is(Qualifiers::VOLATILE)
+            && !entity.attributes.has(Flag::Weak);
+        let Definition::Initialized(initializer) = &entity.definition else { return None };
+        let items = if is_fixed && !initializer.overlaps { &initializer.items } else { return None };
+        let item = items[items.binary_search_by_key(&offset, |item| item.offset).ok()?];
+        item.value.filter(|_| item.bits.is_none())
     }
 }

@@ -1,4 +1,4 @@
-//! The C front end: C17 and the GNU extensions that firmware uses, from source to IR.
+//! The C front end: C89 to C23 and the GNU extensions that firmware uses, from source to IR.
 //!
 //! The preprocessor's tokens go to [`parse`], which hands each construct to [`check`]. That
 //! builds the typed [`tree`], and [`lower`] turns what is used of it into a module. All that is
@@ -71,7 +71,9 @@ pub fn preprocessor_options(options: &Options) -> isacc_preprocess::Options {
             is_form || check::Builtin::named(name).is_some() || check::is_library_builtin(name)
         },
         has_attribute: parse::is_known_attribute,
-        trigraphs: options.preprocess.trigraphs || !options.standard.gnu,
+        has_standard_attribute: parse::is_standard_attribute,
+        trigraphs: options.preprocess.trigraphs || !(options.standard.gnu || options.standard.is_c23()),
+        c23: options.standard.is_c23(),
         char_width: options.layout.unit,
         char_is_signed: options.layout.char_is_signed,
         ..options.preprocess.clone()

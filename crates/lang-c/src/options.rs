@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 
 use crate::Warnings;
 
-/// The edition of C. It sets the keywords, the meaning of `inline` and `__STDC_VERSION__`;
-/// later features are accepted in every edition.
+/// The edition of C. It sets the keywords, `__STDC_VERSION__`, and the meaning of what editions
+/// disagree on; most later features are accepted in every edition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Standard {
-    /// 1989, 1999, 2011 or 2017.
+    /// 1989, 1999, 2011, 2017 or 2023.
     pub year: u16,
     /// Whether `asm` and `typeof` are keywords.
     pub gnu: bool,
@@ -30,9 +30,14 @@ impl Standard {
             "99" | "9x" | "1999" => 1999,
             "11" | "1x" | "2011" => 2011,
             "17" | "18" | "2017" | "2018" => 2017,
+            "23" | "2x" | "2024" => 2023,
             _ => return None,
         };
         Some(Standard { year, gnu: name.starts_with("gnu") })
+    }
+
+    pub(crate) fn is_c23(self) -> bool {
+        self.year >= 2023
     }
 }
 

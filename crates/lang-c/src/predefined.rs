@@ -80,7 +80,7 @@ impl Macros {
     fn dialect(&mut self, options: &Options) {
         self.define("VERSION", concat!("\"isacc ", env!("CARGO_PKG_VERSION"), "\""));
         self.define("STDC_HOSTED", u8::from(!options.freestanding));
-        let versions = [(1999, "199901L"), (2011, "201112L"), (2017, "201710L")];
+        let versions = [(1999, "199901L"), (2011, "201112L"), (2017, "201710L"), (2023, "202311L")];
         if let Some((_, version)) = versions.iter().find(|(year, _)| *year == options.standard.year) {
             self.define("STDC_VERSION", version);
         }

@@ -31,6 +31,7 @@ warnings! {
     IntConversion = "int-conversion" Default,
     Multichar = "multichar" Default,
     Overflow = "overflow" Default,
+    PointerToIntCast = "pointer-to-int-cast" Default,
     ReturnLocalAddress = "return-local-addr" Default,
     ShiftCountNegative = "shift-count-negative" Default,
     ShiftCountOverflow = "shift-count-overflow" Default,

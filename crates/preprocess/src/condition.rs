@@ -206,6 +206,7 @@ impl<'a> Parser<'a> {
         match (item.token.kind, text) {
             (TokenKind::Number, _) => integer(text).ok_or_else(|| error("is not an integer of at most 64 bits")),
             (TokenKind::Character, _) => character(text, self.options).ok_or_else(|| error("is not a valid character")),
+            (TokenKind::Identifier, "true" | "false") if self.options.c23 => Ok(Number::truth(text == "true")),
             (TokenKind::Identifier, _) if self.peek() == "(" => {
                 Err(error("is not a macro, so it cannot be called here"))
             }
@@ -233,7 +234,7 @@ fn integer(text: &str) -> Option<Number> {
         [b'0', ..] => (8, number),
         _ => (10, number),
     };
-    let bits = u64::from_str_radix(digits, radix).ok()?;
+    let bits = u64::from_str_radix(&digits.replace('\'', ""), radix).ok()?;
     let unsigned = length != suffix || i64::try_from(bits).is_err();
     matches!(length, "" | "l" | "L" | "ll" | "LL").then_some(Number { bits, unsigned })
 }

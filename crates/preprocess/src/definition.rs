@@ -23,6 +23,7 @@ pub(crate) enum BuiltIn {
     HasInclude,
     HasIncludeNext,
     HasAttribute,
+    HasCAttribute,
     HasBuiltin,
 }
 
@@ -77,6 +78,7 @@ pub(crate) fn built_in_macros(names: &mut Names) -> SecondaryMap<Name, Option<Rc
         ("__has_include", BuiltIn::HasInclude),
         ("__has_include_next", BuiltIn::HasIncludeNext),
         ("__has_attribute", BuiltIn::HasAttribute),
+        ("__has_c_attribute", BuiltIn::HasCAttribute),
         ("__has_builtin", BuiltIn::HasBuiltin),
     ] {
         macros[names.intern(name)] = Some(Rc::new(Macro { built_in: Some(built_in), ..Macro::default() }));

@@ -46,6 +46,9 @@ impl Preprocessor<'_> {
                 let text = join(self.rest_of_line(), self.names);
                 self.pragma(&text, hash.token)
             }
+            "embed" if !self.options.assembly => {
+                Err(Diagnostic::error(directive.token.span, "`#embed` is not supported"))
+            }
             "ident" | "sccs" => {
                 self.file.lexer.skip_line();
                 Ok(())

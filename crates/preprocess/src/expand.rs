@@ -16,6 +16,9 @@ use crate::scan::{quote, unquote};
 use crate::substitute::Arguments;
 use crate::{NESTING_LIMIT, Name, Preprocessor, Result, TokenKind};
 
+/// What `__has_c_attribute` gives for a standard attribute.
+const C23_DATE: u64 = 202_311;
+
 #[derive(Default)]
 pub(crate) struct Expansion {
     stack: Vec<Replacement>,
@@ -228,16 +231,18 @@ impl Preprocessor<'_> {
             BuiltIn::Date => string(quote(&self.options.date)),
             BuiltIn::Time => string(quote(&self.options.time)),
             BuiltIn::Timestamp => string(quote("??? ??? ?? ??:??:?? ????")),
-            BuiltIn::HasInclude | BuiltIn::HasIncludeNext | BuiltIn::HasAttribute | BuiltIn::HasBuiltin => {
-                number(self.query(built_in, name)?.into())
-            }
+            BuiltIn::HasInclude
+            | BuiltIn::HasIncludeNext
+            | BuiltIn::HasAttribute
+            | BuiltIn::HasCAttribute
+            | BuiltIn::HasBuiltin => number(self.query(built_in, name)?),
         };
         self.charge(1 + text.len() / 16, name.token.span);
         Ok(Item::spelt(kind, &text, name.token.span, self.names))
     }
 
     /// Answers `__has_include (...)` and its like.
-    fn query(&mut self, built_in: BuiltIn, name: Item) -> Result<bool> {
+    fn query(&mut self, built_in: BuiltIn, name: Item) -> Result<u64> {
         let malformed =
             Diagnostic::error(name.token.span, format!("`{}` needs a name in parentheses", self.text(name)));
         if !self.is_at_parenthesis() {
@@ -247,15 +252,21 @@ impl Preprocessor<'_> {
         let operand = self.expand_all(operand);
         if matches!(built_in, BuiltIn::HasInclude | BuiltIn::HasIncludeNext) {
             let header = self.header_name(&operand, name)?;
-            return Ok(self.find_header(&header, built_in == BuiltIn::HasIncludeNext)?.is_some());
+            return Ok(self.find_header(&header, built_in == BuiltIn::HasIncludeNext)?.is_some().into());
         }
-        let [asked] = operand[..] else { return Err(malformed) };
-        let asked = self.text(asked);
-        Ok(match built_in {
-            BuiltIn::HasBuiltin => (self.options.has_builtin)(asked),
-            _ => (self.options.has_attribute)(
-                asked.strip_prefix("__").and_then(|inner| inner.strip_suffix("__")).unwrap_or(asked),
-            ),
+        let words: Vec<&str> = operand.iter().map(|&item| self.text(item)).collect();
+        let options = self.options;
+        Ok(match (built_in, &words[..]) {
+            (BuiltIn::HasBuiltin, [asked]) => (options.has_builtin)(asked).into(),
+            (BuiltIn::HasCAttribute, [asked]) => u64::from((options.has_standard_attribute)(bare(asked))) * C23_DATE,
+            (_, [asked]) => (options.has_attribute)(bare(asked)).into(),
+            (_, [prefix, ":", ":", asked]) => (bare(prefix) == "gnu" && (options.has_attribute)(bare(asked))).into(),
+            _ => return Err(malformed),
         })
     }
+}
+
+/// The name of an attribute without the `__` that may surround it.
+fn bare(name: &str) -> &str {
+    name.strip_prefix("__").and_then(|inner| inner.strip_suffix("__")).unwrap_or(name)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use isacc_source::{File, Span};
 
-use crate::scan::{self, DIGRAPHS};
+use crate::scan::{self, DIGRAPHS, Dialect};
 use crate::{Name, Names, Options, Token, TokenKind};
 
 /// A token on its way through the preprocessor.
@@ -124,7 +124,7 @@ pub(crate) struct Lexer {
     position: usize,
     starts_line: bool,
     follows_space: bool,
-    assembly: bool,
+    dialect: Dialect,
     pub system: bool,
     /// The start of a comment that the file ended in.
     pub open_comment: Option<Span>,
@@ -138,7 +138,7 @@ impl Lexer {
             position: 0,
             starts_line: true,
             follows_space: false,
-            assembly: options.assembly,
+            dialect: options.dialect(),
             system: false,
             open_comment: None,
         }
@@ -203,7 +203,7 @@ impl Lexer {
 
     pub fn next(&mut self, names: &mut Names) -> Item {
         self.skip_blank_lines();
-        let (kind, length) = scan::token(self.rest(), self.assembly);
+        let (kind, length) = scan::token(self.rest(), self.dialect);
         self.take(kind, length, names)
     }
 
@@ -238,12 +238,21 @@ impl Lexer {
             let Some(plain) = rest.bytes().position(|byte| matches!(byte, b'\n' | b'/' | b'"' | b'\'')) else {
                 return self.position += rest.len();
             };
+            let follows_digit = rest.as_bytes()[..plain].last().is_some_and(u8::is_ascii_hexdigit);
             self.position += plain;
             match self.rest().as_bytes() {
                 [b'\n', ..] => return,
                 [b'/', b'/' | b'*', ..] => self.skip_space(),
                 [b'/', ..] => self.position += 1,
-                _ => self.position += scan::literal(self.rest(), 0, self.assembly).1,
+                [b'\'', next, after @ ..]
+                    if self.dialect == Dialect::C23
+                        && follows_digit
+                        && next.is_ascii_hexdigit()
+                        && after.first() != Some(&b'\'') =>
+                {
+                    self.position += 1
+                }
+                _ => self.position += scan::literal(self.rest(), 0, self.dialect == Dialect::Assembly).1,
             }
         }
     }

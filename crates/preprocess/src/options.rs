@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use isacc_source::FileId;
 
 use crate::Token;
+use crate::scan::Dialect;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -19,6 +20,8 @@ pub struct Options {
     /// The file is assembly: an unknown `#` line and a lone apostrophe are text, and `$` is not a letter.
     pub assembly: bool,
     pub trigraphs: bool,
+    /// Numbers may hold `'`, `u8` may start a character, and `true` is 1 in `#if`.
+    pub c23: bool,
     /// Warns when `#if` reads a name that is not a macro.
     pub warn_undefined: bool,
     /// Fills [`Output::macros`].
@@ -26,6 +29,8 @@ pub struct Options {
     pub has_builtin: fn(&str) -> bool,
     /// Is given the name without the `__` that may surround it.
     pub has_attribute: fn(&str) -> bool,
+    /// Likewise, for a name that may stand in `[[...]]` without a prefix.
+    pub has_standard_attribute: fn(&str) -> bool,
     /// `__DATE__` without its quotes.
     pub date: String,
     /// `__TIME__` without its quotes.
@@ -33,6 +38,16 @@ pub struct Options {
     /// In bits. With `char_is_signed`, this gives character constants their value in `#if`.
     pub char_width: u32,
     pub char_is_signed: bool,
+}
+
+impl Options {
+    pub(crate) fn dialect(&self) -> Dialect {
+        match (self.assembly, self.c23) {
+            (true, _) => Dialect::Assembly,
+            (false, true) => Dialect::C23,
+            (false, false) => Dialect::C17,
+        }
+    }
 }
 
 impl Default for Options {
@@ -44,10 +59,12 @@ impl Default for Options {
             system_folders: Vec::new(),
             assembly: false,
             trigraphs: false,
+            c23: false,
             warn_undefined: false,
             list_macros: false,
             has_builtin: |_| false,
             has_attribute: |_| false,
+            has_standard_attribute: |_| false,
             date: "Jan  1 1970".into(),
             time: "00:00:00".into(),
             char_width: 8,

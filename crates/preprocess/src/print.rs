@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use isacc_source::{File, Sources};
 
-use crate::{Marker, MarkerKind, Names, Output, Token, TokenKind, scan};
+use crate::scan::{self, Dialect};
+use crate::{Marker, MarkerKind, Names, Output, Token, TokenKind};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
@@ -101,7 +102,9 @@ impl<'a> Printer<'a> {
             (previous, _) => {
                 self.joined.clear();
                 self.joined.extend([previous, next]);
-                scan::token(&self.joined, self.style.assembly).1 > previous.len()
+                // The newest edition joins the most.
+                let dialect = if self.style.assembly { Dialect::Assembly } else { Dialect::C23 };
+                scan::token(&self.joined, dialect).1 > previous.len()
             }
         }
     }

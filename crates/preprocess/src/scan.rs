@@ -5,14 +5,25 @@ use std::fmt::Write;
 
 use crate::TokenKind;
 
+/// The languages whose tokens differ.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Assembly,
+    /// Also the editions before it.
+    C17,
+    C23,
+}
+
 /// The kind and length of the token that starts `text`, which does not start with white space.
-pub(crate) fn token(text: &str, assembly: bool) -> (TokenKind, usize) {
+pub(crate) fn token(text: &str, dialect: Dialect) -> (TokenKind, usize) {
+    let assembly = dialect == Dialect::Assembly;
     match *text.as_bytes() {
         [] => (TokenKind::End, 0),
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (TokenKind::Number, number(text, assembly)),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (TokenKind::Number, number(text, dialect)),
         [b'"' | b'\'', ..] => literal(text, 0, assembly),
         [b'L' | b'u' | b'U', b'"' | b'\'', ..] if !assembly => literal(text, 1, assembly),
         [b'u', b'8', b'"', ..] if !assembly => literal(text, 2, assembly),
+        [b'u', b'8', b'\'', ..] if dialect == Dialect::C23 => literal(text, 2, assembly),
         _ => match (letters(text, assembly), punctuator(text.as_bytes(), assembly)) {
             (0, 0) => (TokenKind::Other, text.ceil_char_boundary(1)),
             (0, length) => (TokenKind::Punctuator, length),
@@ -67,13 +78,18 @@ pub(crate) fn canonical_identifier(text: &str) -> Cow<'_, str> {
     canonical.into()
 }
 
-fn number(text: &str, assembly: bool) -> usize {
+fn number(text: &str, dialect: Dialect) -> usize {
     let bytes = text.as_bytes();
     let mut end = 1;
     loop {
-        end += letters(&text[end..], assembly);
+        end += letters(&text[end..], dialect == Dialect::Assembly);
         match (bytes[end - 1], bytes.get(end)) {
             (_, Some(b'.')) | (b'e' | b'E' | b'p' | b'P', Some(b'+' | b'-')) => end += 1,
+            (_, Some(b'\''))
+                if dialect == Dialect::C23 && bytes.get(end + 1).is_some_and(u8::is_ascii_alphanumeric) =>
+            {
+                end += 1
+            }
             _ => return end,
         }
     }

@@ -4,7 +4,8 @@ use isacc_source::{Diagnostic, Span};
 
 use crate::definition::{Macro, Part, Role};
 use crate::lexer::Item;
-use crate::{Preprocessor, TokenKind, scan};
+use crate::scan::{self, Dialect};
+use crate::{Preprocessor, TokenKind};
 
 /// One use of a macro.
 pub(crate) struct Arguments {
@@ -121,7 +122,7 @@ impl Preprocessor<'_> {
             }
         }
         text.push('"');
-        if scan::token(&text, false) != (TokenKind::String, text.len()) {
+        if scan::token(&text, Dialect::C17) != (TokenKind::String, text.len()) {
             self.report(Diagnostic::error(span, "`#` cannot make a string of an argument with a stray backslash"));
         }
         self.made(TokenKind::String, &text, span)
@@ -132,7 +133,7 @@ impl Preprocessor<'_> {
         let (left, right) = (items[index - 1], items[index]);
         let text = [self.text(left), self.text(right)].concat();
         self.charge(text.len() / 8, left.token.span);
-        let (kind, length) = scan::token(&text, self.options.assembly);
+        let (kind, length) = scan::token(&text, self.options.dialect());
         if length == text.len() {
             items.remove(index);
             items[index - 1] = self.made(kind, &text, left.token.span);

@@ -19,7 +19,9 @@ pub enum Builtin {
     ClassifyType,
     Compare(FloatComparison),
     ConstantP,
-    Expect,
+    Expect {
+        has_probability: bool,
+    },
     FloatClass,
     /// A float of this type and value.
     Float(Type, f64),
@@ -63,7 +65,8 @@ impl Builtin {
             "bswap64" => SwapBytes(64),
             "classify_type" => ClassifyType,
             "constant_p" => ConstantP,
-            "expect" => Expect,
+            "expect" => Expect { has_probability: false },
+            "expect_with_probability" => Expect { has_probability: true },
             "fpclassify" => FloatClass,
             "isgreater" => Compare(FloatComparison::Greater),
             "isgreaterequal" => Compare(FloatComparison::GreaterOrEqual),
@@ -72,7 +75,7 @@ impl Builtin {
             "islessgreater" => LessOrGreater,
             "isunordered" => Compare(FloatComparison::Unordered),
             "longjmp" => LongJump,
-            "object_size" => ObjectSize,
+            "object_size" | "dynamic_object_size" => ObjectSize,
             "prefetch" => Prefetch,
             "set_stack_pointer" => SetStackPointer,
             "setjmp" => SetJump,
@@ -191,7 +194,8 @@ impl Checker<'_> {
                 let is_number = self.evaluator(false).value(value).is_some_and(|constant| constant.base.is_none());
                 self.constant(Type::INT, (is_number || matches!(self.tree[value].form, Form::String(_))).into(), span)
             }
-            (Expect, &[_, expected]) => {
+            (Expect { has_probability: false }, &[_, expected])
+            | (Expect { has_probability: true }, &[_, expected, _]) => {
                 let value = self.argument(arguments, 0, Type::LONG)?;
                 match self.known_integer(expected) {
                     Some(expected) => self.add(Form::Expect(value, expected != 0), Type::LONG, span),

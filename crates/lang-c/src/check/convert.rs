@@ -31,6 +31,14 @@ impl std::fmt::Display for Destination {
 impl Checker<'_> {
     /// Reads an object, or takes the address of an array or a function.
     pub fn value(&mut self, expression: Expression) -> Checked<Expression> {
+        if self.types.element(self.type_of(expression)).is_some() {
+            self.refuse_register(expression, self.span_of(expression))?;
+        }
+        self.decayed(expression)
+    }
+
+    /// Like [`Self::value`], but takes a `register` array too, which GCC lets a program index.
+    pub(super) fn decayed(&mut self, expression: Expression) -> Checked<Expression> {
         let Node { form, of, span, .. } = self.tree[expression];
         if !form.is_place() {
             return Ok(expression);
@@ -115,7 +123,8 @@ impl Checker<'_> {
 
     pub fn is_null(&self, value: Expression) -> bool {
         let of = self.type_of(value);
-        self.tree.as_constant(value) == Some(0) && (self.types.is_integer(of) || of == Type::VOID_POINTER)
+        let is_zero = self.tree.as_constant(value) == Some(0);
+        of == Type::NULL_POINTER || (is_zero && (self.types.is_integer(of) || of == Type::VOID_POINTER))
     }
 
     pub fn cast(&mut self, operand: Expression, to: Type, span: Span) -> Checked<Expression> {
@@ -129,6 +138,7 @@ impl Checker<'_> {
         if to.is_void()
             || (self.types.is_scalar(from) && self.types.is_scalar(to) && !mixes(from, to) && !mixes(to, from))
         {
+            self.lint_narrowed_address(value, to);
             // Always a new node: the result is no bit-field, and has the span of the whole cast.
             let value = if to == Type::BOOL { self.convert(value, to) } else { value };
             return Ok(self.add(Form::Convert(value), to, span));
@@ -172,6 +182,8 @@ impl Checker<'_> {
         };
         if let Some((warning, reason)) = complaint {
             self.warn(warning, span, format!("{destination} converts {}, {reason}", describe(self)));
+        } else {
+            self.lint_narrowed_address(value, to);
         }
         Ok(self.convert(value, to))
     }

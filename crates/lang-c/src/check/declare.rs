@@ -172,7 +172,7 @@ impl Checker<'_> {
             "is `static` in one declaration and not in another".into()
         } else if earlier.attributes.has(Flag::ThreadLocal) != declaration.attributes.has(Flag::ThreadLocal) {
             "is `_Thread_local` in one declaration and not in another".into()
-        } else if self.types.compatible(earlier.of, of) {
+        } else if self.types.compatible(earlier.of, of) && self.suits_old_definition(entity, of) {
             self.tree[entity].of = self.types.composite(earlier.of, of);
             return Ok(entity);
         } else if self.is_guessed(entity)
@@ -190,6 +190,18 @@ impl Checker<'_> {
             format!("is declared again with the conflicting type `{}`", self.show(of))
         };
         Err(self.conflict(name, span, &problem, Some(Binding::Entity(entity))))
+    }
+
+    /// The type of an old-style definition says nothing of its parameters, but a later prototype must match them.
+    fn suits_old_definition(&self, id: EntityId, of: Type) -> bool {
+        let entity = &self.tree[id];
+        let (Definition::Function(body), Some(later)) = (&entity.definition, self.types.prototype(of)) else {
+            return true;
+        };
+        let agrees = |(&(_, passed), &given): (&(EntityId, Type), &Type)| self.types.compatible(passed, given);
+        !later.declared
+            || (body.parameters.len() == later.parameters.len()
+                && body.parameters.iter().zip(&later.parameters).all(agrees))
     }
 
     fn is_guessed(&self, entity: EntityId) -> bool {
@@ -238,6 +250,16 @@ impl Checker<'_> {
             self.start_definition(entity, span)?;
             self.tree[entity].definition = Definition::Tentative;
         }
+        Ok(())
+    }
+
+    /// `= {}`, the one initializer that an array of variable size may have.
+    pub fn define_cleared_array(&mut self, entity: EntityId, statements: &mut Vec<Statement>) -> Checked<()> {
+        self.define_uninitialized(entity, statements)?;
+        let (of, span) = (self.tree[entity].of, self.tree[entity].span);
+        let array = self.add(Form::Entity(entity), of, span);
+        let operands = [self.decayed(array)?, self.constant(Type::CHAR, 0, span), self.size_of(of, span)?];
+        statements.push(Statement::Expression(self.intrinsic(Intrinsic::Fill, &operands, Type::VOID_POINTER, span)));
         Ok(())
     }
 

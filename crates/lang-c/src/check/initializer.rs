@@ -3,6 +3,7 @@
 //! A [`Cursor`] is the path from the object of one pair of braces down to the part that comes
 //! next. Designators set the path, and omitted inner braces extend it.
 
+use isacc_bits::Binary;
 use isacc_preprocess::Name;
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
@@ -168,7 +169,7 @@ impl Checker<'_> {
     pub fn initializes_whole(&self, of: Type, value: Expression) -> bool {
         match self.types.kind(of) {
             Kind::Array(element, _) => match self.tree[value].form {
-                Form::String(_) => self.types.is_integer(element),
+                Form::String(_) => self.types.is_integer(element) && element.plain() != Type::BOOL,
                 Form::Literal(_) | Form::Entity(_) => {
                     let is_literal = self.tree.root(value).is_some_and(|entity| self.tree[entity].name.is_none());
                     is_literal && self.types.compatible_unqualified(of, self.type_of(value))
@@ -262,7 +263,6 @@ impl Checker<'_> {
         pending.reverse();
         while let Some(mut item) = pending.pop() {
             if let Some(value) = item.value.filter(|&value| !matches!(self.tree[value].form, Form::String(_))) {
-                let Node { form, of, span, .. } = self.tree[value];
                 if let Some(inner) =
                     self.constant_aggregate(value).filter(|_| (initializer.items.len() as u64) < MOST_ITEMS)
                 {
@@ -273,21 +273,42 @@ impl Checker<'_> {
                     pending.extend(initializer.overlaps.then_some(Item { value: None, ..item }));
                     continue;
                 }
-                match self.evaluator(true).value(value) {
-                    Some(Constant { base: None, .. }) if matches!(form, Form::Constant(_)) => {}
-                    Some(Constant { base: None, bits }) => item.value = Some(self.constant(of, bits, span)),
-                    Some(Constant { base: Some(Base::Entity(entity)), .. })
-                        if self.tree[entity].attributes.has(Flag::ThreadLocal) =>
-                    {
-                        return self.fail(span, "the address of a `_Thread_local` variable is not constant");
-                    }
-                    Some(_) if item.bits.is_none() => {}
-                    _ => return self.fail(span, "the initializer of a static object must be constant"),
-                }
+                item.value = Some(self.constant_scalar(value, item.bits.is_some())?);
             }
             initializer.items.push(item);
         }
         Ok(())
+    }
+
+    /// A scalar of a static object, as a number or an address that no longer reads any `const` object.
+    fn constant_scalar(&mut self, value: Expression, is_bit_field: bool) -> Checked<Expression> {
+        let Node { form, of, span, .. } = self.tree[value];
+        match self.evaluator(true).value(value) {
+            Some(_) if matches!(form, Form::Constant(_)) => Ok(value),
+            Some(Constant { base: None, bits }) => Ok(self.constant(of, bits, span)),
+            Some(Constant { base: Some(Base::Entity(entity)), .. })
+                if self.tree[entity].attributes.has(Flag::ThreadLocal) =>
+            {
+                self.fail(span, "the address of a `_Thread_local` variable is not constant")
+            }
+            Some(_) if !is_bit_field && self.evaluator(false).value(value).is_some() => Ok(value),
+            Some(Constant { base: Some(base), bits }) if !is_bit_field => {
+                let (start, offset) = (self.base_address(base, span), self.constant(of, bits, span));
+                let start = self.convert(start, of);
+                Ok(self.operation(Binary::Add, start, offset, span))
+            }
+            _ => self.fail(span, "the initializer of a static object must be constant"),
+        }
+    }
+
+    fn base_address(&mut self, base: Base, span: Span) -> Expression {
+        let (form, of) = match base {
+            Base::Entity(entity) => (Form::Entity(entity), self.tree[entity].of),
+            Base::String(string, literal) => (Form::String(string), literal),
+            Base::Label(label) => return self.add(Form::LabelAddress(label), Type::VOID_POINTER, span),
+        };
+        let place = self.add(form, of, span);
+        self.pointer_to(place, of, span)
     }
 
     /// The initializer of a compound literal or a `const` aggregate that is used as a value.

@@ -165,6 +165,19 @@ impl Checker<'_> {
         }
     }
 
+    /// Warns where an address loses bits: in a narrow integer, or between pointers to code and to data.
+    pub(super) fn lint_narrowed_address(&mut self, value: Expression, to: Type) {
+        let from = self.type_of(value);
+        if self.types.is_pointer(from)
+            && (1..self.types.width(from)).contains(&self.types.width(to))
+            && to != Type::BOOL
+            && self.tree.as_constant(value).is_none()
+        {
+            let message = format!("`{}` is too narrow for every `{}`", self.show(to), self.show(from));
+            self.warn_if_run(Warning::PointerToIntCast, self.span_of(value), message);
+        }
+    }
+
     /// One past the end is let through, because its address may be taken, and so are the
     /// short arrays that stand for flexible members.
     pub(super) fn lint_index(&mut self, array: Expression, index: Expression) {
@@ -210,13 +223,14 @@ impl Checker<'_> {
         }
     }
 
-    /// Warns about the variables of the scope that is about to close, of which the first are `parameters`.
-    pub fn lint_scope(&mut self, parameters: usize) {
+    /// Warns about the variables of the scope that is about to close.
+    pub fn lint_scope(&mut self, parameters: &[EntityId]) {
         let locals: smallvec::SmallVec<[EntityId; 8]> = self.locals_here().collect();
+        let named = parameters.iter().filter(|&&parameter| self.tree[parameter].name.is_some()).count();
         for (position, entity) in locals.into_iter().enumerate() {
             // A statement that was given up may have held the missing use.
             if self.errors == 0 {
-                self.lint_usage(entity, position < parameters);
+                self.lint_usage(entity, position < named);
             }
         }
     }

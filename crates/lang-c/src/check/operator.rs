@@ -1,12 +1,15 @@
 //! The operators that compute a value from values.
 
-use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatUnary, Unary};
+use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatUnary, Unary, Width};
 use isacc_source::Span;
 
 use super::{Checked, Checker};
 use crate::tree::{BinaryOperation, Expression, Form, UnaryOperation};
 use crate::types::Type;
 use crate::warnings::Warning;
+
+/// With pointers this narrow, an ordinary array can fill more than half the address space.
+const WIDEST_CROWDED_POINTER: Width = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -225,19 +228,52 @@ impl Checker<'_> {
             return self.fail(span, format!("cannot subtract `{}` from `{}`", self.show(second), self.show(first)));
         }
         let stride = self.stride(left, span)?;
-        let (left, right) = (self.convert(left, self.type_of(stride)), self.convert(right, self.type_of(stride)));
-        let units = self.operation(Binary::Subtract, left, right, span);
-        let count = match self.tree.as_constant(stride) {
-            Some(0) => return self.fail(span, "cannot subtract pointers to a type of size zero"),
-            Some(1) => units,
-            // The division is exact, so a shift needs no correction for negative numbers.
-            Some(size) if size.is_power_of_two() => {
-                let count = self.constant(self.type_of(stride), size.trailing_zeros().into(), span);
-                self.operation(Binary::ShiftRightSigned, units, count, span)
-            }
-            _ => self.operation(Binary::DivideSigned, units, stride, span),
+        let size = self.tree.as_constant(stride);
+        let count = if size == Some(0) {
+            return self.fail(span, "cannot subtract pointers to a type of size zero");
+        } else if size != Some(1) && self.types.width(first) <= WIDEST_CROWDED_POINTER {
+            self.long_distance(left, right, stride, span)
+        } else {
+            let (left, right) = (self.convert(left, self.type_of(stride)), self.convert(right, self.type_of(stride)));
+            let units = self.operation(Binary::Subtract, left, right, span);
+            self.divide_by_stride(units, stride, span)
         };
         Ok(self.convert(count, self.types.difference_type))
+    }
+
+    /// The elements between two pointers that may be more than half the address space apart, so that only a comparison
+    /// gives the sign. A negative distance is complemented before the division and after it.
+    fn long_distance(&mut self, left: Expression, right: Expression, stride: Expression, span: Span) -> Expression {
+        let unsigned = self.types.integer_of_width(self.types.width(self.type_of(left)), false);
+        let [(left, left_again), (right, right_again)] = [left, right].map(|pointer| {
+            let address = self.convert(pointer, unsigned);
+            if self.evaluator(true).value(address).is_some() { (address, address) } else { self.temporary(address) }
+        });
+        let units = self.operation(Binary::Subtract, left, right, span);
+        let is_less = Form::Binary(BinaryOperation::Compare(Comparison::LessUnsigned), left_again, right_again);
+        let is_less = self.add(is_less, unsigned, span);
+        let sign = self.add(Form::Unary(UnaryOperation::Integer(Unary::Negate), is_less), unsigned, span);
+        let magnitude = self.operation(Binary::Xor, units, sign, span);
+        let count = self.divide_by_stride(magnitude, stride, span);
+        let count = self.operation(Binary::Xor, count, sign, span);
+        self.convert(count, self.type_of(stride))
+    }
+
+    /// A signed number of `units` is a multiple of the stride, so a shift needs no correction if it is negative.
+    fn divide_by_stride(&mut self, units: Expression, stride: Expression, span: Span) -> Expression {
+        let (shift, divide) = if self.types.is_signed(self.type_of(units)) {
+            (Binary::ShiftRightSigned, Binary::DivideSigned)
+        } else {
+            (Binary::ShiftRightUnsigned, Binary::DivideUnsigned)
+        };
+        match self.tree.as_constant(stride) {
+            Some(1) => units,
+            Some(size) if size.is_power_of_two() => {
+                let count = self.constant(self.type_of(stride), size.trailing_zeros().into(), span);
+                self.operation(shift, units, count, span)
+            }
+            _ => self.operation(divide, units, stride, span),
+        }
     }
 
     /// Brings a pointer, and a pointer or an integer, to the type that `?:` gives them.

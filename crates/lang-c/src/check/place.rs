@@ -74,7 +74,7 @@ impl Checker<'_> {
     }
 
     pub fn subscript(&mut self, array: Expression, index: Expression, span: Span) -> Checked<Expression> {
-        let (left, right) = (self.value(array)?, self.value(index)?);
+        let (left, right) = (self.decayed(array)?, self.decayed(index)?);
         let (pointer, index) = if self.types.is_pointer(self.type_of(right)) { (right, left) } else { (left, right) };
         if self.types.target(self.type_of(pointer)).is_none_or(|target| self.types.is_function(target)) {
             return self.wrong_type(left, "only an array or a pointer can be indexed");
@@ -131,10 +131,15 @@ impl Checker<'_> {
         if self.bit_field(place).is_some() {
             return self.fail(span, "a bit-field has no address");
         }
-        if let Some(entity) = self.tree.root(place).filter(|&entity| self.tree[entity].attributes.has(Flag::Register)) {
-            return self.fail(span, format!("the register variable `{}` has no address", self.name_of(entity)));
-        }
+        self.refuse_register(place, span)?;
         Ok(self.pointer_to(place, self.type_of(place), span))
+    }
+
+    pub(super) fn refuse_register(&mut self, place: Expression, span: Span) -> Checked<()> {
+        match self.tree.root(place).filter(|&entity| self.tree[entity].attributes.has(Flag::Register)) {
+            Some(entity) => self.fail(span, format!("the register variable `{}` has no address", self.name_of(entity))),
+            None => Ok(()),
+        }
     }
 
     /// The address of a place, as a pointer to `target`.

@@ -10,7 +10,7 @@ use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::Unit;
-use crate::tree::{Body, EntityId, Flag, GuardId, LabelId, Tree};
+use crate::tree::{Body, Entity, EntityId, Flag, GuardId, LabelId, Tree};
 use crate::types::{Type, Types};
 use crate::warnings::Warning;
 
@@ -23,6 +23,7 @@ pub struct Builder<'u, 'a> {
     pub types: &'a Types,
     pub body: &'a Body,
     pub result: Type,
+    is_main: bool,
     pub function: Function,
     pub block: Block,
     /// The place that new instructions are given.
@@ -45,14 +46,19 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
     let (result, variadic) =
         types.prototype(entity.of).map_or((Type::VOID, false), |prototype| (prototype.result, prototype.variadic));
     let passed = body.parameters.iter().map(|&(_, passed)| passed);
+    // Start-up code takes an exit status even from a `void main`.
+    let is_main = entity.name.is_some_and(|name| unit.names.text(name) == "main")
+        && (result == Type::INT || (result.is_void() && !entity.attributes.has(Flag::Naked)));
+    let returned = if is_main { Type::INT } else { result };
     let function =
-        Function::new(super::call::signature(types, result, passed, variadic.then_some(body.parameters.len())));
+        Function::new(super::call::signature(types, returned, passed, variadic.then_some(body.parameters.len())));
     let mut builder = Builder {
         unit,
         tree,
         types,
         body,
         result,
+        is_main,
         function,
         block: Function::ENTRY,
         span: entity.span,
@@ -63,25 +69,10 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
         computed_jumps: Vec::new(),
         labels: FxHashMap::default(),
     };
-    let has = |flag| entity.attributes.has(flag);
-    let inlinings = [
-        (Flag::NoInline, Inlining::Never),
-        (Flag::Naked, Inlining::Never),
-        (Flag::AlwaysInline, Inlining::Always),
-        (Flag::Inline, Inlining::Wanted),
-    ];
-    builder.function.attributes = ir::Attributes {
-        inlining: inlinings
-            .into_iter()
-            .find(|&(flag, _)| has(flag))
-            .map_or(Inlining::Allowed, |(_, inlining)| inlining),
-        naked: has(Flag::Naked),
-        interrupt: has(Flag::Interrupt),
-        cold: has(Flag::Cold),
-    };
+    builder.function.attributes = attributes(entity);
     builder.receive_parameters(variadic);
     builder.scope(&body.statements);
-    if builder.unit.options.keeps_variables && !has(Flag::Naked) {
+    if builder.unit.options.keeps_variables && !builder.function.attributes.naked {
         builder.keep_variables();
     }
     if builder.is_too_large() {
@@ -89,6 +80,25 @@ pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Functi
         builder.unit.diagnostics.push(Diagnostic::error(entity.span, message));
     }
     builder.finish(id)
+}
+
+fn attributes(entity: &Entity) -> ir::Attributes {
+    let has = |flag| entity.attributes.has(flag);
+    let inlinings = [
+        (Flag::NoInline, Inlining::Never),
+        (Flag::Naked, Inlining::Never),
+        (Flag::AlwaysInline, Inlining::Always),
+        (Flag::Inline, Inlining::Wanted),
+    ];
+    ir::Attributes {
+        inlining: inlinings
+            .into_iter()
+            .find(|&(flag, _)| has(flag))
+            .map_or(Inlining::Allowed, |(_, inlining)| inlining),
+        naked: has(Flag::Naked),
+        interrupt: has(Flag::Interrupt),
+        cold: has(Flag::Cold),
+    }
 }
 
 impl Builder<'_, '_> {
@@ -119,13 +129,11 @@ impl Builder<'_, '_> {
     fn finish(mut self, id: EntityId) -> Function {
         let (entity, end) = (&self.tree[id], self.block);
         let name = entity.name.map_or("", |name| self.unit.names.text(name));
-        let is_main = name == "main" && self.result == Type::INT;
         self.span = self.body.end;
-        let status = is_main.then(|| self.function.constant(self.types.lowered(Type::INT), 0));
-        self.return_from(status);
+        self.return_from(None);
         self.join_computed_jumps();
         let graph = Graph::of(&self.function);
-        if graph.reaches(end) && !is_main && !self.result.is_void() && !entity.attributes.has(Flag::Naked) {
+        if graph.reaches(end) && !self.is_main && !self.result.is_void() && !entity.attributes.has(Flag::Naked) {
             let message = format!("`{name}` can reach its end without returning a value");
             self.unit.diagnostics.0.extend(self.body.warnings.diagnostic(Warning::ReturnType, self.body.end, &message));
         }
@@ -154,8 +162,9 @@ impl Builder<'_, '_> {
         self.leave(Terminator::Indirect { address, targets });
     }
 
-    /// Returns a scalar; without one, whatever happens to be there.
+    /// Returns a scalar; without one, zero from `main`, and otherwise whatever happens to be there.
     pub fn return_from(&mut self, value: Option<Value>) {
+        let value = value.or_else(|| self.is_main.then(|| self.function.constant(self.types.lowered(Type::INT), 0)));
         let wanted = self.function.signature.results.first().map(|&(result, _)| result);
         let value = wanted.map(|result| value.unwrap_or_else(|| self.function.floating(Operation::Undefined, result)));
         self.leave(Terminator::Return(value.into_iter().collect()));

@@ -1,5 +1,5 @@
-//! `__attribute__((...))`. An attribute is obeyed, or harmless and ignored, or refused because
-//! ignoring it would change what the program means. An unknown one is a warning.
+//! `__attribute__((...))` and `[[...]]`. An attribute is obeyed, or harmless and ignored, or refused
+//! because ignoring it would change what the program means. An unknown one is a warning.
 
 use isacc_preprocess::{Name, TokenKind};
 use isacc_source::Span;
@@ -44,6 +44,18 @@ const HARMLESS: &str = "access alloc_align alloc_size artificial assume_aligned 
 const REFUSED: &str = "address_space ext_vector_type ifunc ms_abi ms_struct regparm returns_twice \
     scalar_storage_order transparent_union vector_size weakref";
 
+/// The attributes of ISO C, each with the GNU attribute that it is treated as.
+const STANDARD: &[(&str, &str)] = &[
+    ("_Noreturn", "noreturn"),
+    ("deprecated", "deprecated"),
+    ("fallthrough", "fallthrough"),
+    ("maybe_unused", "unused"),
+    ("nodiscard", "warn_unused_result"),
+    ("noreturn", "noreturn"),
+    ("reproducible", "pure"),
+    ("unsequenced", "const"),
+];
+
 /// The greatest alignment that may be asked for, in units.
 const LARGEST_ALIGNMENT: i128 = 1 << 28;
 
@@ -55,6 +67,10 @@ pub fn is_known_attribute(name: &str) -> bool {
     FLAGS.iter().any(|(known, _)| *known == name) || lists(VALUED, name) || lists(HARMLESS, name)
 }
 
+pub fn is_standard_attribute(name: &str) -> bool {
+    STANDARD.iter().any(|(known, _)| *known == name)
+}
+
 impl Parser<'_, '_> {
     pub(super) fn attributes(&mut self) -> Checked<Attributes> {
         let mut attributes = Attributes::default();
@@ -62,21 +78,51 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn more_attributes(&mut self, attributes: &mut Attributes) -> Checked<()> {
-        while self.eat(Word::Attribute) {
-            self.parenthesized(|parser| {
-                parser.parenthesized(|parser| {
-                    loop {
-                        if parser.token().kind == TokenKind::Identifier {
-                            parser.attribute(attributes)?;
-                        }
-                        if !parser.eat(Word::Comma) {
-                            return Ok(());
-                        }
-                    }
-                })
-            })?;
+        while self.at(Word::Attribute) {
+            if self.at_bracketed_attributes() {
+                self.bracketed_attributes(attributes)?;
+            } else {
+                self.advance();
+                self.parenthesized(|parser| parser.parenthesized(|parser| parser.attribute_list(attributes, false)))?;
+            }
         }
         Ok(())
+    }
+
+    pub(super) fn at_bracketed_attributes(&self) -> bool {
+        self.at(Word::Attribute) && self.word_ahead(1) == Word::OpenBracket
+    }
+
+    pub(super) fn bracketed_attributes(&mut self, attributes: &mut Attributes) -> Checked<()> {
+        self.advance();
+        self.advance();
+        self.nested(|parser| parser.attribute_list(attributes, true))?;
+        self.expect(Word::CloseBracket)?;
+        self.expect(Word::CloseBracket).map(drop)
+    }
+
+    fn attribute_list(&mut self, attributes: &mut Attributes, is_bracketed: bool) -> Checked<()> {
+        loop {
+            if self.token().kind == TokenKind::Identifier {
+                let (name, span) = if is_bracketed { self.bracketed_name()? } else { self.bare_name() };
+                self.attribute(&name, span, attributes)?;
+            }
+            if !self.eat(Word::Comma) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The GNU attribute that a name in `[[...]]` means. Any other keeps its brackets, and so is unknown.
+    fn bracketed_name(&mut self) -> Checked<(String, Span)> {
+        let (first, start) = self.bare_name();
+        if !self.eat(Word::Colon) {
+            let meaning = STANDARD.iter().find(|(known, _)| *known == first);
+            return Ok((meaning.map_or_else(|| format!("[[{first}]]"), |&(_, name)| name.into()), start));
+        }
+        self.expect(Word::Colon)?;
+        let (name, span) = self.bare_name();
+        Ok((if first == "gnu" { name } else { format!("[[{first}::{name}]]") }, start.to(span)))
     }
 
     /// A name or a keyword, without the `__` that may surround it.
@@ -86,13 +132,12 @@ impl Parser<'_, '_> {
         (text.strip_prefix("__").and_then(|inner| inner.strip_suffix("__")).unwrap_or(text).to_owned(), token.span)
     }
 
-    fn attribute(&mut self, attributes: &mut Attributes) -> Checked<()> {
-        let (name, span) = self.bare_name();
+    fn attribute(&mut self, name: &str, span: Span, attributes: &mut Attributes) -> Checked<()> {
         if self.at(Word::OpenParenthesis) && self.word_ahead(1) == Word::CloseParenthesis {
             self.position += 2;
         }
         let has_arguments = self.at(Word::OpenParenthesis);
-        match name.as_str() {
+        match name {
             "aligned" => {
                 let alignment = if has_arguments {
                     self.parenthesized(Self::alignment)?
@@ -105,17 +150,8 @@ impl Parser<'_, '_> {
             "section" => attributes.section = Some(self.parenthesized(Self::quoted_name)?),
             "mode" => attributes.mode = Some(self.parenthesized(Self::mode)?),
             "format" => attributes.format = self.parenthesized(Self::format)?,
-            "constructor" | "destructor" => {
-                let priority = if has_arguments {
-                    self.parenthesized(|parser| parser.constant("a priority"))?
-                } else {
-                    Attributes::LAST_PRIORITY.into()
-                };
-                let priority = u16::try_from(priority)
-                    .map_err(|_| self.check.error(span, "a priority must be from 0 to 65535"))?;
-                *(if name == "constructor" { &mut attributes.constructor } else { &mut attributes.destructor }) =
-                    Some(priority);
-            }
+            "constructor" => attributes.constructor = Some(self.priority(span)?),
+            "destructor" => attributes.destructor = Some(self.priority(span)?),
             "cleanup" => {
                 let function = self.parenthesized(Self::assignment)?;
                 let Form::Entity(function) = self.check.tree[function].form else {
@@ -126,9 +162,9 @@ impl Parser<'_, '_> {
             _ => {
                 if let Some(&(_, flag)) = FLAGS.iter().find(|(known, _)| *known == name) {
                     attributes.set(flag, true);
-                } else if lists(REFUSED, &name) {
+                } else if lists(REFUSED, name) {
                     self.check.error(span, format!("the attribute `{name}` is not supported"));
-                } else if !lists(HARMLESS, &name) {
+                } else if !lists(HARMLESS, name) {
                     self.check.warn(Warning::Attributes, span, format!("the unknown attribute `{name}` is ignored"));
                 }
                 if has_arguments {
@@ -140,6 +176,14 @@ impl Parser<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn priority(&mut self, attribute: Span) -> Checked<u16> {
+        if !self.at(Word::OpenParenthesis) {
+            return Ok(Attributes::LAST_PRIORITY);
+        }
+        let priority = self.parenthesized(|parser| parser.constant("a priority"))?;
+        u16::try_from(priority).map_err(|_| self.check.error(attribute, "a priority must be from 0 to 65535"))
     }
 
     /// `None` for zero, which asks for nothing.

@@ -75,7 +75,10 @@ impl Parser<'_, '_> {
             self.check_placement(&specifiers, declared, of, span);
             self.warn_of_implicit_int(&specifiers, span);
             statements.extend(self.check.lengths.drain(lengths..).map(Statement::Expression));
-            let declaration = Declaration { name, span, of, class: specifiers.class, attributes };
+            // A `constexpr` object never changes, so one copy serves every call.
+            let is_constant = declared == Declared::Variable && attributes.has(Flag::Constexpr);
+            let class = if is_constant { Some(StorageClass::Static) } else { specifiers.class };
+            let declaration = Declaration { name, span, of, class, attributes };
             if let Some(parameters) = parameters.filter(|_| is_first) {
                 if self.at(Word::OpenBrace) || (!parameters.names.is_empty() && self.starts_type(0)) {
                     return self.function_definition(declaration, *parameters);
@@ -126,7 +129,13 @@ impl Parser<'_, '_> {
                     .check
                     .fail(span, "this variable is defined elsewhere, and cannot have an initializer here");
             }
-            self.initialize(entity, span)?;
+            if self.check.types.is_variable_array(declaration.of) && self.eat_empty_braces() {
+                self.check.define_cleared_array(entity, statements)?;
+            } else {
+                self.initialize(entity, span)?;
+            }
+        } else if declaration.attributes.has(Flag::Constexpr) {
+            return self.check.fail(span, "a `constexpr` declaration needs an initializer");
         } else if !is_extern && !self.check.types.is_function(declaration.of) {
             self.check.define_uninitialized(entity, statements)?;
         }
@@ -134,6 +143,10 @@ impl Parser<'_, '_> {
             statements.push(Statement::Initialize(entity));
         }
         self.check.guard_variable(entity, statements)
+    }
+
+    fn eat_empty_braces(&mut self) -> bool {
+        self.word_ahead(1) == Word::CloseBrace && self.eat(Word::OpenBrace) && self.eat(Word::CloseBrace)
     }
 
     fn function_definition(&mut self, mut declaration: Declaration, mut parameters: Parameters) -> Checked<()> {
@@ -205,7 +218,7 @@ impl Parser<'_, '_> {
             });
         }
         parameters.lengths = std::mem::take(&mut self.check.lengths);
-        parameters.tags = self.check.tags.here().collect();
+        parameters.keep_scope(self.check);
         Ok(())
     }
 
@@ -237,6 +250,9 @@ impl Parser<'_, '_> {
         for (tag, of) in parameters.tags {
             self.check.tags.bind(tag, of);
         }
+        for (name, enumerator) in parameters.enumerators {
+            self.check.ordinary.bind(name, enumerator);
+        }
         for &entity in &parameters.entities {
             self.check.require_complete(entity)?;
             if self.check.tree[entity].attributes.has(Flag::UnspecifiedLength) {
@@ -245,6 +261,7 @@ impl Parser<'_, '_> {
             }
             match self.check.tree[entity].name {
                 Some(name) => self.check.ordinary.bind(name, Binding::Entity(entity)),
+                None if self.is_c23() => {}
                 None => {
                     return self.check.fail(self.check.tree[entity].span, "a parameter of a definition needs a name");
                 }
@@ -252,8 +269,8 @@ impl Parser<'_, '_> {
         }
         let mut statements: Vec<_> = parameters.lengths.into_iter().map(Statement::Expression).collect();
         self.block_items(&mut statements, false)?;
-        let parameters: Vec<_> = parameters.entities.into_iter().zip(passed).collect();
-        self.check.lint_scope(parameters.len());
+        self.check.lint_scope(&parameters.entities);
+        let parameters = parameters.entities.into_iter().zip(passed).collect();
         self.check.finish_function(parameters, statements, self.tokens[self.position - 1].span);
         Ok(())
     }

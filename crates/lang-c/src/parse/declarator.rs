@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::placement::Declared;
 use super::specifier::{Specifiers, qualifier};
 use super::{Parser, Word};
-use crate::check::{Binding, Checked, StorageClass};
+use crate::check::{Binding, Checked, Checker, StorageClass};
 use crate::tree::{Attributes, EntityId, Expression, Flag, Storage};
 use crate::types::{Length, Prototype, Qualifiers, Type};
 
@@ -41,10 +41,19 @@ pub struct Parameters {
     pub names: Vec<(Name, Span)>,
     /// What a definition computes on entry, for variable arrays.
     pub lengths: Vec<Expression>,
-    /// The tags that the list declared, which a definition's body can see.
+    /// The tags and enumerators that the list declared, which a definition's body can see.
     pub tags: Vec<(Name, Type)>,
+    pub enumerators: Vec<(Name, Binding)>,
     variadic: bool,
     pub declared: bool,
+}
+
+impl Parameters {
+    pub fn keep_scope(&mut self, check: &Checker) {
+        self.tags = check.tags.here().collect();
+        self.enumerators =
+            check.ordinary.here().filter(|(_, binding)| matches!(binding, Binding::Enumerator(..))).collect();
+    }
 }
 
 enum Derivation {
@@ -196,6 +205,9 @@ impl Parser<'_, '_> {
             declarator.attributes.set(Flag::Library, self.check.quiet);
         }
         loop {
+            while self.at_bracketed_attributes() {
+                self.bracketed_attributes(&mut declarator.attributes)?;
+            }
             derivations.push(match self.word() {
                 Word::OpenBracket => {
                     let decays = naming == Naming::Parameter && derivations.is_empty();
@@ -243,13 +255,14 @@ impl Parser<'_, '_> {
 
     fn parameters(&mut self) -> Checked<Box<Parameters>> {
         let (mut parameters, lengths) = (Box::<Parameters>::default(), self.check.lengths.len());
-        parameters.declared = !self.at(Word::CloseParenthesis)
+        let has_types = !self.at(Word::CloseParenthesis)
             && (!self.at(Word::Identifier) || self.starts_type(0) || self.at_unknown_type());
+        parameters.declared = has_types || self.is_c23();
         let mut more = !self.at(Word::CloseParenthesis);
         while more {
             if !parameters.declared {
                 parameters.names.push(self.identifier()?);
-            } else if !parameters.entities.is_empty() && self.eat(Word::Ellipsis) {
+            } else if (!parameters.entities.is_empty() || self.is_c23()) && self.eat(Word::Ellipsis) {
                 parameters.variadic = true;
                 break;
             } else {
@@ -271,7 +284,7 @@ impl Parser<'_, '_> {
             more = self.eat(Word::Comma);
         }
         parameters.lengths = self.check.lengths.split_off(lengths);
-        parameters.tags = self.check.tags.here().collect();
+        parameters.keep_scope(self.check);
         Ok(parameters)
     }
 

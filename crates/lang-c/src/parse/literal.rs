@@ -1,5 +1,7 @@
 //! Numbers, characters and strings: from spelling to value and type.
 
+use std::borrow::Cow;
+
 use isacc_bits::{Width, mask};
 use isacc_source::Span;
 
@@ -12,6 +14,34 @@ use crate::warnings::Warning;
 /// Splits off the digits that start `text`.
 fn digits(text: &str, radix: u32) -> (&str, &str) {
     text.split_at(text.find(|next: char| !next.is_digit(radix)).unwrap_or(text.len()))
+}
+
+/// The type that the spelling of a number gives it.
+enum Spelt {
+    As(Type),
+    /// The narrowest `_BitInt` that holds it.
+    Precise {
+        signed: bool,
+    },
+}
+
+/// Takes out the `'` that C23 allows between the digits of a number.
+fn without_separators(text: &str) -> Result<Cow<'_, str>, &'static str> {
+    if !text.contains('\'') {
+        return Ok(text.into());
+    }
+    let radix = if text.contains(['x', 'X']) { 16 } else { 10 };
+    let is_digit = |next: char| next.is_digit(radix);
+    let is_between_digits = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
+    if text.match_indices('\'').all(is_between_digits) {
+        Ok(text.replace('\'', "").into())
+    } else {
+        Err("a `'` in a number must stand between two digits")
+    }
+}
+
+fn infinity(width: Width) -> u128 {
+    if width == 32 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits().into() }
 }
 
 /// The bits of a hexadecimal float, given without `0x` or a suffix, rounded to nearest.
@@ -31,7 +61,7 @@ fn hexadecimal_float(text: &str, width: Width) -> Option<u128> {
     if bits == 0 {
         return (!whole.is_empty() || !fraction.is_empty()).then_some(0);
     }
-    let (precision, lowest, infinity) = if width == 32 { (24, -149, 0xff << 23) } else { (53, -1074, 0x7ff << 52) };
+    let (precision, lowest) = if width == 32 { (24, -149) } else { (53, -1074) };
     let last_place = (exponent + i64::from(bits.ilog2()) + 1 - precision).max(lowest);
     let rounded = match last_place - exponent {
         ..=0 => bits << (exponent - last_place),
@@ -39,7 +69,7 @@ fn hexadecimal_float(text: &str, width: Width) -> Option<u128> {
         dropped => (bits + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped,
     };
     // The leading one carries into the exponent field, which also handles subnormals.
-    Some((rounded + (((last_place - lowest) as u128) << (precision - 1))).min(infinity))
+    Some((rounded + (((last_place - lowest) as u128) << (precision - 1))).min(infinity(width)))
 }
 
 /// Appends a character as UTF-8, UTF-16 or UTF-32, whichever suits the width.
@@ -115,7 +145,23 @@ fn decode(mut text: &str, encoding: Width, width: Width, elements: &mut Vec<u32>
 impl Parser<'_, '_> {
     pub(super) fn number(&mut self) -> Checked<Expression> {
         let token = self.advance();
-        let text = self.check.text(token.spelling);
+        let number = without_separators(self.check.text(token.spelling)).and_then(|text| self.spelt_number(&text));
+        let (bits, of) = number.map_err(|problem| self.check.error(token.span, problem))?;
+        let of = match of {
+            Spelt::As(of) => of,
+            Spelt::Precise { signed } => {
+                let width = bits.checked_ilog2().unwrap_or(0) + 1 + u32::from(signed);
+                self.check.types.intern_integer(Rank::Precise, signed, width)
+            }
+        };
+        if self.check.types.is_float(of) && bits == infinity(self.check.types.width(of)) {
+            let message = format!("this number is too large for `{}`, and becomes infinite", self.check.show(of));
+            self.check.warn(Warning::Overflow, token.span, message);
+        }
+        Ok(self.check.constant(of, bits, token.span))
+    }
+
+    fn spelt_number(&self, text: &str) -> Result<(u128, Spelt), &'static str> {
         let (radix, body) = match text.as_bytes() {
             [b'0', b'x' | b'X', ..] => (16, &text[2..]),
             [b'0', b'b' | b'B', ..] => (2, &text[2..]),
@@ -123,26 +169,16 @@ impl Parser<'_, '_> {
             _ => (10, text),
         };
         let (number, suffix) = digits(body, radix.max(10));
-        let value = if suffix.ends_with(['i', 'j'])
-            || suffix.ends_with("iF")
-            || suffix.ends_with("if")
-            || suffix.ends_with("iL")
-        {
+        if ["i", "j", "iF", "if", "iL"].iter().any(|imaginary| suffix.ends_with(imaginary)) {
             Err("complex numbers are not supported")
         } else if suffix.starts_with(['.', 'e', 'E', 'p', 'P']) && radix != 2 {
             self.floating(body, radix == 16).ok_or("this is not a valid floating-point number")
         } else {
             self.integral(number, radix, suffix)
-        };
-        let (bits, of) = value.map_err(|problem| self.check.error(token.span, problem))?;
-        let of = of.unwrap_or_else(|signed| {
-            let width = bits.checked_ilog2().unwrap_or(0) + 1 + u32::from(signed);
-            self.check.types.intern_integer(Rank::Precise, signed, width)
-        });
-        Ok(self.check.constant(of, bits, token.span))
+        }
     }
 
-    fn floating(&self, text: &str, is_hexadecimal: bool) -> Option<(u128, Result<Type, bool>)> {
+    fn floating(&self, text: &str, is_hexadecimal: bool) -> Option<(u128, Spelt)> {
         let suffixed = |letters: [char; 2], of| text.strip_suffix(letters).map(|text| (text, of));
         let (text, of) = suffixed(['f', 'F'], Type::FLOAT)
             .or(suffixed(['l', 'L'], Type::LONG_DOUBLE))
@@ -152,11 +188,10 @@ impl Parser<'_, '_> {
             32 => text.parse::<f32>().ok()?.to_bits().into(),
             _ => text.parse::<f64>().ok()?.to_bits().into(),
         };
-        Some((bits, Ok(of)))
+        Some((bits, Spelt::As(of)))
     }
 
-    /// The value and its type; for a `_BitInt`, which may be new, only whether it is signed.
-    fn integral(&self, number: &str, radix: u32, suffix: &str) -> Result<(u128, Result<Type, bool>), &'static str> {
+    fn integral(&self, number: &str, radix: u32, suffix: &str) -> Result<(u128, Spelt), &'static str> {
         const TOO_LARGE: &str = "this number is too large for any integer type";
         let value = u128::from_str_radix(number, radix).map_err(|error| match error.kind() {
             std::num::IntErrorKind::PosOverflow => TOO_LARGE,
@@ -167,7 +202,9 @@ impl Parser<'_, '_> {
             "" => 0,
             "l" | "L" => 1,
             "ll" | "LL" => 2,
-            "wb" | "WB" if unsigned.is_some() || value >> 127 == 0 => return Ok((value, Err(unsigned.is_none()))),
+            "wb" | "WB" if unsigned.is_some() || value >> 127 == 0 => {
+                return Ok((value, Spelt::Precise { signed: unsigned.is_none() }));
+            }
             _ => return Err("this number has an invalid suffix"),
         };
         let lengths = [Type::INT, Type::LONG, Type::LONG_LONG].into_iter().skip(shortest);
@@ -176,7 +213,10 @@ impl Parser<'_, '_> {
             if unsigned.is_some() { !signed } else { signed || radix != 10 || of == Type::LONG_LONG }
         };
         let mut types = candidates.filter(is_allowed).map(|(of, signed)| of.with_sign(signed));
-        Ok((value, Ok(types.find(|&of| value <= self.check.types.arithmetic_integer(of).highest()).ok_or(TOO_LARGE)?)))
+        Ok((
+            value,
+            Spelt::As(types.find(|&of| value <= self.check.types.arithmetic_integer(of).highest()).ok_or(TOO_LARGE)?),
+        ))
     }
 
     /// The type of the elements of a literal that starts with this letter, and their encoding.
@@ -208,15 +248,17 @@ impl Parser<'_, '_> {
 
     pub(super) fn character(&mut self) -> Checked<Expression> {
         let (prefix, mut elements) = (self.prefix(self.position), Vec::new());
-        let (of, encoding) = self.element_type(prefix);
+        let is_utf8 = self.check.text(self.token().spelling).starts_with("u8");
+        let (of, encoding) = if is_utf8 { (Type::SIGNED_CHAR.with_sign(false), 8) } else { self.element_type(prefix) };
+        let is_plain = prefix.is_none() && !is_utf8;
         let span = self.elements((of, encoding), &mut elements)?;
         match elements[..] {
             [] => self.check.fail(span, "a character constant cannot be empty"),
             [only] => {
                 let value = self.check.constant(of, only.into(), span);
-                Ok(if prefix.is_some() { value } else { self.check.convert(value, Type::INT) })
+                Ok(if is_plain { self.check.convert(value, Type::INT) } else { value })
             }
-            _ if prefix.is_some() => self.check.fail(span, "this character constant does not fit its type"),
+            _ if !is_plain => self.check.fail(span, "this character constant does not fit its type"),
             _ => {
                 self.check.warn(Warning::Multichar, span, "this constant holds several characters");
                 let bits =

@@ -22,7 +22,7 @@ mod word;
 use isacc_preprocess::{Name, Token, TokenKind};
 use isacc_source::Span;
 
-pub use attribute::is_known_attribute;
+pub use attribute::{is_known_attribute, is_standard_attribute};
 pub use word::{is_reserved, reserved_names};
 
 use crate::check::{Checked, Checker, Reported};
@@ -36,7 +36,7 @@ const MOST_ERRORS: usize = 50;
 /// Reads a translation unit into `check`.
 pub fn parse(mut tokens: Vec<Token>, check: &mut Checker) {
     let pragmas = Pragmas::extract(&mut tokens);
-    let words = tokens.iter().map(|token| Word::of(token, check.options.standard)).collect();
+    let words = word::classify(&tokens, check.options.standard);
     let mut parser = Parser { tokens, words, position: 0, nesting: 0, stopped: false, pragmas, check };
     parser.obey_pragmas();
     while !parser.at(Word::End) {
@@ -70,6 +70,10 @@ impl Parser<'_, '_> {
 
     fn at(&self, word: Word) -> bool {
         self.word() == word
+    }
+
+    fn is_c23(&self) -> bool {
+        self.check.options.standard.is_c23()
     }
 
     fn token(&self) -> Token {

@@ -35,10 +35,29 @@ impl Declared {
     }
 }
 
+fn misplaced_constant(specifiers: &Specifiers, declared: Declared) -> Option<String> {
+    match declared {
+        _ if !specifiers.attributes.has(Flag::Constexpr) => None,
+        Declared::Variable if specifiers.class != Some(StorageClass::Extern) => None,
+        Declared::Variable => Some("an `extern` variable cannot be `constexpr`".into()),
+        _ => Some(format!("{} cannot be `constexpr`", declared.noun())),
+    }
+}
+
+fn misplaced_inference(specifiers: &Specifiers, declared: Declared, of: Type) -> Option<String> {
+    let is_plain_variable = declared == Declared::Variable && of == specifiers.of;
+    (specifiers.is_inferred && !is_plain_variable)
+        .then(|| "only a variable that is declared by its name alone can take the type of its initializer".into())
+}
+
 impl Parser<'_, '_> {
     pub(super) fn check_placement(&mut self, specifiers: &Specifiers, declared: Declared, of: Type, span: Span) {
-        let problems =
-            [self.misplaced_thread_local(specifiers, declared), self.misplaced_alignment(specifiers, declared, of)];
+        let problems = [
+            self.misplaced_thread_local(specifiers, declared),
+            self.misplaced_alignment(specifiers, declared, of),
+            misplaced_constant(specifiers, declared),
+            misplaced_inference(specifiers, declared, of),
+        ];
         for problem in problems.into_iter().flatten() {
             self.check.error(span, problem);
         }

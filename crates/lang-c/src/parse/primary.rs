@@ -14,6 +14,11 @@ impl Parser<'_, '_> {
             Word::Identifier => return self.name(),
             Word::Number => return self.number(),
             Word::Character => return self.character(),
+            word @ (Word::True | Word::False | Word::NullPointer) => {
+                self.advance();
+                let of = if word == Word::NullPointer { Type::NULL_POINTER } else { Type::BOOL };
+                return Ok(self.check.constant(of, (word == Word::True).into(), start));
+            }
             Word::String => {
                 let (mut elements, of) = self.strings()?;
                 elements.push(0);
@@ -65,7 +70,7 @@ impl Parser<'_, '_> {
         let (statements, last) = self.scoped(|parser| {
             let mut statements = vec![parser.check.enter_guard(Exit::Nothing, start)];
             let last = parser.block_items(&mut statements, true)?;
-            parser.check.lint_scope(0);
+            parser.check.lint_scope(&[]);
             Ok((statements, last))
         })?;
         let of = last.map_or(Type::VOID, |last| self.check.type_of(last));

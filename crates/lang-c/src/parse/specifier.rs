@@ -13,7 +13,7 @@ pub struct Specifiers {
     pub of: Type,
     pub class: Option<StorageClass>,
     pub attributes: Attributes,
-    /// `__auto_type`: the initializer gives the type.
+    /// `__auto_type`, or `auto` without a type: the initializer gives the type.
     pub is_inferred: bool,
     /// No type was named, so it is `int`.
     pub is_implicit: bool,
@@ -49,6 +49,8 @@ struct Spelling {
     shorts: u32,
     longs: u32,
     is_muddled: bool,
+    /// C23's `auto`, which stands for the type if no other is given.
+    has_auto: bool,
 }
 
 impl Spelling {
@@ -122,23 +124,17 @@ impl Parser<'_, '_> {
                     specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
                     specifiers.align_as = specifiers.align_as.max(alignment);
                 }
+                Word::Auto if self.is_c23() && !spelling.has_auto => spelling.has_auto = self.eat(Word::Auto),
                 word if word.is_specifier() || word == Word::Extension => {
                     qualifiers = qualifiers.with(qualifier(word).unwrap_or_default());
-                    specifiers.attributes.set(Flag::Inline, word == Word::Inline);
-                    specifiers.attributes.set(Flag::NoReturn, word == Word::NoReturn);
-                    specifiers.attributes.set(Flag::ThreadLocal, word == Word::ThreadLocal);
-                    match word {
-                        Word::Inline => specifiers.function_word = Some("inline"),
-                        Word::NoReturn => specifiers.function_word = Some("_Noreturn"),
-                        _ => {}
-                    }
-                    specifiers.is_inferred |= word == Word::AutoType;
-                    let span = self.advance().span;
-                    if storage_class(word).is_some_and(|class| specifiers.class.replace(class).is_some()) {
-                        self.check.error(span, "a declaration may have only one storage class");
-                    }
+                    self.plain_specifier(&mut specifiers);
                 }
-                Word::Identifier if spelling.is_empty() && !specifiers.is_inferred && self.at_unknown_type() => {
+                Word::Identifier
+                    if spelling.is_empty()
+                        && !specifiers.is_inferred
+                        && !spelling.has_auto
+                        && self.at_unknown_type() =>
+                {
                     let (name, span) = self.identifier()?;
                     self.check.undeclared(name, span, "is not the name of a type");
                     spelling.set(Type::INT, false);
@@ -147,6 +143,14 @@ impl Parser<'_, '_> {
             }
         }
         specifiers.span = self.since(specifiers.span);
+        if spelling.has_auto && spelling.is_empty() {
+            specifiers.is_inferred = true;
+        } else if spelling.has_auto {
+            self.add_class(&mut specifiers.class, StorageClass::Auto, specifiers.span);
+        }
+        if specifiers.attributes.has(Flag::Constexpr) {
+            qualifiers = qualifiers.with(Qualifiers::CONST);
+        }
         specifiers.is_implicit = spelling.is_empty() && !specifiers.is_inferred;
         let Some(of) = self.spelt_type(&spelling) else {
             return self
@@ -155,6 +159,33 @@ impl Parser<'_, '_> {
         };
         specifiers.of = self.qualify(of, qualifiers, specifiers.span)?;
         Ok(specifiers)
+    }
+
+    /// Reads a specifier that is one keyword, and no part of the type's name.
+    fn plain_specifier(&mut self, specifiers: &mut Specifiers) {
+        let (word, span) = (self.word(), self.advance().span);
+        let flag = match word {
+            Word::Inline => Flag::Inline,
+            Word::NoReturn => Flag::NoReturn,
+            Word::ThreadLocal => Flag::ThreadLocal,
+            Word::Constexpr => Flag::Constexpr,
+            _ => {
+                specifiers.is_inferred |= word == Word::AutoType;
+                storage_class(word).inspect(|&class| self.add_class(&mut specifiers.class, class, span));
+                return;
+            }
+        };
+        specifiers.attributes.set(flag, true);
+        if matches!(word, Word::Inline | Word::NoReturn) {
+            specifiers.function_word = Some(word.spelling());
+        }
+    }
+
+    fn add_class(&mut self, chosen: &mut Option<StorageClass>, class: StorageClass, span: Span) {
+        match chosen {
+            Some(_) => _ = self.check.error(span, "a declaration may have only one storage class"),
+            None => *chosen = Some(class),
+        }
     }
 
     pub(super) fn warn_of_implicit_int(&mut self, specifiers: &Specifiers, span: Span) {
@@ -205,6 +236,7 @@ impl Parser<'_, '_> {
                     Word::Struct | Word::Union => Self::record_specifier,
                     Word::Enum => Self::enum_specifier,
                     Word::Typeof => Self::typeof_specifier,
+                    Word::TypeofUnqualified => |parser: &mut Self| parser.typeof_specifier().map(Type::plain),
                     Word::BitInt => Self::precise_specifier,
                     Word::Atomic if self.word_ahead(1) == Word::OpenParenthesis => Self::atomic_specifier,
                     _ => return Ok(false),

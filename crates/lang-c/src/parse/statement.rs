@@ -42,7 +42,7 @@ impl Parser<'_, '_> {
         let start = self.span();
         self.scoped(|parser| {
             inside(parser, &mut inner)?;
-            parser.check.lint_scope(0);
+            parser.check.lint_scope(&[]);
             let variables = parser.check.variables_here(parser.since(start));
             parser.check.function.iter_mut().for_each(|function| function.variables.extend(&variables));
             Ok(())

@@ -9,7 +9,7 @@ use super::specifier::Specifiers;
 use super::{Parser, Word};
 use crate::check::Checked;
 use crate::tree::{Attributes, Flag};
-use crate::types::{Enum, Kind, Length, Member, Packing, Qualifiers, Type};
+use crate::types::{Enum, Kind, Length, Member, Packing, Qualifiers, Record, Type};
 use crate::warnings::Warning;
 
 impl Parser<'_, '_> {
@@ -18,18 +18,29 @@ impl Parser<'_, '_> {
         let word = self.word();
         self.advance();
         self.more_attributes(attributes)?;
-        let tag = if self.at(Word::OpenBrace) { None } else { Some(self.identifier()?) };
+        let is_anonymous = self.at(Word::OpenBrace) || (word == Word::Enum && self.at(Word::Colon));
+        let tag = if is_anonymous { None } else { Some(self.identifier()?) };
+        let fixed = if word == Word::Enum { self.underlying_type()? } else { None };
         let defines = self.at(Word::OpenBrace);
         let is_local = defines || self.at(Word::Semicolon);
         let check = &mut *self.check;
         if let Some((name, span)) = tag
             && let Some(known) = if is_local { check.tags.find_here(name) } else { check.tags.find(name) }
         {
-            let (known_word, is_defined) = match (check.types.record(known), check.types.is_complete(known)) {
-                (Some(record), _) => (if record.is_union { Word::Union } else { Word::Struct }, record.is_defined),
-                (None, is_complete) => (Word::Enum, is_complete),
+            let (known_word, is_defined, underlying) = match check.types.kind(known) {
+                Kind::Enum(id) => {
+                    (Word::Enum, !check.types.enums[id].values.is_empty(), check.types.enums[id].underlying)
+                }
+                _ => {
+                    let is = |test: fn(&Record) -> bool| check.types.record(known).is_some_and(test);
+                    (
+                        if is(|record| record.is_union) { Word::Union } else { Word::Struct },
+                        is(|record| record.is_defined),
+                        None,
+                    )
+                }
             };
-            if known_word != word {
+            if known_word != word || (fixed.is_some() && fixed != underlying) {
                 return check.fail(span, format!("this tag already names `{}`", check.show(known)));
             }
             if !(defines && is_defined) {
@@ -39,7 +50,7 @@ impl Parser<'_, '_> {
         }
         let tag = tag.map(|(name, _)| name);
         let of = if word == Word::Enum {
-            let id = check.types.enums.push(Enum { tag, underlying: None, values: Vec::new() });
+            let id = check.types.enums.push(Enum { tag, underlying: fixed, values: Vec::new() });
             check.types.intern(Kind::Enum(id))
         } else {
             check.types.add_record(tag, word == Word::Union)

@@ -11,6 +11,7 @@ pub enum Flag {
     /// A parameter that was declared as an array.
     ArrayParameter,
     Cold,
+    Constexpr,
     Deprecated,
     /// Some declaration makes an inline definition the external one.
     Emitted,

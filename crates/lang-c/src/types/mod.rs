@@ -63,6 +63,8 @@ impl Type {
     pub const DOUBLE: Type = Type::at(14);
     pub const LONG_DOUBLE: Type = Type::at(15);
     pub const VOID_POINTER: Type = Type::at(16);
+    /// `nullptr_t`: a `void *` that is compatible with no other type.
+    pub const NULL_POINTER: Type = Type::at(17);
 
     const fn at(index: u32) -> Type {
         Type { index, qualifiers: Qualifiers::NONE, alignment: None }
@@ -171,7 +173,7 @@ entity_impl!(EnumId, "enum");
 #[derive(Debug)]
 pub struct Enum {
     pub tag: Option<Name>,
-    /// `None` until the closing brace.
+    /// `None` until the closing brace, unless the specifier fixes it.
     pub underlying: Option<Type>,
     pub values: Vec<(Name, i128)>,
 }
@@ -239,6 +241,7 @@ impl Types {
             types.intern(Kind::Float(precision));
         }
         types.pointer(Type::VOID);
+        types.add_entry(Kind::Pointer(Type::VOID));
         types.size_type = types.integer_of_width(layout.pointer, false);
         types.difference_type = types.integer_of_width(layout.pointer, true);
         types
@@ -248,28 +251,26 @@ impl Types {
         if let Some(&known) = self.handles.get(&kind) {
             return known;
         }
-        let (depth, variably_modified) = match kind {
-            Kind::Array(inner, Length::Variable(_)) => (self.depth(inner), true),
-            Kind::Array(inner, _) | Kind::Pointer(inner) => (self.depth(inner), self.is_variably_modified(inner)),
-            Kind::Function(id) => {
-                let Prototype { result, parameters, .. } = &*self.prototypes[id];
-                let deepest = parameters.iter().fold(self.depth(*result), |depth, &inner| depth.max(self.depth(inner)));
-                (deepest, self.is_variably_modified(*result))
-            }
-            _ => (0, false),
-        };
-        let parts = match kind {
-            Kind::Array(inner, _) | Kind::Pointer(inner) => self.parts(inner),
-            Kind::Function(id) => {
-                let Prototype { result, parameters, .. } = &*self.prototypes[id];
-                parameters.iter().map(|&inner| self.parts(inner)).fold(self.parts(*result), u32::saturating_add)
-            }
-            _ => 0,
-        };
-        let handle = Type::at(self.entries.len() as u32);
-        self.entries.push(Entry { kind, depth: depth + 1, parts: parts.saturating_add(1), variably_modified });
+        let handle = self.add_entry(kind);
         self.handles.insert(kind, handle);
         handle
+    }
+
+    fn add_entry(&mut self, kind: Kind) -> Type {
+        let (inner, parameters) = match kind {
+            Kind::Array(inner, _) | Kind::Pointer(inner) => (Some(inner), &[][..]),
+            Kind::Function(id) => (Some(self.prototypes[id].result), &self.prototypes[id].parameters[..]),
+            _ => (None, &[][..]),
+        };
+        let inside = inner.iter().chain(parameters);
+        self.entries.push(Entry {
+            kind,
+            depth: 1 + inside.clone().map(|&part| self.depth(part)).max().unwrap_or(0),
+            parts: inside.map(|&part| self.parts(part)).fold(1, u32::saturating_add),
+            variably_modified: matches!(kind, Kind::Array(_, Length::Variable(_)))
+                || inner.is_some_and(|inner| self.is_variably_modified(inner)),
+        });
+        Type::at(self.entries.len() as u32 - 1)
     }
 
     pub fn intern_integer(&mut self, rank: Rank, signed: bool, width: Width) -> Type {

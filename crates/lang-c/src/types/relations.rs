@@ -15,6 +15,7 @@ impl Types {
             return true;
         }
         match (self.kind(left), self.kind(right)) {
+            _ if [left.plain(), right.plain()].contains(&Type::NULL_POINTER) => false,
             (Kind::Enum(id), Kind::Integer(_)) => self.enums[id].underlying == Some(right.plain()),
             (Kind::Integer(_), Kind::Enum(_)) => self.compatible_unqualified(right, left),
             (Kind::Pointer(left), Kind::Pointer(right)) => self.compatible(left, right),

@@ -48,6 +48,7 @@ impl Types {
             |word: &str, tag: Option<Name>| format!("{word} {}", tag.map_or("(unnamed)", |tag| names.text(tag)));
         let bound = if inner.starts_with('*') { format!("({inner})") } else { inner.clone() };
         let base = match self.kind(of) {
+            _ if of.plain() == Type::NULL_POINTER => "nullptr_t".into(),
             Kind::Pointer(target) => {
                 let inner = format!("*{}{inner}", of.qualifiers.words());
                 return self.declaration(target, inner.trim_end().into(), names, depth);

@@ -4,6 +4,8 @@
 //! - `diagnostics/`: a line that ends in `// error: TEXT` or `// warning: TEXT` must get that
 //!   diagnostic under `-Wall -Wextra`, and no other line may get any.
 //! - `lowered/`: the IR must hold each `// has: TEXT`, and no `// lacks: TEXT`.
+//!
+//! A file whose name starts with `c23` is read in that edition.
 
 mod limits;
 
@@ -12,7 +14,7 @@ use std::path::{Path, PathBuf};
 use isacc_bits::Endian;
 use isacc_ir::interpreter::{Interpreter, Limits};
 use isacc_ir::{DataLayout, Module};
-use isacc_lang_c::{Options, STACK_SIZE, compile};
+use isacc_lang_c::{Options, STACK_SIZE, Standard, compile};
 use isacc_source::{Diagnostics, Severity, Sources};
 
 const ILP32: DataLayout = DataLayout::ILP32;
@@ -65,6 +67,9 @@ impl Outcome {
     fn new(path: &Path, text: &str, options: &Options) -> Outcome {
         let (sources, mut diagnostics) = (Sources::new(|path: &Path| std::fs::read(path)), Diagnostics::default());
         let file = sources.add(path, text);
+        let is_c23 = path.file_name().unwrap().to_string_lossy().starts_with("c23");
+        let standard = if is_c23 { Standard::named("c23").unwrap() } else { options.standard };
+        let options = &Options { standard, ..options.clone() };
         let module = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
             thread.spawn_scoped(scope, || compile(&sources, &file, options, &mut diagnostics)).unwrap().join().unwrap()
@@ -172,4 +177,11 @@ fn size_t_may_be_narrower_than_int() {
         _Static_assert(_Generic(sizeof a, unsigned char: 1) && sizeof(int (*)(void)) == 2, \"\");
         int main(void) { int *p = a + 3, back = -2; return p[back] * 10 + (a - p); }";
     assert_eq!(Outcome::new(Path::new("narrow.c"), text, &Options::new(layout)).run(), Ok(17));
+}
+
+#[test]
+fn a_void_main_gives_the_status_zero() {
+    for text in ["void main(void) {}", "void main(void) { return; }"] {
+        assert_eq!(Outcome::new(Path::new("void.c"), text, &Options::new(ILP32)).run(), Ok(0));
+    }
 }
