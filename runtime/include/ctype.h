@@ -16,7 +16,7 @@ int isxdigit(int);
 int tolower(int);
 int toupper(int);
 
-#ifndef __STRICT_ANSI__
+#if !defined __STRICT_ANSI__ || defined _GNU_SOURCE || defined _DEFAULT_SOURCE || defined _XOPEN_SOURCE
 int isascii(int);
 int toascii(int);
 #endif

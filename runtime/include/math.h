@@ -36,7 +36,8 @@ int __classify(double, double);
 #define islessgreater(x, y) __builtin_islessgreater(x, y)
 #define isunordered(x, y) __builtin_isunordered(x, y)
 
-#if !defined __STRICT_ANSI__ || defined _USE_MATH_DEFINES || defined _GNU_SOURCE || defined _XOPEN_SOURCE
+#if !defined __STRICT_ANSI__ || defined _USE_MATH_DEFINES || defined _GNU_SOURCE || defined _XOPEN_SOURCE || \
+    defined _DEFAULT_SOURCE
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LOG10E 0.434294481903251827651

@@ -86,11 +86,24 @@ int fflush(FILE *);
 void setbuf(FILE *__restrict, char *__restrict);
 int setvbuf(FILE *__restrict, char *__restrict, int, size_t);
 
-#if defined __ISACC_LINUX__ && (!defined __STRICT_ANSI__ || defined _POSIX_C_SOURCE || defined _GNU_SOURCE)
+#if __STDC_VERSION__ < 201112L
+char *gets(char *);
+#endif
+
+#if defined __ISACC_LINUX__ && defined __ISACC_COMMON_EXTENSIONS
 FILE *fdopen(int, const char *);
 int fileno(FILE *);
-long getdelim(char **, size_t *, int, FILE *);
-long getline(char **, size_t *, FILE *);
+#endif
+
+#if defined __ISACC_POSIX || (defined __ISACC_LINUX__ && defined __ISACC_COMMON_EXTENSIONS)
+typedef __PTRDIFF_TYPE__ ssize_t;
+ssize_t getdelim(char **, size_t *, int, FILE *);
+ssize_t getline(char **, size_t *, FILE *);
+#endif
+
+#ifdef __ISACC_ALL_EXTENSIONS
+int asprintf(char **__restrict, const char *__restrict, ...);
+int vasprintf(char **__restrict, const char *__restrict, __builtin_va_list);
 #endif
 
 #endif

@@ -22,7 +22,7 @@ void *calloc(size_t, size_t);
 void *realloc(void *, size_t);
 void *aligned_alloc(size_t, size_t);
 void free(void *);
-#ifdef __ISACC_LINUX__
+#if defined __ISACC_LINUX__ || defined __ISACC_POSIX
 int posix_memalign(void **, size_t, size_t);
 #endif
 
@@ -65,7 +65,7 @@ int wctomb(char *, wchar_t);
 size_t mbstowcs(wchar_t *__restrict, const char *__restrict, size_t);
 size_t wcstombs(char *__restrict, const wchar_t *__restrict, size_t);
 
-#ifndef __STRICT_ANSI__
+#ifdef __ISACC_COMMON_EXTENSIONS
 #include <alloca.h>
 #endif
 

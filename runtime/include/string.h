@@ -27,16 +27,30 @@ size_t strcspn(const char *, const char *);
 char *strtok(char *__restrict, const char *__restrict);
 char *strerror(int);
 
-#ifndef __STRICT_ANSI__
+#if defined __ISACC_COMMON_EXTENSIONS || __STDC_VERSION__ > 201710L
+void *memccpy(void *__restrict, const void *__restrict, int, size_t);
+char *strdup(const char *);
+char *strndup(const char *, size_t);
+#endif
+
+#ifdef __ISACC_COMMON_EXTENSIONS
 #include <strings.h>
 
 void *mempcpy(void *__restrict, const void *__restrict, size_t);
 char *stpcpy(char *__restrict, const char *__restrict);
+char *stpncpy(char *__restrict, const char *__restrict, size_t);
 size_t strnlen(const char *, size_t);
-char *strdup(const char *);
-char *strndup(const char *, size_t);
 char *strtok_r(char *__restrict, const char *__restrict, char **__restrict);
 char *strsep(char **__restrict, const char *__restrict);
+#endif
+
+#ifdef __ISACC_ALL_EXTENSIONS
+void *memmem(const void *, size_t, const void *, size_t);
+void *memrchr(const void *, int, size_t);
+char *strcasestr(const char *, const char *);
+char *strchrnul(const char *, int);
+size_t strlcat(char *__restrict, const char *__restrict, size_t);
+size_t strlcpy(char *__restrict, const char *__restrict, size_t);
 #endif
 
 #endif

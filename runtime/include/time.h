@@ -37,6 +37,12 @@ char *asctime(const struct tm *);
 char *ctime(const time_t *);
 size_t strftime(char *__restrict, size_t, const char *__restrict, const struct tm *__restrict);
 
+#if defined __ISACC_COMMON_EXTENSIONS || __STDC_VERSION__ > 201710L
+struct tm *gmtime_r(const time_t *__restrict, struct tm *__restrict);
+struct tm *localtime_r(const time_t *__restrict, struct tm *__restrict);
+time_t timegm(struct tm *);
+#endif
+
 #ifdef __ISACC_LINUX__
 typedef int clockid_t;
 

@@ -93,11 +93,3 @@ void *aligned_alloc(size_t alignment, size_t request)
 {
     return block_allocate_aligned(alignment, request);
 }
-
-int posix_memalign(void **place, size_t alignment, size_t request)
-{
-    void *memory = alignment % sizeof memory ? (errno = EINVAL, NULL) : block_allocate_aligned(alignment, request);
-    if (memory)
-        *place = memory;
-    return memory ? 0 : errno;
-}

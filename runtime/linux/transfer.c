@@ -140,7 +140,7 @@ char *fgets(char *line, int size, FILE *stream)
     return line;
 }
 
-long getdelim(char **line, size_t *size, int delimiter, FILE *stream)
+ssize_t getdelim(char **line, size_t *size, int delimiter, FILE *stream)
 {
     size_t length = 0, more;
     do {
@@ -154,7 +154,7 @@ long getdelim(char **line, size_t *size, int delimiter, FILE *stream)
         length += more = read_until(stream, *line + length, *size - length - 1, (unsigned char)delimiter);
     } while (more && (*line)[length - 1] != (char)delimiter);
     (*line)[length] = 0;
-    return length ? (long)length : -1;
+    return length ? (ssize_t)length : -1;
 }
 
-long getline(char **line, size_t *size, FILE *stream) { return getdelim(line, size, '\n', stream); }
+ssize_t getline(char **line, size_t *size, FILE *stream) { return getdelim(line, size, '\n', stream); }

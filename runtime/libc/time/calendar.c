@@ -73,3 +73,7 @@ time_t mktime(struct tm *parts)
     long long moment = ((day * 24 + parts->tm_hour) * 60 + parts->tm_min) * 60 + parts->tm_sec;
     return moment == (time_t)moment && break_down(moment, parts) ? moment : -1;
 }
+
+struct tm *gmtime_r(const time_t *moment, struct tm *parts) { return break_down(*moment, parts); }
+struct tm *localtime_r(const time_t *moment, struct tm *parts) { return break_down(*moment, parts); }
+time_t timegm(struct tm *parts) { return mktime(parts); }

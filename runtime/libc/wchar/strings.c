@@ -46,6 +46,56 @@ wchar_t *wcscat(wchar_t *to, const wchar_t *from)
     return to;
 }
 
+wchar_t *wcsncat(wchar_t *to, const wchar_t *from, size_t limit)
+{
+    wchar_t *end = to + wcslen(to);
+    for (; limit && *from; limit--)
+        *end++ = *from++;
+    *end = 0;
+    return to;
+}
+
+wchar_t *wcsstr(const wchar_t *text, const wchar_t *wanted)
+{
+    for (size_t length = wcslen(wanted); wcsncmp(text, wanted, length); text++) {
+        if (!*text)
+            return NULL;
+    }
+    return (wchar_t *)text;
+}
+
+size_t wcsspn(const wchar_t *text, const wchar_t *set)
+{
+    size_t length = 0;
+    while (text[length] && wcschr(set, text[length]))
+        length++;
+    return length;
+}
+
+size_t wcscspn(const wchar_t *text, const wchar_t *set)
+{
+    size_t length = 0;
+    while (!wcschr(set, text[length]))
+        length++;
+    return length;
+}
+
+wchar_t *wcspbrk(const wchar_t *text, const wchar_t *set)
+{
+    text += wcscspn(text, set);
+    return *text ? (wchar_t *)text : NULL;
+}
+
+wchar_t *wcstok(wchar_t *text, const wchar_t *separators, wchar_t **rest)
+{
+    if (!text && !(text = *rest))
+        return NULL;
+    text += wcsspn(text, separators);
+    if ((*rest = wcspbrk(text, separators)))
+        *(*rest)++ = 0;
+    return *text ? text : NULL;
+}
+
 wchar_t *wmemset(wchar_t *to, wchar_t value, size_t count)
 {
     while (count)
