@@ -1,5 +1,5 @@
 /* Integer helpers for 16 bits. */
-#define BITS 16
+#define BITS HELPER_BITS(16)
 #include "integer.h"
 
 Unsigned __mulhi3(Unsigned a, Unsigned b) { return multiply(a, b); }

@@ -1,5 +1,5 @@
 /* Integer helpers for 24 bits. */
-#define BITS 24
+#define BITS HELPER_BITS(24)
 #include "integer.h"
 
 Unsigned __mulpsi3(Unsigned a, Unsigned b) { return multiply(a, b); }

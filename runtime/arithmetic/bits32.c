@@ -1,5 +1,5 @@
 /* Integer helpers for 32 bits. */
-#define BITS 32
+#define BITS HELPER_BITS(32)
 #include "integer.h"
 
 Unsigned __mulsi3(Unsigned a, Unsigned b) { return multiply(a, b); }

@@ -1,5 +1,5 @@
 /* Integer helpers for 48 bits. */
-#define BITS 48
+#define BITS HELPER_BITS(48)
 #include "integer.h"
 
 Unsigned __mulpdi3(Unsigned a, Unsigned b) { return multiply(a, b); }

@@ -1,5 +1,5 @@
 /* Integer helpers for 64 bits. */
-#define BITS 64
+#define BITS HELPER_BITS(64)
 #include "integer.h"
 
 Unsigned __muldi3(Unsigned a, Unsigned b) { return multiply(a, b); }

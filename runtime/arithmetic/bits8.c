@@ -1,5 +1,5 @@
 /* Integer helpers for 8 bits. */
-#define BITS 8
+#define BITS HELPER_BITS(8)
 #include "integer.h"
 
 Unsigned __mulqi3(Unsigned a, Unsigned b) { return multiply(a, b); }

@@ -1,4 +1,4 @@
-/* Integer helpers for 128 or 96 bits. */
+/* Integer helpers for as many whole words as 128 bits hold. */
 #define BITS WIDEST_BITS
 #include "integer.h"
 

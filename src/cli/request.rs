@@ -79,7 +79,7 @@ pub fn level(name: &str) -> Result<Level, String> {
 }
 
 pub fn standard(name: &str) -> Result<Standard, String> {
-    Standard::named(name).ok_or_else(|| format!("`{name}` is no edition of C that isacc knows; the newest is gnu17"))
+    Standard::named(name).ok_or_else(|| format!("`{name}` is no edition of C that isacc knows; the newest is gnu23"))
 }
 
 pub fn debug(options: &mut CompileOptions, debugging: Debugging) {

@@ -62,7 +62,10 @@ fn lacking_operations(planner: Planner) -> Vec<Diagnostic> {
     let all = mask(target.cpu.word) as u64;
     let constants = [0, 1, all, all / 3, all / 2 + 1, all / 7 * 5].map(|value| planner.recipe(value));
     let copies_all = |class: RegisterSet| {
-        planner.copies().any(|(_, copy)| copy.operands.iter().all(|operand| (class - operand.allowed).is_empty()))
+        class.iter().all(|to| {
+            let copies = planner.copies().filter(|(_, copy)| copy.operands[1].allowed.contains(to));
+            copies.fold(class - to, |rest, (_, copy)| rest - copy.operands[0].allowed).is_empty()
+        })
     };
     let mut float_cells =
         [32, 64].into_iter().filter(|&width| target.has_floats(width)).map(|width| target.float_cell(width));
@@ -75,7 +78,7 @@ fn lacking_operations(planner: Planner) -> Vec<Diagnostic> {
         (
             copies_all(registers.allocatable),
             "copy one register to another",
-            "a move, or an `add` or `or` with zero, that takes any two of the ABI's registers",
+            "a move, or an `add` or `or` with zero, between any two of the ABI's registers",
         ),
         (
             constants.iter().all(Option::is_some),

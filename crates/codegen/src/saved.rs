@@ -35,7 +35,7 @@ struct Saved {
     linkage: Option<Linkage>,
     lists: Option<([usize; 2], bool)>,
     tolerates_misalignment: bool,
-    moves_through_carriers: bool,
+    repeats_moves: bool,
     code_alignment: u64,
     half_is_signed: Option<bool>,
 }
@@ -67,7 +67,7 @@ pub fn save(derived: &Derived, origins: &Origins) -> Option<Vec<u8>> {
         })
     };
     let patterns = derived.patterns.iter().map(pattern).collect::<Option<_>>()?;
-    let Derived { linkage, tolerates_misalignment, moves_through_carriers, code_alignment, half, .. } = *derived;
+    let Derived { linkage, tolerates_misalignment, repeats_moves, code_alignment, half, .. } = *derived;
     let half_is_signed = half.map(|half| half == Resize::SignExtend);
     postcard::to_allocvec(&Saved {
         rules,
@@ -75,7 +75,7 @@ pub fn save(derived: &Derived, origins: &Origins) -> Option<Vec<u8>> {
         linkage,
         lists,
         tolerates_misalignment,
-        moves_through_carriers,
+        repeats_moves,
         code_alignment,
         half_is_signed,
     })
@@ -123,7 +123,7 @@ pub fn restore(cpu: &Cpu, bytes: &[u8]) -> Option<Derived> {
             Some(Lists { push: rules.get(push)?.clone(), pop: rules.get(pop)?.clone(), returns })
         }),
         tolerates_misalignment: saved.tolerates_misalignment,
-        moves_through_carriers: saved.moves_through_carriers,
+        repeats_moves: saved.repeats_moves,
         code_alignment: saved.code_alignment,
         half: saved.half_is_signed.map(|is_signed| if is_signed { Resize::SignExtend } else { Resize::ZeroExtend }),
     })

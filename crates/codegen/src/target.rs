@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
+use isacc_bits::WIDEST;
 use isacc_bits::{Resize, Width};
 use isacc_cpu::{Abi, Cpu, Variadic};
 use isacc_ir::{Attributes, DataLayout};
@@ -22,8 +23,8 @@ pub struct Target {
     pub lists: Option<Lists>,
     pub tolerates_misalignment: bool,
     pub code_alignment: u64,
-    /// Values pass through an accumulator or the like.
-    pub moves_through_carriers: bool,
+    /// Values pass through an accumulator, or addresses through fixed registers, which often hold them already.
+    pub repeats_moves: bool,
     /// How operations on half a word extend their results, if there are any.
     pub half: Option<Resize>,
 }
@@ -41,7 +42,7 @@ impl Target {
             linkage: derived.linkage,
             tolerates_misalignment: derived.tolerates_misalignment,
             code_alignment: derived.code_alignment,
-            moves_through_carriers: derived.moves_through_carriers,
+            repeats_moves: derived.repeats_moves,
             lists: derived.lists,
         }
     }
@@ -84,6 +85,11 @@ impl Target {
 
     pub fn words(&self, width: Width) -> usize {
         width.div_ceil(self.layout.word) as usize
+    }
+
+    /// The width of the runtime's `ti` helpers.
+    pub fn widest_helper(&self) -> Width {
+        WIDEST - WIDEST % self.layout.word
     }
 
     pub fn word_cell(&self) -> Cell {

@@ -20,11 +20,12 @@ typedef _BitInt(64) Signed64;
 typedef unsigned _BitInt(64) Unsigned64;
 #endif
 
-/* The width of the `ti` helpers. */
-#if __ISACC_WORD_BITS__ == 24
-#define WIDEST_BITS 96
+/* The width of the helpers that are named for so many bits. */
+#if __ISACC_WORD_BITS__ & __ISACC_WORD_BITS__ - 1
+#define HELPER_BITS(bits) (((bits) + __ISACC_WORD_BITS__ - 1) / __ISACC_WORD_BITS__ * __ISACC_WORD_BITS__)
 #else
-#define WIDEST_BITS 128
+#define HELPER_BITS(bits) (bits)
 #endif
+#define WIDEST_BITS (128 - 128 % __ISACC_WORD_BITS__)
 
 #endif

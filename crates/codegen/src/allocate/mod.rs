@@ -8,6 +8,7 @@
 mod assign;
 mod coalesce;
 mod liveness;
+mod reload;
 mod split;
 
 use assign::Assignment;

@@ -15,8 +15,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::liveness::{Interval, Liveness, Position};
+use super::reload;
 use crate::flow::Flow;
 use crate::machine::{Function, Home, Instruction, Register, Snippet, Stage, Virtual};
+use crate::registers::RegisterSet;
 use crate::target::Target;
 
 /// Uses further apart than this many instructions get pieces of their own.
@@ -68,6 +70,9 @@ struct Splitter<'a, 'b> {
     locals: FxHashMap<Register, Local>,
     code: Vec<Instruction>,
     cancelled: Vec<Range<usize>>,
+    /// The registers that every reload needs, and those that hold something before the instruction in hand.
+    needed: RegisterSet,
+    held: RegisterSet,
 }
 
 pub fn split(
@@ -78,6 +83,7 @@ pub fn split(
     spills: &mut Spills,
 ) -> Result<(), Diagnostic> {
     let (regions, entries, exits, locals) = Default::default();
+    let needed = reload::needed_by(&*(spills.code)(Transfer { is_store: false, is_float: false, distance: 0 })?);
     let mut splitter = Splitter {
         function,
         flow,
@@ -90,6 +96,8 @@ pub fn split(
         locals,
         code: Vec::new(),
         cancelled: Vec::new(),
+        needed,
+        held: RegisterSet::EMPTY,
     };
     failed.iter().for_each(|&register| splitter.is_spilled[register] = true);
     splitter.give_homes(failed);
@@ -186,7 +194,18 @@ impl Splitter<'_, '_> {
                 .map_err(|error| Diagnostic { span, ..error })?,
             _ => return Ok(()),
         };
+        let start = self.code.len();
         self.function.instantiate(&snippet, register, (register == value).then_some(value), span, &mut self.code);
+        if !is_store && self.held.meets(self.needed) {
+            reload::hoist(
+                self.spills.target,
+                self.function,
+                &mut self.code,
+                start,
+                self.held,
+                reload::needed_by(&snippet),
+            );
+        }
         Ok(())
     }
 
@@ -197,10 +216,12 @@ impl Splitter<'_, '_> {
     fn rewrite(&mut self, block: Block) -> Result<(), Diagnostic> {
         let instructions = std::mem::take(&mut self.function.blocks[block].instructions);
         let last = instructions.len() - 1;
+        let mut held = if self.needed.is_empty() { Vec::new() } else { reload::held(self.function, &instructions) };
         for piece in std::mem::take(&mut self.exits[block]) {
             self.transfer(piece, piece, true, instructions[0].span)?;
         }
         for (index, mut instruction) in instructions.into_iter().enumerate() {
+            self.held = held.pop().unwrap_or_default();
             if index == last {
                 self.enter_regions(block, instruction.span)?;
             }
@@ -257,7 +278,9 @@ impl Splitter<'_, '_> {
         let span = instruction.span;
         self.locals.retain(|_, local| index - local.last_use <= NEARBY);
         match instruction.copied().map(|(to, from)| (to, from, self.is_gone(to), self.is_gone(from))) {
-            Some((to, from, false, true)) if !self.locals.contains_key(&from) => {
+            Some((to, from, false, true))
+                if !self.locals.contains_key(&from) && !(self.function.class(to) - self.needed).is_empty() =>
+            {
                 return self.transfer(from, to, false, span);
             }
             // An argument register is not stored from directly, for the store may need the others.

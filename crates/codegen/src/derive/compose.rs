@@ -82,6 +82,16 @@ impl Deriver<'_> {
         )
     }
 
+    /// The carriers that the addresses of a run's loads and stores depend on.
+    pub fn addressing(&self, run: &Run) -> RegisterSet {
+        let loaded =
+            run.outcome.loads.iter().filter_map(|&load| {
+                if let Kind::Load(_, address) = self.terms.kind(load) { Some(address) } else { None }
+            });
+        let addresses = loaded.chain(run.outcome.stores.iter().map(|store| store.address));
+        self.terms.deep_atoms(addresses).into_iter().filter_map(|atom| self.carrier(atom)).collect()
+    }
+
     /// Every way to put imports before a run so that its aim depends on no carrier but those left `open`.
     pub fn close(&mut self, run: &Run, aim: Aim, open: RegisterSet) -> Vec<Run> {
         let mut closed = Vec::new();
@@ -182,11 +192,15 @@ impl Deriver<'_> {
                 kept.push((import.0, import.1, disturbed));
             }
         }
-        // A constant adds nothing where an immediate of any value can be imported as cheaply.
+        // A constant adds nothing where an immediate of any value can be imported as cheaply, except that an
+        // index of zero leaves the plain address.
+        let is_index = runs.iter().any(|run| self.addressing(run).contains(carrier));
         let cheapest =
             kept.iter().filter(|kept| matches!(kept.0, Tree::Immediate(_))).map(|kept| self.effort(&kept.1)).min();
         kept.retain(|kept| {
-            !matches!(kept.0, Tree::Constant(_)) || cheapest.is_none_or(|cheapest| self.effort(&kept.1) < cheapest)
+            !matches!(kept.0, Tree::Constant(_))
+                || is_index
+                || cheapest.is_none_or(|cheapest| self.effort(&kept.1) < cheapest)
         });
         if !kept.is_empty() {
             self.imports.insert(carrier, kept.into_iter().map(|(what, sequence, _)| (what, sequence)).collect());

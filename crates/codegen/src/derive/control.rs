@@ -134,7 +134,9 @@ impl Deriver<'_> {
             0 => {
                 let memory = &self.cpu.memories[call.outcome.stores[0].memory];
                 let bits: u32 = call.outcome.stores.iter().map(|store| self.terms.width(store.value)).sum();
-                Linkage::Hidden((memory.size / u128::from(bits / memory.unit)).min(u64::MAX.into()) as u64)
+                let counted: u32 = self.addressing(call).iter().map(|carrier| self.registers.width(carrier)).sum();
+                let size = memory.size.min(1 << counted.min(64));
+                Linkage::Hidden((size / u128::from(bits / memory.unit)).min(u64::MAX.into()) as u64)
             }
             change if (change > 0) == self.abi.stack.grows_up => Linkage::Stack(change.unsigned_abs() as u64),
             _ => return None,

@@ -41,6 +41,7 @@ pub use control::Linkage;
 pub use describe::{StepFacts, describe};
 pub use lists::{Lists, listing};
 
+use crate::operator::Operator;
 use crate::pattern::Pattern;
 use crate::registers::{Physical, RegisterSet, Registers};
 use collect::Collection;
@@ -58,7 +59,7 @@ pub struct Derived {
     pub lists: Option<Lists>,
     /// Loads and stores work at any address.
     pub tolerates_misalignment: bool,
-    pub moves_through_carriers: bool,
+    pub repeats_moves: bool,
     pub code_alignment: u64,
     /// How operations on half a word extend their results, if there are any.
     pub half: Option<Resize>,
@@ -71,12 +72,17 @@ fn code_alignment(cpu: &Cpu) -> u64 {
     1 << flat.fold(8, |all, rule| all | cpu.length(&rule)).trailing_zeros()
 }
 
+fn loads_through_any_register(pattern: &Pattern) -> bool {
+    matches!(pattern.tree.operator(), Some(Operator::Load(_)))
+        && pattern.operands.iter().any(|operand| operand.read && operand.allowed.len() > 1)
+}
+
 /// The instruction and choices that each flat rule came from, by the rule's address.
 pub type Origins = FxHashMap<usize, Vec<RuleId>>;
 
 /// The origins come only with a large CPU, for which the result is worth saving.
 pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> (Derived, Option<Origins>) {
-    let survey = Survey::new(cpu);
+    let survey = Survey::new(cpu, registers);
     let mut deriver = Deriver::new(cpu, abi, registers, survey.is_large());
     let runs = deriver.single_runs(&survey);
     deriver.find_transfers(&runs);
@@ -92,19 +98,13 @@ pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> (Derived, Option<O
     }
     deriver.chains(&runs);
     let linkage = deriver.linkage(&runs);
-    let moves_through_carriers = registers.carriers.iter().any(|carrier| deriver.holds_data(carrier));
+    let has_accumulator = registers.carriers.iter().any(|carrier| deriver.holds_data(carrier));
     let listing = std::mem::take(&mut deriver.listing);
     let lists = deriver.lists(&listing);
     let Deriver { origins, collection, tolerates_misalignment, code_alignment, half, .. } = deriver;
-    let derived = Derived {
-        patterns: collection.finish(),
-        linkage,
-        lists,
-        tolerates_misalignment,
-        moves_through_carriers,
-        code_alignment,
-        half,
-    };
+    let patterns = collection.finish();
+    let repeats_moves = has_accumulator || !patterns.iter().any(loads_through_any_register);
+    let derived = Derived { patterns, linkage, lists, tolerates_misalignment, repeats_moves, code_alignment, half };
     (derived, survey.is_large().then_some(origins))
 }
 
@@ -191,8 +191,8 @@ impl<'a> Deriver<'a> {
         self.half = halves::usual_extension(&self.terms, &runs, self.cpu.word);
         let completed = [self.prepared(&runs), self.widened(&runs)].concat();
         runs.extend(completed);
-        let prefixed = self.prefixed(&runs);
-        runs.extend(prefixed);
+        let paired = [self.prefixed(&runs), self.latched(&runs)].concat();
+        runs.extend(paired);
         let runs = self.with_delay_slots(runs);
         let skipped = self.skipped_jumps(&runs);
         runs.into_iter().filter(|run| run.outcome.skip.is_none()).chain(skipped).collect()

@@ -1,4 +1,4 @@
-//! Instructions that count only together with a neighbour: prefixes, jumps with delay slots, and skips.
+//! Instructions that count only together with a neighbour: prefixes, address latches, jumps with delay slots, and skips.
 
 use cranelift_entity::EntityRef;
 use isacc_cpu::{ExpressionKind, Place, Signedness, Size};
@@ -7,6 +7,7 @@ use smallvec::smallvec;
 
 use super::Deriver;
 use super::compose::Run;
+use super::term::Kind;
 use super::term::Location;
 use crate::pattern::{Slice, Source};
 use crate::registers::RegisterSet;
@@ -45,6 +46,25 @@ impl Deriver<'_> {
             }
         }
         pairs.into_iter().filter_map(|pair| self.run(pair)).collect()
+    }
+
+    /// Pairs each instruction that points a carrier at a register in memory with those that reach memory through it.
+    pub fn latched(&mut self, runs: &[Run]) -> Vec<Run> {
+        let latch = |run: &Run| match run.outcome.writes[..] {
+            [(Location::Fixed(carrier), value)]
+                if self.registers.carriers.contains(carrier) && run.outcome.jump.is_none() =>
+            {
+                matches!(self.terms.atoms(value)[..], [only] if matches!(self.terms.kind(only), Kind::AddressOf(_)))
+                    .then_some(carrier)
+            }
+            _ => None,
+        };
+        let latches = runs.iter().filter_map(|run| Some((latch(run)?, run)));
+        let pairs = latches.flat_map(|latch| runs.iter().map(move |user| (latch, user)));
+        let pairs = pairs.filter(|&((carrier, _), user)| self.addressing(user) == carrier.into());
+        let sequences = pairs.map(|((_, latch), user)| user.sequence.after(&latch.sequence)).collect_vec();
+        let joined = sequences.into_iter().filter_map(|sequence| self.run(sequence));
+        joined.filter(|run| run.outcome.loads.is_empty() && run.outcome.stores.is_empty()).collect()
     }
 
     /// Fills the delay slots of each jump with an instruction that does nothing.

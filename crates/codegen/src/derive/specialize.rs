@@ -119,6 +119,10 @@ impl Specializer<'_> {
             values
                 .extend(pairs.last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word));
         }
+        if let [low, high] = self.registers.stack[..] {
+            let words = self.registers.address(low).zip(self.registers.address(high));
+            values.extend(words.map(|(low, high)| i128::from(low.min(high))));
+        }
         if let OperandKind::Sized(size) = self.rule.operands[operand].kind {
             values.extend(if size.width <= 2 { faithful(size).range() } else { 0..=0 });
         } else if self.rule.operands[operand].kind == OperandKind::Number {

@@ -15,6 +15,7 @@ use super::sequence::Sequence;
 use super::term::{Kind, Term};
 use super::{Deriver, lists, specialize};
 use crate::pattern::{Source, Step};
+use crate::registers::Registers;
 
 /// The most flat rules of one instruction that are looked at.
 const MOST_FLAT_RULES: usize = 512;
@@ -34,6 +35,7 @@ pub struct Survey {
     forms: FxHashMap<FormId, Alternatives>,
     /// Each instruction with each list of plain choices.
     pub plain: Vec<(RuleId, Vec<RuleId>)>,
+    most_for_small: usize,
 }
 
 fn alternatives(cpu: &Cpu, form: FormId) -> Alternatives {
@@ -60,9 +62,15 @@ fn alternatives(cpu: &Cpu, form: FormId) -> Alternatives {
 }
 
 impl Survey {
-    pub fn new(cpu: &Cpu) -> Survey {
-        let mut survey =
-            Survey { forms: cpu.forms.keys().map(|form| (form, alternatives(cpu, form))).collect(), plain: Vec::new() };
+    pub fn new(cpu: &Cpu, registers: &Registers) -> Survey {
+        // Registers in memory are reached through an accumulator, which is not looked for in a large CPU.
+        let is_in_memory = registers.allocatable.iter().any(|register| registers.address(register).is_some());
+        let most_for_small = if is_in_memory { 4 * SMALL } else { SMALL };
+        let mut survey = Survey {
+            forms: cpu.forms.keys().map(|form| (form, alternatives(cpu, form))).collect(),
+            plain: Vec::new(),
+            most_for_small,
+        };
         let instructions =
             cpu.instructions().filter(|&rule| cpu.rules[rule].effect.is_some() && !cpu.rules[rule].is_variant);
         survey.plain = instructions
@@ -72,7 +80,7 @@ impl Survey {
     }
 
     pub fn is_large(&self) -> bool {
-        self.plain.len() > SMALL
+        self.plain.len() > self.most_for_small
     }
 
     fn choices(&self, cpu: &Cpu, rule: RuleId) -> Vec<Vec<RuleId>> {

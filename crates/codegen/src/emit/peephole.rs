@@ -1,4 +1,4 @@
-//! Removes the moves between patterns that an accumulator makes needless.
+//! Removes the moves between patterns that an accumulator, or a fixed address register, makes needless.
 //!
 //! Each pattern loads the accumulator and stores it back. When the next one wants that very
 //! value, its load changes nothing, and then the store is often dead too.
@@ -26,7 +26,7 @@ fn facts_of(target: &Target, memo: &Facts, step: &Step) -> Option<StepFacts> {
 
 pub fn tidy(target: &Target, memo: &Facts, lines: &mut Vec<Line>, scratch: &[Physical]) {
     let registers = &target.registers;
-    if !target.moves_through_carriers {
+    if !target.repeats_moves {
         return;
     }
     let mut facts = lines

@@ -7,7 +7,7 @@ use super::relax::Site;
 use super::{Emitter, Line};
 use crate::machine::same_argument;
 
-/// What the next pattern and the jump around a pool may add.
+/// What the next pattern and the jump around a pool may add, unless that is over a quarter of the reach.
 const MARGIN: u64 = 128;
 
 /// A jump may yet grow to this many times its length.
@@ -45,8 +45,9 @@ impl Emitter<'_> {
         let length = |line: &Line| self.length(line) * if matches!(line, Line::Site(_)) { GROWTH } else { 1 };
         self.pool.distance += self.lines[self.pool.measured..].iter().map(length).sum::<u64>();
         self.pool.measured = self.lines.len();
-        let needed = self.pool.distance + self.pool.words.len() as u64 * target.word_size() + MARGIN;
-        if needed < self.planner.pool_reach() / if is_passed { 1 } else { 2 } {
+        let reach = self.planner.pool_reach();
+        let needed = self.pool.distance + self.pool.words.len() as u64 * target.word_size() + MARGIN.min(reach / 4);
+        if needed < reach / if is_passed { 1 } else { 2 } {
             return;
         }
         let past = is_passed.then(|| self.fresh_label("past"));
@@ -54,6 +55,19 @@ impl Emitter<'_> {
             .extend(past.clone().map(|past| Line::Site(Site::jump(self.planner, Span::NONE).within_block().to(past))));
         self.place_pool();
         self.lines.extend(past.map(Line::Label));
+    }
+
+    /// Writes code that never runs on into what follows, and then a pool of its own.
+    pub(super) fn with_own_pool<Outcome>(&mut self, write: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let target = self.planner.target;
+        if target.code_alignment < target.word_alignment() {
+            return write(self);
+        }
+        let outer = std::mem::take(&mut self.pool);
+        let outcome = write(self);
+        self.place_pool();
+        self.pool = outer;
+        outcome
     }
 
     pub(super) fn place_pool(&mut self) {

@@ -245,7 +245,10 @@ impl Emitter<'_> {
     fn lengthen(&mut self, site: Site, size: u64) -> Result<(), Failure> {
         let can_hop = |family: &Family| family.iter().any(|&id| self.reaching(&site, id, size, size, size).is_some());
         let (label, span) = (site.label.clone(), site.span);
-        if !site.is_conditional || site.is_hop || !can_hop(&site.same) {
+        if !site.is_conditional {
+            return self.with_own_pool(|emitter| emitter.through_register(site));
+        }
+        if site.is_hop || !can_hop(&site.same) {
             return self.through_register(site);
         }
         let (past, jump) = (self.fresh_label("past"), Site::jump(self.planner, span));

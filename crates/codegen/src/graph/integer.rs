@@ -12,7 +12,7 @@ use super::{Builder, Integer, Node, Operation, Words};
 use crate::operator::{Chain, Operator};
 use crate::pattern::Tree;
 
-/// libgcc's names for integer widths.
+/// libgcc's names for integer widths. On a word that is no power of two, each stands for the next whole number of words.
 const MODES: [(Width, &str); 7] =
     [(8, "qi"), (16, "hi"), (24, "psi"), (32, "si"), (48, "pdi"), (64, "di"), (128, "ti")];
 
@@ -228,8 +228,9 @@ impl Builder<'_> {
     /// Calls the runtime's version of an operation, at the first width for which there is one.
     pub(super) fn arithmetic_call(&mut self, operator: Operator, operands: &[Integer]) -> Integer {
         let (width, word, int) = (operands[0].width, self.word, self.target.layout.int);
-        let modes = MODES.into_iter().map(|(bits, name)| (if (bits, word) == (128, 24) { 96 } else { bits }, name));
-        let Some((bits, mode)) = modes.filter(|&(bits, _)| bits >= width && bits.is_multiple_of(word)).min() else {
+        let whole = |bits: Width| bits.next_multiple_of(word).min(self.target.widest_helper());
+        let modes = MODES.into_iter().rev().map(|(bits, name)| (whole(bits), name));
+        let Some((bits, mode)) = modes.filter(|&(bits, _)| bits >= width).min_by_key(|mode| mode.0) else {
             let word =
                 self.fail(format!("the runtime has no `{}` for {width} bits on a {word}-bit CPU", operator.name()));
             return Integer { words: smallvec![word; operands[0].words.len()], width };

@@ -120,7 +120,10 @@ impl Lowering<'_> {
     }
 
     fn convert(&mut self, conversion: FloatConversion, value: &Integer, to: Width) -> Integer {
-        let widest = if self.builder.word == 24 { 96 } else { 128 };
+        let widest = self.builder.target.widest_helper();
+        if value.width.max(to) > widest {
+            self.builder.fail(format!("on this CPU, floats convert only to and from integers of up to {widest} bits"));
+        }
         let mode = |width: Width| {
             [(32, "si"), (64, "di")].into_iter().find(|&(bits, _)| width <= bits).unwrap_or((widest, "ti"))
         };

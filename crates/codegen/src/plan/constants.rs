@@ -47,7 +47,7 @@ impl Recipe {
 pub type Sample = (u64, u64);
 
 /// The distances, in code units, at which a load is tried for a literal pool. Less than the first needs pools within functions.
-const POOL_REACHES: [u64; 4] = [1 << 16, 4000, 2000, 1000];
+const POOL_REACHES: [u64; 7] = [1 << 16, 4000, 2000, 1000, 500, 250, 120];
 
 const PATIENCE: usize = 2000;
 
@@ -122,16 +122,22 @@ impl<'t> Planner<'t> {
             patience: PATIENCE,
             found: FxHashMap::default(),
         };
-        let mut built = search.best(Wanted { formula: formula.clone(), zeros: 0 }, Cost::MAX);
-        if let Formula::Constant(value) = formula {
-            search.flipped(value as u64, &mut built);
-        }
         let pooled = self.steps().pool.clone().map(|(pattern, argument)| {
             let bytes = self.target.cpu.word.div_ceil(8) * if self.goal() == Goal::Size { COST_SCALE } else { 1 };
-            Arc::new(Recipe::Pool { pattern, argument, value: formula, cost: self.cost(self.pattern(pattern)) + bytes })
+            Arc::new(Recipe::Pool {
+                pattern,
+                argument,
+                value: formula.clone(),
+                cost: self.cost(self.pattern(pattern)) + bytes,
+            })
         });
         // On a tie the pool wins for an address, since other toolchains know its relocation.
-        pooled.into_iter().chain(built).min_by_key(|recipe| recipe.cost())
+        let limit = pooled.as_ref().map_or(Cost::MAX, |pooled| pooled.cost());
+        let mut built = search.best(Wanted { formula: formula.clone(), zeros: 0 }, limit);
+        if let Formula::Constant(value) = formula {
+            search.flipped(value as u64, limit, &mut built);
+        }
+        built.or(pooled)
     }
 
     /// The argument, as a formula, that gives an immediate the wanted value on every sample.
@@ -445,7 +451,7 @@ impl Search<'_> {
     }
 
     /// Tries a last step that makes a constant no simpler: inverting, negating, or shifting ones to the right.
-    fn flipped(&mut self, value: u64, best: &mut Option<Arc<Recipe>>) {
+    fn flipped(&mut self, value: u64, limit: Cost, best: &mut Option<Arc<Recipe>>) {
         let unary =
             |operation: Unary| (operation.apply(value.into(), self.word), self.plain(Operator::Unary(operation), 1));
         let mut ways = Vec::from([Unary::Not, Unary::Negate].map(unary));
@@ -454,7 +460,7 @@ impl Search<'_> {
             ways.push((u128::from(value) << count | mask(count), self.with_count(Binary::ShiftRightUnsigned, count)));
         }
         for (source, last) in ways.into_iter().filter_map(|(source, last)| Some((source, last?))) {
-            self.improve(Wanted { formula: Formula::Constant(source as i128), zeros: 0 }, last, Cost::MAX, best);
+            self.improve(Wanted { formula: Formula::Constant(source as i128), zeros: 0 }, last, limit, best);
         }
     }
 }
