@@ -8,8 +8,6 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use isacc_bits::Width;
 use isacc_source::{FileId, Span};
 
-use crate::Function;
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TypeId(u32);
 entity_impl!(TypeId, "type");
@@ -115,17 +113,4 @@ pub struct Inlined {
     pub name: Arc<str>,
     pub definition: Span,
     pub call: Span,
-}
-
-impl Function {
-    /// The inlined call whose copy holds a span of this function.
-    pub fn inlined_at(&self, span: Span) -> Option<&Inlined> {
-        self.inlined.get(span.copy.checked_sub(1)? as usize)
-    }
-
-    /// Records an inlined call, and gives the [`Span::copy`] of what it brought.
-    pub fn add_inlined(&mut self, inlined: Inlined) -> u32 {
-        self.inlined.push(inlined);
-        self.inlined.len() as u32
-    }
 }

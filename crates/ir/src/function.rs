@@ -1,20 +1,13 @@
 //! Functions: blocks of instructions, each ended by a terminator.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use isacc_bits::{mask, wrap};
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Instruction, Operands, Operation, Signature, SymbolId, Type, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SlotId(u32);
-entity_impl!(SlotId, "slot");
+use crate::debug::Inlined;
+use crate::{Block, Instruction, Operands, Operation, Signature, SlotId, SymbolId, Type, Value};
 
 /// Memory in the function's frame. A slot that nothing mentions takes no space.
 #[derive(Clone, Debug, PartialEq)]
@@ -157,12 +150,12 @@ pub struct Function {
     pub labels: Vec<(SymbolId, Block)>,
     /// The slots that stay in memory for a debugger, each with the index of its [`Local`](crate::debug::Local).
     pub kept: Vec<(SlotId, u32)>,
-    pub inlined: Vec<crate::debug::Inlined>,
+    pub inlined: Vec<Inlined>,
     floating: FxHashMap<(Operation, Type), Value>,
 }
 
 impl Function {
-    pub const ENTRY: Block = Block(0);
+    pub const ENTRY: Block = Block::FIRST;
 
     /// A function with an empty entry block.
     pub fn new(signature: Signature) -> Function {
@@ -254,5 +247,16 @@ impl Function {
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
         let is_phi = |&value: &Value| matches!(self.values[value].operation, Operation::Phi(_));
         self.blocks[block].instructions.iter().copied().take_while(is_phi)
+    }
+
+    /// The inlined call whose copy holds a span of this function.
+    pub fn inlined_at(&self, span: Span) -> Option<&Inlined> {
+        self.inlined.get(span.copy.checked_sub(1)? as usize)
+    }
+
+    /// Records an inlined call, and gives the [`Span::copy`] of what it brought.
+    pub fn add_inlined(&mut self, inlined: Inlined) -> u32 {
+        self.inlined.push(inlined);
+        self.inlined.len() as u32
     }
 }

@@ -1,16 +1,10 @@
 //! Instructions, and the table of what each may do.
 
-use cranelift_entity::entity_impl;
 use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, FloatUnary, Resize, Unary};
 use isacc_source::Span;
 use smallvec::SmallVec;
 
-use crate::{Block, Parameter, Signature, SlotId, SymbolId, Type};
-
-/// An instruction, and the value that it defines.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(u32);
-entity_impl!(Value, "v");
+use crate::{Block, Parameter, Signature, SlotId, SymbolId, Type, Value};
 
 pub type Operands = SmallVec<[Value; 4]>;
 
@@ -202,8 +196,20 @@ impl Operation {
         match self {
             Operation::Phi(_) | Operation::Result(_) | Operation::StackPointer | Operation::ReadRegister(_) => false,
             Operation::Load(access) => access.volatile,
-            Operation::Assembly(assembly) => assembly.volatile || assembly.clobbers_memory,
+            Operation::Assembly(assembly) => {
+                assembly.volatile || assembly.clobbers_memory || assembly.inputs.contains(&Constraint::Memory)
+            }
             other => !other.is_pure(),
         }
+    }
+
+    /// How a load, store, copy or fill reaches memory.
+    pub fn access(&self) -> Option<Access> {
+        use Operation::*;
+        if let Load(access) | Store(access) | Copy(access) | Fill(access) = *self { Some(access) } else { None }
+    }
+
+    pub fn is_volatile(&self) -> bool {
+        self.access().is_some_and(|access| access.volatile)
     }
 }

@@ -1,7 +1,9 @@
-//! Which symbols and slots a definition mentions.
+//! Which symbols and slots a definition mentions, and which symbols assembly text does.
+
+use rustc_hash::FxHashSet;
 
 use crate::analysis::Graph;
-use crate::{Definition, Function, Operation, SlotId, SymbolId};
+use crate::{Definition, Function, Module, Operation, SlotId, SymbolId, TemplatePiece};
 
 impl Function {
     /// What `pick` finds among the operands of reachable blocks, in order and each once.
@@ -52,5 +54,21 @@ impl Definition {
             }
             Definition::Alias(symbol) | Definition::Label(symbol) => *symbol = remap(*symbol),
         }
+    }
+}
+
+impl Module {
+    /// The symbols whose names are words of this module's assembly, in a function or outside any.
+    pub fn named_in_assembly(&self) -> Vec<SymbolId> {
+        let instructions = self.functions().flat_map(|(_, function)| function.values.values());
+        let pieces = instructions.flat_map(|instruction| match &instruction.operation {
+            Operation::Assembly(assembly) => assembly.template.as_slice(),
+            _ => &[],
+        });
+        let inline = pieces.filter_map(|piece| if let TemplatePiece::Text(text) = piece { Some(text) } else { None });
+        let texts = inline.chain(self.assembly.iter().map(|assembly| &assembly.text));
+        let words: FxHashSet<&str> =
+            texts.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')).collect();
+        self.symbols.keys().filter(|&id| words.contains(self.symbols[id].name.as_str())).collect()
     }
 }

@@ -1,14 +1,13 @@
 //! Modules: the functions and data of one source file, or of a whole program.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
 use isacc_bits::Width;
 use isacc_source::Span;
 
-use crate::{DataLayout, Function};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SymbolId(u32);
-entity_impl!(SymbolId, "symbol");
+use crate::debug::Entity;
+use crate::{DataLayout, Function, Operation, SymbolId, TemplatePiece};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
@@ -43,7 +42,7 @@ pub struct Symbol {
     pub definition: Definition,
     /// A function or a label, as opposed to data.
     pub is_code: bool,
-    pub debug: Option<std::sync::Arc<crate::debug::Entity>>,
+    pub debug: Option<Arc<Entity>>,
     /// In units; 1 where nothing is known or asked for.
     pub alignment: u64,
     pub section: Option<String>,
@@ -69,6 +68,11 @@ impl Symbol {
             thread_local: false,
             span,
         }
+    }
+
+    /// Whether linking cannot put another definition in the place of this one.
+    pub fn is_final(&self) -> bool {
+        matches!(self.linkage, Linkage::Internal | Linkage::External)
     }
 
     pub fn function(&self) -> Option<&Function> {
@@ -117,17 +121,21 @@ impl Module {
         Module { layout, symbols: PrimaryMap::new(), assembly: Vec::new() }
     }
 
+    pub fn functions(&self) -> impl Iterator<Item = (SymbolId, &Function)> {
+        self.symbols.iter().filter_map(|(id, symbol)| Some((id, symbol.function()?)))
+    }
+
     /// Puts text before and after each piece of assembly that is not empty.
     pub fn surround_assembly(&mut self, [before, after]: &[String; 2]) {
         self.assembly.iter_mut().for_each(|outer| outer.text = format!("{before}{}{after}", outer.text));
         for symbol in self.symbols.values_mut() {
             let Definition::Function(function) = &mut symbol.definition else { continue };
             for instruction in function.values.values_mut() {
-                if let crate::Operation::Assembly(inline) = &mut instruction.operation
+                if let Operation::Assembly(inline) = &mut instruction.operation
                     && !inline.template.is_empty()
                 {
-                    inline.template.insert(0, crate::TemplatePiece::Text(before.clone()));
-                    inline.template.push(crate::TemplatePiece::Text(after.clone()));
+                    inline.template.insert(0, TemplatePiece::Text(before.clone()));
+                    inline.template.push(TemplatePiece::Text(after.clone()));
                 }
             }
         }

@@ -54,3 +54,16 @@ pub struct Signature {
     /// For a variadic function, how many of `parameters` are named.
     pub named: Option<usize>,
 }
+
+impl Signature {
+    /// Whether a call with this signature passes and expects what a definition takes and gives. Old C need not.
+    pub fn agrees_with(&self, definition: &Signature) -> bool {
+        let same = |pair: (&Parameter, &Parameter)| match pair {
+            (Parameter::Scalar(first, _), Parameter::Scalar(second, _)) => first == second,
+            (first, second) => first == second,
+        };
+        self.parameters.len() == definition.parameters.len()
+            && self.parameters.iter().zip(&definition.parameters).all(same)
+            && self.results.iter().map(|result| result.0).eq(definition.results.iter().map(|result| result.0))
+    }
+}

@@ -21,9 +21,10 @@ fn require(holds: bool, complaint: &str) -> Verdict {
 /// Checks every symbol and function, and reports the first fault.
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
     let mut names = FxHashSet::default();
-    let functions = module.symbols.iter().filter_map(|(id, symbol)| Some((id, symbol.function()?)));
-    let labels =
-        functions.flat_map(|(id, function)| function.labels.iter().map(move |&(label, _)| (label, id))).collect();
+    let labels = module
+        .functions()
+        .flat_map(|(id, function)| function.labels.iter().map(move |&(label, _)| (label, id)))
+        .collect();
     for (id, symbol) in &module.symbols {
         require(names.insert(&symbol.name), "another symbol has this name")
             .and_then(|()| check_symbol(module, id, &labels))
@@ -209,9 +210,7 @@ impl Checker<'_> {
     fn details(&self, operation: &Operation) -> Verdict {
         let aligned = |alignment: u64| require(alignment.is_power_of_two(), "the alignment is not a power of two");
         match operation {
-            Operation::Load(access) | Operation::Store(access) | Operation::Copy(access) | Operation::Fill(access) => {
-                aligned(access.alignment.into())
-            }
+            _ if let Some(access) = operation.access() => aligned(access.alignment.into()),
             Operation::Allocate(alignment) => aligned(*alignment),
             Operation::VariadicStart => {
                 require(self.function.signature.named.is_some(), "the function is not variadic")

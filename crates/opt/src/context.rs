@@ -3,32 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Width, signed};
 use isacc_ir::{Costs, Data, DataLayout, Definition, Function, Level, Module, SymbolId, Value};
 
 use crate::Options;
-use crate::analysis::effects::{Effects, Footprint};
+use crate::analysis::alias::Aliases;
+use crate::analysis::facts::Facts;
 use crate::analysis::flow::Flow;
 use crate::analysis::node::{Inspect, Node};
-
-/// What is known about the symbols of a module. The default assumes nothing.
-#[derive(Default)]
-pub struct Facts {
-    /// Variables that no pointer from elsewhere can reach.
-    pub private: SecondaryMap<SymbolId, Option<Footprint>>,
-    /// Data that always holds its initializer.
-    pub constant: SecondaryMap<SymbolId, bool>,
-    /// Private variables that nothing reads.
-    pub unread: SecondaryMap<SymbolId, bool>,
-    pub effects: SecondaryMap<SymbolId, Effects>,
-}
-
-impl Facts {
-    pub fn footprint(&self, symbol: SymbolId) -> Footprint {
-        self.private[symbol].unwrap_or(Footprint::SHARED)
-    }
-}
 
 pub struct Context<'a> {
     pub module: &'a Module,
@@ -59,8 +41,8 @@ impl<'a> Context<'a> {
         self.level == Level::Size
     }
 
-    pub fn effects_of(&self, function: &Function, call: Value) -> Effects {
-        function.callee(call).map_or(Effects::default(), |callee| self.facts.effects[callee])
+    pub fn aliases(&self, function: &Function, flow: &Flow) -> Aliases<'a> {
+        Aliases::new(function, flow, self.module, self.facts)
     }
 
     pub fn constant_data(&self, symbol: SymbolId) -> Option<&'a Data> {

@@ -10,15 +10,16 @@ use isacc_ir::{
 use rayon::prelude::*;
 
 use crate::Options;
-use crate::analysis::effects::Effects;
-use crate::context::{Context, Facts};
+use crate::analysis::facts::Facts;
+use crate::analysis::node::Inspect;
+use crate::context::Context;
 use crate::edit::copy::compact;
 use crate::loops::{counting, hoist, increments, induction, keep_in_registers, reassociate, rotate, unroll};
 use crate::lower::{arithmetic, switch};
 use crate::memory::{dead_stores, forward, promote, split, waits};
 use crate::program::inline::{Appetite, Inliner, Profile};
 use crate::program::references::{self, CallGraph};
-use crate::program::{arguments, library, lookup, variables};
+use crate::program::{arguments, library, lookup, summaries, variables};
 use crate::scalar::{
     control, correlate, dead_code, duplicate_tails, flatten, narrow, propagate, range_checks, share, short_circuit,
     simplify, sink, tail_calls, thread, widen,
@@ -37,11 +38,13 @@ macro_rules! run {
 }
 
 pub fn run(module: &mut Module, options: &Options) {
-    references::mark_named_in_assembly(module);
+    for id in module.named_in_assembly() {
+        module.symbols[id].used = true;
+    }
     references::remove_unreachable(module);
     let mut program = Program { facts: variables::declared(module), module, options };
     let is_forced = |(_, function): (_, &Function)| function.attributes.inlining == Inlining::Always;
-    if options.level == Level::None && !references::functions(program.module).any(is_forced) {
+    if options.level == Level::None && !program.module.functions().any(is_forced) {
         program.each_function(|body| {
             enter_ssa(body);
             lower_plainly(body);
@@ -73,7 +76,7 @@ fn enter_ssa(body: &mut Body) {
     if !body.sets_jump {
         run!(body: split, promote);
     }
-    run!(body: simplify, dead_code, control);
+    tidy(body);
 }
 
 /// What the back end relies on.
@@ -203,7 +206,7 @@ impl Program<'_> {
         };
         let taken: Vec<(SymbolId, Function)> = ids.iter().filter_map(|&id| take(id)).collect();
         let finish = |(id, function): (SymbolId, Function)| {
-            let sets_jump = references::holds(&function, |operation| *operation == Operation::SetJump);
+            let sets_jump = function.holds(|operation| *operation == Operation::SetJump);
             let context = Context::new(self.module, &self.facts, self.options, id);
             let mut body = Body { function, context, options: self.options, sets_jump, settled: Vec::new() };
             let result = work(&mut body);
@@ -217,7 +220,7 @@ impl Program<'_> {
     }
 
     fn each_function(&mut self, work: impl Fn(&mut Body) + Sync) {
-        let ids: Vec<SymbolId> = references::functions(self.module).map(|(id, _)| id).collect();
+        let ids: Vec<SymbolId> = self.module.functions().map(|(id, _)| id).collect();
         self.in_parallel(&ids, work);
     }
 
@@ -236,7 +239,7 @@ impl Program<'_> {
         let mut profiles = SecondaryMap::new();
         for wave in &graph.waves {
             let inliner = Inliner { graph: &graph, profiles: &profiles, appetite };
-            let summaries = self.in_parallel(wave, |body| {
+            let results = self.in_parallel(wave, |body| {
                 let nesting = inliner.run(&mut body.function, &body.context);
                 let has_grown = body.run("inline", |_, _| nesting > 0);
                 if has_grown {
@@ -245,11 +248,10 @@ impl Program<'_> {
                 if has_grown || is_first_round {
                     prepare_for_callers(body);
                 }
-                (nesting, (appetite != Appetite::Forced).then(|| Effects::of(&body.function, &body.context)))
+                (nesting, (appetite != Appetite::Forced).then(|| summaries::summarize(&body.function, &body.context)))
             });
-            for (&id, (nesting, effects)) in wave.iter().zip(summaries) {
-                let is_final = !matches!(self.module.symbols[id].linkage, Linkage::Weak | Linkage::InlineOnly);
-                self.facts.effects[id] = effects.filter(|_| is_final).unwrap_or_default();
+            for (&id, (nesting, effects)) in wave.iter().zip(results) {
+                self.facts.effects[id] = effects.filter(|_| self.module.symbols[id].is_final()).unwrap_or_default();
                 profiles[id] = Profile::of(self.module, id, nesting);
             }
         }

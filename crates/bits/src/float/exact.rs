@@ -1,6 +1,6 @@
 //! Float arithmetic in whole numbers, for any rounding mode and with its exceptions.
 
-use super::hardware::{Exceptions, Rounding};
+use super::environment::{Exceptions, Rounding};
 use crate::{WIDEST, Width, mask, sign_bit};
 
 /// The layout of a float of 32 or 64 bits.

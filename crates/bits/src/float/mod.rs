@@ -3,10 +3,12 @@
 //! A 32-bit operation is done in 64 bits and rounded again. That is exact for the four
 //! arithmetic operations and the square root, because 53 bits is more than twice 24, plus 2.
 
+mod environment;
 mod exact;
 mod hardware;
 
-pub use hardware::{Exceptions, FloatFunction, FloatOperation, FloatRules, NanChoice, Rounding};
+pub use environment::{Exceptions, FloatRules, NanChoice, Rounding};
+pub use hardware::{FloatFunction, FloatOperation};
 
 use crate::{Width, mask, operations, sign_bit, signed, wrap};
 

@@ -3,6 +3,7 @@
 //! Values and blocks are numbered afresh in the order they are printed, and what cannot be
 //! reached is left out, so the text does not depend on how a function came to be.
 
+mod names;
 mod parse_function;
 mod parse_module;
 mod print_function;

@@ -5,7 +5,7 @@ use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
 use super::LIKELIHOODS;
-use super::parse_module::Scope;
+use super::names::Scope;
 use super::reader::{Reader, Result, Word};
 use crate::*;
 

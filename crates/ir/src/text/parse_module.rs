@@ -4,6 +4,7 @@ use isacc_bits::{Endian, WIDEST, mask};
 use isacc_source::{Diagnostic, File};
 use rustc_hash::FxHashMap;
 
+use super::names::Scope;
 use super::parse_function::parse_body;
 use super::reader::{Reader, Result, Word};
 use super::{INLININGS, LINKAGES, layout_widths};
@@ -45,12 +46,10 @@ fn layout(reader: &mut Reader) -> Result<DataLayout> {
                 let field = layout_widths(&mut layout).into_iter().find(|(name, _)| *name == word.text);
                 let (name, width) = field.ok_or_else(|| word.expected("a field of the layout"))?;
                 *width = reader.number()?;
-                let widest = if name == "unit" {
-                    32
-                } else if name.ends_with("pointer") {
-                    64
-                } else {
-                    WIDEST
+                let widest = match name {
+                    "unit" => 32,
+                    "pointer" | "code_pointer" => 64,
+                    _ => WIDEST,
                 };
                 if !(1..=widest).contains(width) {
                     return Err(word.error(format!("`{name}` must be from 1 to {widest} bits")));
@@ -83,11 +82,6 @@ fn heading<'a>(reader: &mut Reader<'a>) -> Result<Heading<'a>> {
     Ok(Heading { linkage, kind: kind.text, is_code, name: reader.next() })
 }
 
-pub(super) struct Scope {
-    pub module: Module,
-    names: FxHashMap<String, SymbolId>,
-}
-
 impl Scope {
     fn declare_all(&mut self, mut reader: Reader) -> Result<()> {
         while !reader.peek.text.is_empty() {
@@ -107,13 +101,6 @@ impl Scope {
             reader.skip_blank_lines();
         }
         Ok(())
-    }
-
-    pub fn symbol(&self, word: Word) -> Result<SymbolId> {
-        let name = word.symbol_name()?;
-        self.names.get(&name).copied().ok_or_else(|| {
-            word.error(format!("`{}` is not declared", word.text)).suggest(&name, self.names.keys().map(String::as_str))
-        })
     }
 
     fn define(&mut self, reader: &mut Reader) -> Result<()> {

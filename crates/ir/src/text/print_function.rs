@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use isacc_bits::{FloatConversion, signed};
 
-use super::print_module::{quoted, symbol_name};
+use super::names::{quoted, symbol_name};
 use super::{INLININGS, LIKELIHOODS, flag, list, word_for};
 use crate::analysis::Graph;
 use crate::*;
@@ -31,9 +31,9 @@ impl Display for Parameter {
         };
         let scalars: String = shape.scalars.iter().map(|(offset, scalar)| format!(", {scalar} at {offset}")).collect();
         let returned = match shape.returned {
-            crate::Returned::Whole => "",
-            crate::Returned::Apart => " apart",
-            crate::Returned::WithStatus => " apart status",
+            Returned::Whole => "",
+            Returned::Apart => " apart",
+            Returned::WithStatus => " apart status",
         };
         write!(out, "{word}[size {} align {}{returned}{scalars}]", shape.size, shape.alignment)
     }
@@ -180,7 +180,7 @@ impl<'a> FunctionText<'a> {
                 let live = blocks.iter().enumerate().filter(|&(_, &from)| self.graph.reaches(from));
                 format!(" {}", list(live.map(|(index, &from)| format!("{}: {}", self.block(from), operand(index)))))
             }
-            Operation::Load(access) | Operation::Store(access) | Operation::Copy(access) | Operation::Fill(access) => {
+            _ if let Some(access) = operation.access() => {
                 let space = flag(access.space != Space::default(), &format!("space {}", access.space.0));
                 format!("{} align {}{space}{}", plain(), access.alignment, flag(access.volatile, "volatile"))
             }

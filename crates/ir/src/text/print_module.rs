@@ -1,36 +1,15 @@
 //! Prints a module: its layout, then each symbol in order.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
 use isacc_bits::Endian;
 
-use super::reader::is_name_character;
+use super::names::{quoted, symbol_name};
 use super::{FunctionText, LINKAGES, flag, layout_widths, list, word_for};
 use crate::{Data, DataLayout, Definition, Module, Symbol, SymbolId};
 
 /// A shorter run of zeros is printed like any other units.
 const ZERO_RUN: usize = 8;
-
-pub(super) fn quoted(bytes: impl AsRef<[u8]>) -> String {
-    let mut text = String::from('"');
-    for &byte in bytes.as_ref() {
-        match byte {
-            b'\n' => text += "\\n",
-            b'"' | b'\\' => text.extend(['\\', byte.into()]),
-            b' '..=b'~' => text.push(byte.into()),
-            _ => drop(write!(text, "\\{byte:02x}")),
-        }
-    }
-    text + "\""
-}
-
-pub(super) fn symbol_name(module: Option<&Module>, id: SymbolId) -> String {
-    match module.and_then(|module| module.symbols.get(id)).map(|symbol| &symbol.name) {
-        Some(name) if !name.is_empty() && name.bytes().all(is_name_character) => format!("@{name}"),
-        Some(name) => format!("@{}", quoted(name)),
-        None => format!("@{id}"),
-    }
-}
 
 /// The line that says how a layout differs from [`DataLayout::ILP32`], if it does.
 fn layout_line(layout: &DataLayout) -> Option<String> {

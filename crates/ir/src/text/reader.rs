@@ -3,7 +3,7 @@
 use isacc_bits::{WIDEST, mask};
 use isacc_source::{Diagnostic, File, Span};
 
-use crate::{Extension, Parameter, Shape, Signature, Type};
+use crate::{Extension, Parameter, Returned, Shape, Signature, Type};
 
 pub(super) type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -222,9 +222,9 @@ impl<'a> Reader<'a> {
         self.expect("[")?;
         let (size, alignment) = self.size_and_alignment()?;
         let returned = match (self.accept("apart"), self.accept("status")) {
-            (_, true) => crate::Returned::WithStatus,
-            (true, false) => crate::Returned::Apart,
-            (false, false) => crate::Returned::Whole,
+            (_, true) => Returned::WithStatus,
+            (true, false) => Returned::Apart,
+            (false, false) => Returned::Whole,
         };
         let mut scalars = Vec::new();
         while self.accept(",") {

@@ -5,15 +5,14 @@
 //! may then point into it. That makes losing track of an address always safe.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Binary, Width, mask, sign_bit};
+use isacc_bits::{Binary, mask, sign_bit};
 use isacc_ir::analysis::filled;
-use isacc_ir::{Constraint, Definition, Function, Operation, Parameter, SlotId, Space, SymbolId, Value};
+use isacc_ir::{Definition, Function, Module, Operation, Parameter, SlotId, Space, SymbolId, Value};
 use rustc_hash::FxHashSet;
 
-use super::effects::Footprint;
+use super::facts::{Facts, Footprint};
 use super::flow::Flow;
 use super::node::{Inspect, Node};
-use crate::context::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
@@ -57,19 +56,19 @@ impl Touch {
 }
 
 pub struct Aliases<'a> {
-    context: &'a Context<'a>,
+    module: &'a Module,
+    facts: &'a Facts,
     objects: SecondaryMap<Value, Option<Object>>,
     pub escaped: FxHashSet<Object>,
-    pointer: Width,
 }
 
 /// After this many sweeps over a function, no phi is trusted to keep to one object.
 const SWEEPS: usize = 8;
 
 impl<'a> Aliases<'a> {
-    pub fn new(function: &Function, flow: &Flow, context: &'a Context) -> Aliases<'a> {
+    pub fn new(function: &Function, flow: &Flow, module: &'a Module, facts: &'a Facts) -> Aliases<'a> {
         let objects = filled(function.values.len());
-        let mut aliases = Aliases { context, objects, escaped: FxHashSet::default(), pointer: context.layout.pointer };
+        let mut aliases = Aliases { module, facts, objects, escaped: FxHashSet::default() };
         for value in function.values.keys() {
             aliases.objects[value] = aliases.root(function, value);
         }
@@ -88,7 +87,7 @@ impl<'a> Aliases<'a> {
             // Firmware walks from a parameter's home to its neighbours, so that is no object.
             Operation::Slot(slot) if function.slots[slot].home_of.is_none() => Some(Object::Slot(slot)),
             Operation::Symbol(id) => {
-                let symbol = &self.context.module.symbols[id];
+                let symbol = &self.module.symbols[id];
                 (!symbol.is_code && !matches!(symbol.definition, Definition::Alias(_))).then_some(Object::Symbol(id))
             }
             Operation::Parameter(index) => match function.signature.parameters.get(index as usize)? {
@@ -131,9 +130,8 @@ impl<'a> Aliases<'a> {
                 );
                 self.objects[left].filter(|_| is_index)
             }
-            Node::Binary(Binary::And, left, right) => {
-                self.objects[left].filter(|_| function.bits(right).is_some_and(|bits| bits >= sign_bit(self.pointer)))
-            }
+            Node::Binary(Binary::And, left, right) => self.objects[left]
+                .filter(|_| function.bits(right).is_some_and(|bits| bits >= sign_bit(self.module.layout.pointer))),
             Node::Select(_, yes, no) => self.objects[yes].filter(|&object| self.objects[no] == Some(object)),
             _ => None,
         }
@@ -166,7 +164,7 @@ impl<'a> Aliases<'a> {
     fn footprint(&self, function: &Function, object: Option<Object>) -> Footprint {
         let Some(object) = object else { return Footprint::SHARED };
         let own = match object {
-            Object::Symbol(symbol) => self.context.facts.footprint(symbol),
+            Object::Symbol(symbol) => self.facts.footprint(symbol),
             Object::Argument(index) => match function.signature.parameters[index as usize] {
                 Parameter::ResultAddress(_) => Footprint::SHARED,
                 _ => Footprint::NOTHING,
@@ -186,7 +184,7 @@ impl<'a> Aliases<'a> {
     /// The place that operand `index` of a load, store, copy or fill points to.
     fn operand_location(&self, function: &Function, value: Value, index: usize) -> Option<Location> {
         let operands = function.operands(value);
-        let size_of = |value| Some(self.context.layout.size_of(function.type_of(value)));
+        let size_of = |value| Some(self.module.layout.size_of(function.type_of(value)));
         let (access, size) = match function.operation(value) {
             Operation::Load(access) => (access, size_of(value)),
             Operation::Store(access) => (access, size_of(operands[1])),
@@ -217,7 +215,7 @@ impl<'a> Aliases<'a> {
             Operation::Load(_) => at(0),
             Operation::Copy(_) => at(1),
             Operation::Store(_) | Operation::Fill(_) => Touch::NOTHING,
-            Operation::Call(_) => Touch::Within(self.context.effects_of(function, value).reads),
+            Operation::Call(_) => Touch::Within(self.facts.effects_of(function, value).reads),
             other => barrier(other),
         }
     }
@@ -228,7 +226,7 @@ impl<'a> Aliases<'a> {
             Operation::Store(_) | Operation::Copy(_) | Operation::Fill(_) => {
                 self.accessed(function, value).map_or(Touch::EVERYTHING, Touch::At)
             }
-            Operation::Call(_) => Touch::Within(self.context.effects_of(function, value).writes),
+            Operation::Call(_) => Touch::Within(self.facts.effects_of(function, value).writes),
             other => barrier(other),
         }
     }
@@ -242,14 +240,13 @@ impl<'a> Aliases<'a> {
 
     /// Whether a write may change what a location holds.
     pub fn may_change(&self, write: &Touch, location: &Location) -> bool {
-        let is_constant =
-            matches!(location.object, Some(Object::Symbol(symbol)) if self.context.facts.constant[symbol]);
+        let is_constant = matches!(location.object, Some(Object::Symbol(symbol)) if self.facts.constant[symbol]);
         !is_constant && self.may_touch(write, location)
     }
 
     pub fn may_overlap(&self, first: &Location, second: &Location) -> bool {
         if first.base == second.base {
-            let distance = |from: i64, to: i64| to.wrapping_sub(from) as u64 & mask(self.pointer) as u64;
+            let distance = |from: i64, to: i64| to.wrapping_sub(from) as u64 & mask(self.module.layout.pointer) as u64;
             let reaches = |a: &Location, b: &Location| a.size.is_none_or(|size| distance(a.offset, b.offset) < size);
             return reaches(first, second) || reaches(second, first);
         }
@@ -265,7 +262,7 @@ impl<'a> Aliases<'a> {
     pub fn is_in_bounds(&self, function: &Function, location: &Location) -> bool {
         let extent = match *function.operation(location.base) {
             Operation::Slot(slot) => function.slots[slot].size,
-            Operation::Symbol(symbol) => match &self.context.module.symbols[symbol].definition {
+            Operation::Symbol(symbol) => match &self.module.symbols[symbol].definition {
                 Definition::Data(data) => data.size,
                 _ => return false,
             },
@@ -286,16 +283,5 @@ impl Location {
 
 /// What the operations that name no address may do to memory.
 fn barrier(operation: &Operation) -> Touch {
-    if must_run(operation) { Touch::EVERYTHING } else { Touch::NOTHING }
-}
-
-/// Whether an instruction matters even when its result is unused.
-pub fn must_run(operation: &Operation) -> bool {
-    operation.has_effect()
-        || matches!(operation, Operation::Assembly(assembly) if assembly.inputs.contains(&Constraint::Memory))
-}
-
-pub fn is_volatile(operation: &Operation) -> bool {
-    use Operation::*;
-    matches!(operation, Load(access) | Store(access) | Copy(access) | Fill(access) if access.volatile)
+    if operation.has_effect() { Touch::EVERYTHING } else { Touch::NOTHING }
 }

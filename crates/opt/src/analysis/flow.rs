@@ -6,6 +6,9 @@ use cranelift_entity::SecondaryMap;
 use isacc_ir::analysis::{Dominators, Graph, Loops, filled};
 use isacc_ir::{Block, Function, Operation, Value};
 
+/// The block of each instruction; `None` for values that float.
+pub type Homes = SecondaryMap<Value, Option<Block>>;
+
 pub struct Flow {
     pub graph: Graph,
     dominators: OnceCell<Dominators>,
@@ -84,8 +87,7 @@ impl Flow {
         self.order().iter().flat_map(of)
     }
 
-    /// The block of each instruction; `None` for values that float.
-    pub fn homes(&self, function: &Function) -> SecondaryMap<Value, Option<Block>> {
+    pub fn homes(&self, function: &Function) -> Homes {
         let mut homes = filled(function.values.len());
         self.instructions(function).for_each(|(block, value)| homes[value] = Some(block));
         homes
@@ -121,8 +123,7 @@ impl Flow {
     }
 
     pub fn use_counts(&self, function: &Function) -> SecondaryMap<Value, u32> {
-        let mut counts = SecondaryMap::new();
-        counts.resize(function.values.len());
+        let mut counts = filled(function.values.len());
         self.each_use(function, |operand| counts[operand] += 1);
         counts
     }

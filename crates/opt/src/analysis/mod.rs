@@ -1,7 +1,7 @@
 //! What can be found out about a function without changing it.
 
 pub mod alias;
-pub mod effects;
+pub mod facts;
 pub mod flow;
 pub mod interval;
 pub mod known_bits;

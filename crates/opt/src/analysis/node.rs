@@ -1,7 +1,8 @@
-//! A view of integer instructions that patterns can match on.
+//! A view of integer instructions that patterns can match on, and small questions about a function.
 
 use isacc_bits::{Binary, Comparison, Resize, Unary, Width, signed};
-use isacc_ir::{Block, Function, Operation, SymbolId, Terminator, Value};
+use isacc_ir::{Block, Function, Operands, Operation, SymbolId, Terminator, Value};
+use smallvec::smallvec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -15,8 +16,7 @@ pub enum Node {
 }
 
 impl Node {
-    pub fn operation(self) -> Option<(Operation, isacc_ir::Operands)> {
-        use smallvec::smallvec;
+    pub fn operation(self) -> Option<(Operation, Operands)> {
         Some(match self {
             Node::Unary(unary, operand) => (Operation::Unary(unary), smallvec![operand]),
             Node::Binary(binary, left, right) => (Operation::Binary(binary), smallvec![left, right]),
@@ -80,6 +80,11 @@ pub trait Inspect {
         }
     }
 
+    /// A value as another plus a constant, which may be zero.
+    fn as_sum(&self, value: Value) -> (Value, u128) {
+        self.with_constant(value, Binary::Add).unwrap_or((value, 0))
+    }
+
     /// Splits an address into a base and a constant.
     fn base_and_offset(&self, address: Value) -> (Value, i64) {
         let (mut base, mut offset) = (address, 0u128);
@@ -137,6 +142,18 @@ pub trait Inspect {
     /// Whether the edges that leave a block may be pointed elsewhere.
     fn can_redirect(&self, from: Block) -> bool {
         !matches!(self.function().blocks[from].terminator, Terminator::Indirect { .. })
+    }
+
+    /// Whether the program promises never to get to a block.
+    fn is_dead_end(&self, block: Block) -> bool {
+        let data = &self.function().blocks[block];
+        data.terminator == Terminator::Unreachable && data.instructions.is_empty()
+    }
+
+    /// Whether any instruction in any block is of some kind.
+    fn holds(&self, is_wanted: impl Fn(&Operation) -> bool) -> bool {
+        let mut instructions = self.function().blocks.values().flat_map(|block| &block.instructions);
+        instructions.any(|&value| is_wanted(self.operation(value)))
     }
 
     /// Roughly the number of machine instructions in a block.

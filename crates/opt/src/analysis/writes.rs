@@ -4,7 +4,7 @@ use isacc_ir::{Block, Function, Operation};
 use rustc_hash::FxHashSet;
 
 use super::alias::{Aliases, Location, Object, Touch};
-use super::effects::Footprint;
+use super::facts::Footprint;
 use super::node::Inspect;
 
 /// Past this many places, only their objects are remembered.

@@ -124,6 +124,13 @@ impl<'a> Builder<'a> {
         value
     }
 
+    /// The integer that `count` copies of an address unit make.
+    pub fn repeat_unit(&mut self, layout: &DataLayout, unit: Value, count: u64) -> Value {
+        let unit = self.resize_unsigned(unit, layout.unit);
+        let wide = self.resize_unsigned(unit, count as Width * layout.unit);
+        self.apply(Binary::Multiply, wide, (0..count).fold(0u128, |ones, _| ones << layout.unit | 1))
+    }
+
     /// The value as memory holds it: an integer of `width` bits.
     fn stored_form(&mut self, mut value: Value, width: Width) -> Value {
         if let Type::Float(own) = self.function.type_of(value) {

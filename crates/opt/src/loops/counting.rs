@@ -1,13 +1,12 @@
 //! Recognizes loops that count: a variable moves by a constant until the latch finds it at a bound.
 //! Such a loop is certain to end, so it is also removed here if it does nothing else.
 
-use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Comparison, Width, mask, signed};
 use isacc_ir::{Block, Function, Terminator, Value};
-
 use rustc_hash::FxHashMap;
 
 use super::{Shape, canonicalize, shapes};
+use crate::analysis::flow::Homes;
 use crate::analysis::interval::{Interval, WIDEST_TRACKED};
 use crate::analysis::node::{Inspect, Node};
 use crate::analysis::ranges::Ranges;
@@ -25,12 +24,12 @@ pub struct Induction {
 }
 
 impl Induction {
-    pub fn all(function: &Function, shape: &Shape, homes: &SecondaryMap<Value, Option<Block>>) -> Vec<Induction> {
+    pub fn all(function: &Function, shape: &Shape, homes: &Homes) -> Vec<Induction> {
         let recognize = |phi| {
             let (start, next) = (function.incoming(phi, shape.preheader)?, function.incoming(phi, shape.latch)?);
             let Node::Binary(Binary::Add, left, right) = function.node(next) else { return None };
             let step = [(left, right), (right, left)].into_iter().find(|pair| pair.0 == phi)?.1;
-            homes[step].is_none_or(|home| !shape.contains(home)).then_some(Induction { phi, start, step, next })
+            shape.is_invariant(homes, step).then_some(Induction { phi, start, step, next })
         };
         function.phis(shape.header).filter_map(recognize).collect()
     }
@@ -56,7 +55,7 @@ pub struct Count {
 }
 
 impl Count {
-    pub fn of(function: &Function, shape: &Shape, homes: &SecondaryMap<Value, Option<Block>>) -> Option<Count> {
+    pub fn of(function: &Function, shape: &Shape, homes: &Homes) -> Option<Count> {
         let (condition, then, otherwise) = function.branch(shape.latch)?;
         let Node::Compare(comparison, left, right) = function.node(condition) else { return None };
         let (comparison, exit) =
@@ -68,7 +67,7 @@ impl Count {
                 let (stride, width) = (counter.stride(function)?, function.width(tested));
                 let heads_for_bound = comparison == Comparison::NotEqual
                     || comparison.apply(u128::from(stride < 0), u128::from(stride > 0), 8);
-                let is_fixed = homes[bound].is_none_or(|home| !shape.contains(home));
+                let is_fixed = shape.is_invariant(homes, bound);
                 ([counter.phi, counter.next].contains(&tested)
                     && heads_for_bound
                     && is_fixed
@@ -97,8 +96,7 @@ impl Count {
         let (start, bound) = (function.bits(self.counter.start), function.bits(self.bound));
         let (lag, size) = (u128::from(self.lags), self.stride.unsigned_abs());
         if self.comparison == Comparison::NotEqual {
-            let split = |value| function.with_constant(value, Binary::Add).unwrap_or((value, 0));
-            let ((first, from), (second, to)) = (split(self.counter.start), split(self.bound));
+            let ((first, from), (second, to)) = (function.as_sum(self.counter.start), function.as_sum(self.bound));
             let (from, to) = start.zip(bound).or((first == second).then_some((from, to)))?;
             let distance =
                 if self.stride > 0 { to.wrapping_sub(from) } else { from.wrapping_sub(to) } & mask(self.width);

@@ -2,63 +2,35 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_ir::{Block, Function, Operation, Value};
-use rustc_hash::FxHashSet;
 
 use super::{Shape, canonicalize, shapes};
-use crate::analysis::alias::{Aliases, must_run};
+use crate::analysis::alias::Aliases;
+use crate::analysis::flow::Homes;
 use crate::analysis::node::Inspect;
 use crate::analysis::writes::Writes;
 use crate::context::Context;
 
 /// In a loop with more blocks than this, one that not every round runs is taken to be rare.
 const FEW_BLOCKS: usize = 12;
-/// The registers that are left for a loop's short-lived values.
-const TEMPORARIES: i64 = 3;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let Some(flow) = canonicalize(function, context) else { return false };
-    let (aliases, uses) = (Aliases::new(function, &flow, context), flow.use_counts(function));
+    let (aliases, uses) = (context.aliases(function, &flow), flow.use_counts(function));
     let mut hoister = Hoister { context, aliases, uses, homes: flow.homes(function) };
     shapes(function, &flow).iter().fold(false, |changed, shape| hoister.hoist(function, shape) | changed)
-}
-
-/// Roughly how many more values can stay in registers throughout a loop.
-pub fn spare_registers(
-    function: &Function,
-    context: &Context,
-    shape: &Shape,
-    homes: &SecondaryMap<Value, Option<Block>>,
-) -> i64 {
-    let mut held: FxHashSet<Value> = function.phis(shape.header).collect();
-    let mut calls = false;
-    for (block, value) in shape.instructions(function).filter(|&(_, value)| !function.is_phi(value)) {
-        calls |= matches!(function.operation(value), Operation::Call(_)) && shape.runs_every_round(block);
-        let bases = function.operands(value).iter().map(|&operand| match context.is_free_address(function, operand) {
-            true => function.operands(operand)[0],
-            false => operand,
-        });
-        held.extend(bases.filter(|&base| match homes[base] {
-            Some(home) => !shape.contains(home),
-            None => matches!(function.operation(base), Operation::Parameter(_)),
-        }));
-    }
-    // About half of the registers survive a call.
-    let registers = i64::from(context.costs.registers);
-    let usable = if calls { registers / 2 } else { registers - TEMPORARIES };
-    usable - held.iter().map(|&value| i64::from(context.words(function.width(value)))).sum::<i64>()
 }
 
 struct Hoister<'a> {
     context: &'a Context<'a>,
     aliases: Aliases<'a>,
     uses: SecondaryMap<Value, u32>,
-    homes: SecondaryMap<Value, Option<Block>>,
+    homes: Homes,
 }
 
 impl Hoister<'_> {
     fn hoist(&mut self, function: &mut Function, shape: &Shape) -> bool {
         let writes = Writes::new(function, &self.aliases, shape.blocks);
-        let mut spare = spare_registers(function, self.context, shape, &self.homes);
+        let mut spare = shape.spare_registers(function, self.context, &self.homes);
         let (last_certain, mut may_have_stopped) = (shape.last_certain(), false);
         let mut hoisted = Vec::new();
         for &block in shape.blocks {
@@ -67,8 +39,8 @@ impl Hoister<'_> {
             may_have_stopped |= !is_own;
             for &value in &function.blocks[block].instructions {
                 let operation = function.operation(value);
-                may_have_stopped |= must_run(operation) && !matches!(operation, Operation::Store(_));
-                let is_invariant = |operand: &Value| self.homes[*operand].is_none_or(|home| !shape.contains(home));
+                may_have_stopped |= operation.has_effect() && !matches!(operation, Operation::Store(_));
+                let is_invariant = |operand: &Value| shape.is_invariant(&self.homes, *operand);
                 if !is_own || !is_frequent || !function.operands(value).iter().all(is_invariant) {
                     continue;
                 }

@@ -87,10 +87,7 @@ fn restate(
 ) -> Outcome {
     match (builder.operation(value), builder.node(value)) {
         (Operation::Load(_) | Operation::Store(_), _) => {
-            let (base, offset) = builder
-                .function
-                .with_constant(builder.operands(value)[0], Binary::Add)
-                .unwrap_or((builder.operands(value)[0], 0));
+            let (base, offset) = builder.as_sum(builder.operands(value)[0]);
             if let Some(step) = taken(base) {
                 let address = builder.apply(Binary::Add, step.next, offset.wrapping_sub(step.amount));
                 if address == step.next || context.is_free_address(builder.function, address) {

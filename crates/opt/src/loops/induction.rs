@@ -12,9 +12,9 @@ use isacc_ir::{Block, Function, Operation, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counting::{Count, Induction};
-use super::hoist::spare_registers;
 use super::linear::{Family, Linear, Linears};
 use super::{Shape, canonicalize, shapes};
+use crate::analysis::flow::Homes;
 use crate::analysis::node::{Inspect, Node};
 use crate::analysis::ranges::Ranges;
 use crate::context::Context;
@@ -34,7 +34,7 @@ struct Group {
 struct Reducer<'a> {
     context: &'a Context<'a>,
     ranges: Ranges<'a>,
-    homes: SecondaryMap<Value, Option<Block>>,
+    homes: Homes,
     uses: SecondaryMap<Value, u32>,
     other_uses: SecondaryMap<Value, u32>,
     /// Each root, as a new variable plus a constant.
@@ -87,7 +87,7 @@ impl Reducer<'_> {
             .filter(|count| self.uses[count.condition] == 1 && count.is_exact(function, shape, &self.ranges));
         let linears = Linears { function, shape, homes: &self.homes, ranges: &self.ranges, variables: &variables };
         let groups = self.groups(function, shape, &linears.find(), &variables, count);
-        let mut spare = spare_registers(function, self.context, shape, &self.homes);
+        let mut spare = shape.spare_registers(function, self.context, &self.homes);
         let counts =
             |group: &Group| count.is_some_and(|count| count.counter.phi == variables[group.family.variable].phi);
         let freed = count.filter(|count| self.frees_counter(count, groups.iter().filter(|group| counts(group)), spare));

@@ -4,14 +4,13 @@
 //! stores, the stores wait until the exits; otherwise they stay, and only the loads go, so that a
 //! variable which the loop leaves alone is never written.
 
-use cranelift_entity::SecondaryMap;
 use isacc_bits::Binary;
 use isacc_ir::{Access, Block, Function, Operation, Slot, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hoist::spare_registers;
 use super::{Shape, canonicalize, shapes};
-use crate::analysis::alias::{Aliases, Location, is_volatile, must_run};
+use crate::analysis::alias::{Aliases, Location};
+use crate::analysis::flow::Homes;
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder, Outcome, rewrite};
@@ -33,7 +32,7 @@ struct Variable {
 struct Planner<'a> {
     context: &'a Context<'a>,
     aliases: Aliases<'a>,
-    homes: SecondaryMap<Value, Option<Block>>,
+    homes: Homes,
     accesses: FxHashMap<Value, Variable>,
     loads: Vec<(Block, Variable)>,
     stores: Vec<((Block, Block), Variable)>,
@@ -41,7 +40,7 @@ struct Planner<'a> {
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let Some(flow) = canonicalize(function, context) else { return false };
-    let (aliases, homes) = (Aliases::new(function, &flow, context), flow.homes(function));
+    let (aliases, homes) = (context.aliases(function, &flow), flow.homes(function));
     let mut planner =
         Planner { context, aliases, homes, accesses: FxHashMap::default(), loads: Vec::new(), stores: Vec::new() };
     shapes(function, &flow).iter().rev().for_each(|shape| planner.plan(function, shape));
@@ -95,7 +94,7 @@ impl Planner<'_> {
             |&(_, value): &(Block, Value)| !function.operation(value).is_pure() && !function.is_phi(value);
         let effects: Vec<(Block, Value)> = shape.instructions(function).filter(touches_memory).collect();
         // Someone else is watching a loop that never ends, or that talks to a device.
-        if shape.exits().next().is_none() || effects.iter().any(|&(_, value)| is_volatile(function.operation(value))) {
+        if shape.exits().next().is_none() || effects.iter().any(|&(_, value)| function.operation(value).is_volatile()) {
             return;
         }
         let mut seen = FxHashSet::default();
@@ -104,12 +103,11 @@ impl Planner<'_> {
         });
         let candidates = stores
             .filter_map(|&(_, store)| Some((self.aliases.accessed(function, store)?, moved_type(function, store)?)));
-        let invariant =
-            candidates.filter(|(location, _)| self.homes[location.base].is_none_or(|home| !shape.contains(home)));
+        let invariant = candidates.filter(|(location, _)| shape.is_invariant(&self.homes, location.base));
         let candidates: Vec<_> =
             invariant.filter(|(location, _)| seen.insert((location.base, location.offset))).take(CANDIDATES).collect();
         let mut spare =
-            if candidates.is_empty() { 0 } else { spare_registers(function, self.context, shape, &self.homes) };
+            if candidates.is_empty() { 0 } else { shape.spare_registers(function, self.context, &self.homes) };
         for (location, (access, result)) in candidates {
             let Some((members, is_deferred)) =
                 self.members(function, shape, &effects, &location, result).filter(|_| spare > 0)
@@ -155,7 +153,7 @@ impl Planner<'_> {
                 return None;
             }
             is_watched |= self.aliases.may_touch(&reads, location);
-            may_stop |= must_run(function.operation(value)) && moved_type(function, value).is_none();
+            may_stop |= function.operation(value).has_effect() && moved_type(function, value).is_none();
         }
         let is_store = |value| matches!(function.operation(value), Operation::Store(_));
         let is_deferred =

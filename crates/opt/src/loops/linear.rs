@@ -1,6 +1,5 @@
 //! Finds the values of a loop that are linear in one of its induction variables.
 
-use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Resize, Unary, Width, mask, signed};
 use isacc_ir::{Block, Function, Value};
 use rustc_hash::FxHashMap;
@@ -8,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::Shape;
 use super::counting::Induction;
+use crate::analysis::flow::Homes;
 use crate::analysis::interval::{Interval, WIDEST_TRACKED};
 use crate::analysis::node::{Inspect, Node};
 use crate::analysis::ranges::Ranges;
@@ -96,7 +96,8 @@ impl Linear {
         let (term, constant) = match function.bits(value) {
             Some(bits) => (None, bits),
             None => {
-                function.with_constant(value, Binary::Add).map_or((Some(value), 0), |(base, bits)| (Some(base), bits))
+                let (base, constant) = function.as_sum(value);
+                (Some(base), constant)
             }
         };
         Linear {
@@ -109,7 +110,7 @@ impl Linear {
 pub struct Linears<'a> {
     pub function: &'a Function,
     pub shape: &'a Shape<'a>,
-    pub homes: &'a SecondaryMap<Value, Option<Block>>,
+    pub homes: &'a Homes,
     pub ranges: &'a Ranges<'a>,
     pub variables: &'a [Induction],
 }
@@ -140,7 +141,7 @@ impl Linears<'_> {
 
     fn derive(&self, found: &FxHashMap<Value, Linear>, block: Block, value: Value) -> Option<Linear> {
         let function = self.function;
-        let is_invariant = |operand: Value| self.homes[operand].is_none_or(|home| !self.shape.contains(home));
+        let is_invariant = |operand: Value| self.shape.is_invariant(self.homes, operand);
         match function.node(value) {
             Node::Binary(binary @ (Binary::Add | Binary::Subtract), left, right) => {
                 let like = found.get(&left).or(found.get(&right))?;

@@ -13,12 +13,16 @@ pub mod unroll;
 use std::rc::Rc;
 
 use isacc_ir::analysis::{Loop, LoopId};
-use isacc_ir::{Block, Function, Terminator, Value};
+use isacc_ir::{Block, Function, Operation, Terminator, Value};
+use rustc_hash::FxHashSet;
 
-use crate::analysis::flow::Flow;
+use crate::analysis::flow::{Flow, Homes};
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 use crate::edit::edges::gather_edges;
+
+/// The registers that are left for a loop's short-lived values.
+const TEMPORARIES: i64 = 3;
 
 /// A loop with one way in and one way round.
 #[derive(Clone, Copy)]
@@ -78,6 +82,11 @@ impl Shape<'_> {
         self.flow.loops().contains(self.id, block)
     }
 
+    /// Whether a value is computed before the loop, or floats.
+    pub fn is_invariant(&self, homes: &Homes, value: Value) -> bool {
+        homes[value].is_none_or(|home| !self.contains(home))
+    }
+
     /// The blocks that are in no inner loop.
     pub fn own_blocks(&self) -> impl Iterator<Item = Block> {
         self.blocks.iter().copied().filter(|&block| self.flow.loops().innermost[block] == Some(self.id))
@@ -100,6 +109,28 @@ impl Shape<'_> {
 
     pub fn runs_every_round(&self, block: Block) -> bool {
         self.flow.dominates(block, self.latch)
+    }
+
+    /// Roughly how many more values can stay in registers throughout a loop.
+    pub fn spare_registers(&self, function: &Function, context: &Context, homes: &Homes) -> i64 {
+        let mut held: FxHashSet<Value> = function.phis(self.header).collect();
+        let mut calls = false;
+        for (block, value) in self.instructions(function).filter(|&(_, value)| !function.is_phi(value)) {
+            calls |= matches!(function.operation(value), Operation::Call(_)) && self.runs_every_round(block);
+            let bases =
+                function.operands(value).iter().map(|&operand| match context.is_free_address(function, operand) {
+                    true => function.operands(operand)[0],
+                    false => operand,
+                });
+            held.extend(bases.filter(|&base| match homes[base] {
+                Some(home) => !self.contains(home),
+                None => matches!(function.operation(base), Operation::Parameter(_)),
+            }));
+        }
+        // About half of the registers survive a call.
+        let registers = i64::from(context.costs.registers);
+        let usable = if calls { registers / 2 } else { registers - TEMPORARIES };
+        usable - held.iter().map(|&value| i64::from(context.words(function.width(value)))).sum::<i64>()
     }
 
     pub fn size(&self, function: &Function) -> usize {

@@ -11,7 +11,6 @@ use crate::analysis::ranges::Ranges;
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder};
 use crate::edit::edges::align_phis_with;
-use crate::scalar::control::is_dead_end;
 
 /// So few clusters are tested one after another.
 const LINEAR: usize = 3;
@@ -152,7 +151,7 @@ impl Lowering<'_> {
             self.leaf(
                 block,
                 cluster,
-                if is_last && is_dead_end(self.function, next) { (low, high) } else { keys },
+                if is_last && self.function.is_dead_end(next) { (low, high) } else { keys },
                 next,
             );
             if low == keys.0 {

@@ -7,8 +7,7 @@ use cranelift_entity::SecondaryMap;
 use isacc_ir::{Block, Function, Operation, Terminator, Value};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::alias::{Aliases, Location, Object, Touch, is_volatile};
-
+use crate::analysis::alias::{Aliases, Location, Object, Touch};
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 
@@ -16,7 +15,7 @@ const REMEMBERED: usize = 16;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let flow = context.flow(function);
-    let aliases = Aliases::new(function, &flow, context);
+    let aliases = context.aliases(function, &flow);
     let mut watched: FxHashSet<Object> = aliases.escaped.clone();
     for (_, value) in flow.instructions(function) {
         if let Touch::At(location) = aliases.reads(function, value) {
@@ -72,14 +71,14 @@ fn covers(dead: &[Location], location: &Location) -> bool {
 
 fn plain_write(function: &Function, aliases: &Aliases, value: Value) -> Option<Location> {
     let operation = function.operation(value);
-    (!is_volatile(operation) && !matches!(operation, Operation::Load(_))).then(|| aliases.accessed(function, value))?
+    (!operation.is_volatile() && !matches!(operation, Operation::Load(_))).then(|| aliases.accessed(function, value))?
 }
 
 /// What an instruction reads, and what others may read because of it or while it takes its time.
 fn observed(function: &Function, context: &Context, aliases: &Aliases, value: Value) -> [Touch; 2] {
     let is_visible = match function.operation(value) {
-        Operation::Call(_) => !context.effects_of(function, value).removable,
-        operation => is_volatile(operation),
+        Operation::Call(_) => !context.facts.effects_of(function, value).removable,
+        operation => operation.is_volatile(),
     };
     [aliases.reads(function, value), if is_visible { Touch::EVERYTHING } else { Touch::NOTHING }]
 }

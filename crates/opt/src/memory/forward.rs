@@ -8,10 +8,9 @@ use cranelift_entity::SecondaryMap;
 use isacc_bits::Binary;
 use isacc_ir::{Block, Function, Level, Operation, Type, Value};
 
-use super::split::repeat_unit;
-use crate::analysis::alias::{Aliases, Location, Touch, is_volatile};
-use crate::analysis::effects::Footprint;
-use crate::analysis::flow::Flow;
+use crate::analysis::alias::{Aliases, Location, Touch};
+use crate::analysis::facts::Footprint;
+use crate::analysis::flow::{Flow, Homes};
 use crate::analysis::node::Inspect;
 use crate::analysis::writes::Writes;
 use crate::context::Context;
@@ -50,7 +49,7 @@ struct Forwarder<'a> {
     context: &'a Context<'a>,
     flow: &'a Flow,
     aliases: Aliases<'a>,
-    homes: SecondaryMap<Value, Option<Block>>,
+    homes: Homes,
     known: Vec<Entry>,
     at_end: SecondaryMap<Block, Vec<Entry>>,
     /// Nothing in the current block has had an effect yet.
@@ -66,7 +65,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut forwarder = Forwarder {
         context,
         flow: &flow,
-        aliases: Aliases::new(function, &flow, context),
+        aliases: context.aliases(function, &flow),
         homes: flow.homes(function),
         known: Vec::new(),
         at_end: SecondaryMap::new(),
@@ -126,7 +125,7 @@ impl Forwarder<'_> {
         if operation.is_pure() || builder.is_phi(value) {
             return Outcome::Keep;
         }
-        let mut location = self.aliases.accessed(builder.function, value).filter(|_| !is_volatile(operation));
+        let mut location = self.aliases.accessed(builder.function, value).filter(|_| !operation.is_volatile());
         location.iter_mut().for_each(|location| location.base = self.replaced.resolve(location.base));
         let entry = match (operation, location) {
             (Operation::Load(_), Some(location)) => return self.load(builder, block, value, location),
@@ -177,12 +176,8 @@ impl Forwarder<'_> {
             self.known.iter().rev().find_map(|entry| Some((*entry, entry.location.position_of(location)?)))?;
         match entry.content {
             Content::Filled(unit) => {
-                let filled = repeat_unit(
-                    builder,
-                    unit,
-                    location.size.filter(|&size| size as u32 * layout.unit <= u128::BITS)?,
-                    layout,
-                );
+                let size = location.size.filter(|&size| size as u32 * layout.unit <= u128::BITS)?;
+                let filled = builder.repeat_unit(layout, unit, size);
                 Some(builder.extract(layout, filled, 0, result))
             }
             // Taking a part out of a register can cost more than loading it.

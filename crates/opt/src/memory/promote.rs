@@ -14,7 +14,7 @@ use crate::edit::builder::{Builder, Outcome, Replacements, rewrite};
 use crate::edit::ssa::Ssa;
 
 /// A piece of memory that is becoming SSA values.
-pub struct Variable {
+struct Variable {
     result: Type,
     /// The last write of each block that has one.
     writes: Vec<(Block, Value)>,
@@ -23,17 +23,17 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn new(result: Type) -> Variable {
+    fn new(result: Type) -> Variable {
         Variable { result, writes: Vec::new(), arrivals: Vec::new() }
     }
 
     /// Reads and writes must come block by block, each block's in their order.
-    pub fn write(&mut self, block: Block, value: Value) {
+    fn write(&mut self, block: Block, value: Value) {
         self.writes.pop_if(|last| last.0 == block);
         self.writes.push((block, value));
     }
 
-    pub fn read(&mut self, builder: &mut Builder, block: Block) -> Value {
+    fn read(&mut self, builder: &mut Builder, block: Block) -> Value {
         let in_block = |list: &[(Block, Value)]| list.last().filter(|last| last.0 == block).map(|last| last.1);
         in_block(&self.writes).or(in_block(&self.arrivals)).unwrap_or_else(|| {
             let stand_in = builder.function.create(Operation::Phi(Vec::new()), &[], self.result, builder.span);
@@ -44,7 +44,7 @@ impl Variable {
 }
 
 /// Finds the values that the stand-ins of some variables stand for.
-pub fn connect(function: &mut Function, flow: &Flow, variables: Vec<Variable>, mut replacements: Replacements) {
+fn connect(function: &mut Function, flow: &Flow, variables: Vec<Variable>, mut replacements: Replacements) {
     let mut ssa = Ssa::new(flow);
     for variable in variables.into_iter().filter(|variable| !variable.arrivals.is_empty()) {
         ssa.define(variable.result, variable.writes);

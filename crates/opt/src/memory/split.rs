@@ -116,17 +116,10 @@ impl Bulk {
             let address = builder.apply(Binary::Add, source, part.start);
             builder.emit(Operation::Load(access), &[address], part.result)
         } else {
-            let filled = repeat_unit(builder, source, part.end - part.start, layout);
+            let filled = builder.repeat_unit(layout, source, part.end - part.start);
             builder.extract(layout, filled, 0, part.result)
         };
         let address = builder.apply(Binary::Add, destination, part.start);
         builder.emit(Operation::Store(access), &[address, value], Type::Void);
     }
-}
-
-/// The integer that `count` copies of an address unit make.
-pub fn repeat_unit(builder: &mut Builder, unit: Value, count: u64, layout: &DataLayout) -> Value {
-    let unit = builder.resize_unsigned(unit, layout.unit);
-    let wide = builder.resize_unsigned(unit, count as u32 * layout.unit);
-    builder.apply(Binary::Multiply, wide, (0..count).fold(0u128, |ones, _| ones << layout.unit | 1))
 }

@@ -33,7 +33,7 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if !flow.has_cycle() {
         return false;
     }
-    let (loops, homes, aliases) = (flow.loops(), flow.homes(function), Aliases::new(function, &flow, context));
+    let (loops, homes, aliases) = (flow.loops(), flow.homes(function), context.aliases(function, &flow));
     let mut waiting = Vec::new();
     for (id, found) in loops.all.iter() {
         let is_inside = &|value: Value| homes[value].is_some_and(|home| loops.contains(id, home));
@@ -58,8 +58,9 @@ impl Inquiry<'_> {
     fn waiting_loads(mut self, loops: &Loops, id: LoopId) -> Vec<Value> {
         let (function, blocks) = (self.function, &loops.all[id].blocks);
         let exits = |&block: &Block| function.blocks[block].terminator.successors().any(|to| !loops.contains(id, to));
-        let mut progresses =
-            |block: Block| function.blocks[block].terminator.operands().iter().any(|&v| self.progresses(v, 0));
+        let mut progresses = |block: Block| {
+            function.blocks[block].terminator.operands().iter().any(|&operand| self.progresses(operand, 0))
+        };
         if blocks.iter().copied().filter(exits).any(&mut progresses) {
             return Vec::new();
         }
@@ -92,7 +93,7 @@ impl Inquiry<'_> {
                     self.loads.extend((is_shared && !is_written).then_some(value));
                     is_written
                 }
-                Operation::Call(_) => !self.context.effects_of(function, value).removable,
+                Operation::Call(_) => !self.context.facts.effects_of(function, value).removable,
                 operation => operation.has_effect(),
             };
         self.progresses.insert(value, progresses);

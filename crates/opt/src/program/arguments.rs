@@ -4,8 +4,7 @@
 use cranelift_entity::SecondaryMap;
 use isacc_ir::{Definition, Function, Module, Operation, Parameter, Signature, SymbolId, Terminator, Type, Value};
 
-use super::inline::agrees;
-use super::references::{CallGraph, functions, holds};
+use super::references::CallGraph;
 use crate::analysis::flow::Flow;
 use crate::analysis::node::Inspect;
 
@@ -39,7 +38,7 @@ pub fn run(module: &mut Module) {
     let graph = CallGraph::new(module);
     let mut plans: SecondaryMap<SymbolId, Option<Plan>> = SecondaryMap::new();
     for (id, function) in
-        functions(module).filter(|&(id, function)| graph.sees_every_call(module, id) && is_ordinary(function))
+        module.functions().filter(|&(id, function)| graph.sees_every_call(module, id) && is_ordinary(function))
     {
         let parameters = &function.signature.parameters;
         let is_read = parameters.iter().map(|parameter| !matches!(parameter, Parameter::Scalar(..))).collect();
@@ -52,7 +51,7 @@ pub fn run(module: &mut Module) {
             result_is_read: function.signature.results.len() != 1,
         });
     }
-    functions(module).for_each(|(id, function)| survey(module, id, function, &mut plans));
+    module.functions().for_each(|(id, function)| survey(module, id, function, &mut plans));
     for (id, symbol) in module.symbols.iter_mut() {
         if let Definition::Function(function) = &mut symbol.definition {
             trim_calls(function, &plans);
@@ -64,8 +63,7 @@ pub fn run(module: &mut Module) {
 /// Assembly may expect arguments where the convention puts them.
 fn is_ordinary(function: &Function) -> bool {
     let is_special = function.attributes.naked || function.attributes.interrupt || function.signature.named.is_some();
-    !is_special
-        && !holds(function, |operation| matches!(operation, Operation::Assembly(_) | Operation::ReadRegister(_)))
+    !is_special && !function.holds(|operation| matches!(operation, Operation::Assembly(_) | Operation::ReadRegister(_)))
 }
 
 fn survey(module: &Module, id: SymbolId, function: &Function, plans: &mut SecondaryMap<SymbolId, Option<Plan>>) {
@@ -74,7 +72,7 @@ fn survey(module: &Module, id: SymbolId, function: &Function, plans: &mut Second
     for (_, call) in flow.instructions(function) {
         let (Some(callee), Operation::Call(made)) = (function.callee(call), function.operation(call)) else { continue };
         plans[callee].take_if(|_| {
-            !module.symbols[callee].function().is_some_and(|body| agrees(&made.signature, &body.signature))
+            !module.symbols[callee].function().is_some_and(|body| made.signature.agrees_with(&body.signature))
         });
         let Some(plan) = &mut plans[callee] else { continue };
         plan.result_is_read |= uses[call] > 0;

@@ -10,7 +10,7 @@ use isacc_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::references::{CallGraph, holds};
+use super::references::CallGraph;
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder, Replacements};
@@ -51,14 +51,13 @@ impl Profile {
         let is_tied_to_its_frame = attributes.naked || attributes.interrupt || function.signature.named.is_some();
         let is_refused = attributes.inlining == Inlining::Never || module.symbols[id].linkage == Linkage::Weak;
         let calls_itself = function.values.keys().any(|value| function.callee(value) == Some(id));
-        let cannot_move = !function.labels.is_empty() || holds(function, is_unique);
+        let cannot_move = !function.labels.is_empty() || function.holds(is_unique);
         (!is_tied_to_its_frame && !is_refused && !calls_itself && !cannot_move).then(|| Profile {
             nesting,
             size: size(function),
             frame: function.slots.values().fold(0, |sum, slot| sum.saturating_add(slot.size)),
-            allocates: holds(function, |operation| {
-                matches!(operation, Operation::Allocate(_) | Operation::SetStackPointer)
-            }),
+            allocates: function
+                .holds(|operation| matches!(operation, Operation::Allocate(_) | Operation::SetStackPointer)),
         })
     }
 }
@@ -107,17 +106,6 @@ pub struct Inliner<'a> {
     pub appetite: Appetite,
 }
 
-/// Whether a call passes and expects what the definition takes and gives. Old C need not.
-pub fn agrees(call: &Signature, definition: &Signature) -> bool {
-    let same = |pair: (&Parameter, &Parameter)| match pair {
-        (Parameter::Scalar(first, _), Parameter::Scalar(second, _)) => first == second,
-        (first, second) => first == second,
-    };
-    call.parameters.len() == definition.parameters.len()
-        && call.parameters.iter().zip(&definition.parameters).all(same)
-        && call.results.iter().map(|result| result.0).eq(definition.results.iter().map(|result| result.0))
-}
-
 impl Inliner<'_> {
     /// Returns how deeply bodies are now nested, which is zero if nothing was inlined.
     pub fn run(&self, function: &mut Function, context: &Context) -> u32 {
@@ -156,16 +144,14 @@ impl Inliner<'_> {
         let candidate = |(block, call): (Block, Value)| {
             let callee = function.callee(call).filter(|&callee| is_ready(callee))?;
             let (body, profile) = (context.module.symbols[callee].function()?, self.profiles[callee]?);
-            let is_sound =
-                matches!(function.operation(call), Operation::Call(made) if agrees(&made.signature, &body.signature));
+            let is_sound = matches!(function.operation(call), Operation::Call(made) if made.signature.agrees_with(&body.signature));
             is_sound.then(|| Site { call, callee, body, profile, block, depth: flow.loops().depth(block) })
         };
         let mut sites: Vec<Site> = flow.instructions(function).filter_map(candidate).collect();
         sites.sort_by_key(|site| (std::cmp::Reverse(site.depth), site.profile.size));
         let mut total = if sites.is_empty() { 0 } else { size(function) };
         let limit_for_speed = (total + total.max(GROWTH)).min(LARGEST_CALLER);
-        let keeps_its_calls =
-            function.attributes.naked || holds(function, |operation| *operation == Operation::SetJump);
+        let keeps_its_calls = function.attributes.naked || function.holds(|operation| *operation == Operation::SetJump);
         sites.retain(|site| {
             let limit = match self.needs(function, context, site) {
                 Some(Appetite::Forced) => LARGEST_FORCED,

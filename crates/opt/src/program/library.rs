@@ -6,11 +6,9 @@ use isacc_ir::{
 };
 use isacc_source::Span;
 
-use super::references::functions;
-use crate::analysis::effects::{Effects, Footprint};
+use crate::analysis::facts::{Effects, Facts, Footprint};
 use crate::analysis::flow::Flow;
 use crate::analysis::node::Inspect;
-use crate::context::Facts;
 use crate::edit::builder::{Build, Outcome, rewrite};
 
 const READ_ONLY: [&str; 12] = [
@@ -39,7 +37,7 @@ fn string<'m>(module: &'m Module, function: &Function, address: Value) -> Option
     let rest = data.units.get(usize::try_from(offset).ok()?..)?;
     let length =
         rest.iter().position(|&unit| unit == 0).or((data.size > data.units.len() as u64).then_some(rest.len()))?;
-    (data.read_only && data.addresses.is_empty() && symbol.linkage != Linkage::Weak).then(|| &rest[..length])
+    (data.read_only && data.addresses.is_empty() && symbol.is_final()).then(|| &rest[..length])
 }
 
 fn spells(text: &[u32], word: &str) -> bool {
@@ -48,7 +46,7 @@ fn spells(text: &[u32], word: &str) -> bool {
 
 /// The calls of a module to library functions, with their names and whether their result is used.
 fn library_calls(module: &Module) -> impl Iterator<Item = (SymbolId, Value, &str, bool)> {
-    functions(module).flat_map(move |(id, function)| {
+    module.functions().flat_map(move |(id, function)| {
         let flow = Flow::new(function);
         let uses = flow.use_counts(function);
         let named = flow.instructions(function).filter_map(|(_, call)| {

@@ -7,7 +7,6 @@ use isacc_ir::{
 };
 
 use super::library::add_constant;
-use super::references::functions;
 use crate::analysis::flow::Flow;
 use crate::analysis::node::Inspect;
 use crate::edit::builder::{Build, Builder};
@@ -32,7 +31,7 @@ pub fn run(module: &mut Module) {
         let lookups: Vec<Lookup> = function.blocks.keys().filter_map(|block| Lookup::at(function, block)).collect();
         (!lookups.is_empty()).then_some((id, lookups))
     };
-    for (id, lookups) in functions(module).filter_map(find).collect::<Vec<_>>() {
+    for (id, lookups) in module.functions().filter_map(find).collect::<Vec<_>>() {
         let Definition::Function(mut function) =
             std::mem::replace(&mut module.symbols[id].definition, Definition::Declared)
         else {

@@ -5,4 +5,5 @@ pub mod inline;
 pub mod library;
 pub mod lookup;
 pub mod references;
+pub mod summaries;
 pub mod variables;

@@ -1,31 +1,13 @@
 //! Which symbols mention which: reachability, and the call graph.
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::{Definition, Function, Linkage, Module, Operation, Symbol, SymbolId, TemplatePiece};
-use rustc_hash::FxHashSet;
+use isacc_ir::{Definition, Linkage, Module, Symbol, SymbolId};
 
 use crate::analysis::node::Inspect;
 
 /// Whether something that the module does not show may use a symbol.
 pub fn is_exposed(symbol: &Symbol) -> bool {
     symbol.used || symbol.section.is_some() || !matches!(symbol.linkage, Linkage::Internal | Linkage::InlineOnly)
-}
-
-/// Marks as used every symbol whose name appears in assembly text.
-pub fn mark_named_in_assembly(module: &mut Module) {
-    let instructions =
-        module.symbols.values().filter_map(Symbol::function).flat_map(|function| function.values.values());
-    let pieces = instructions.flat_map(|instruction| match &instruction.operation {
-        Operation::Assembly(assembly) => assembly.template.as_slice(),
-        _ => &[],
-    });
-    let inline = pieces.filter_map(|piece| if let TemplatePiece::Text(text) = piece { Some(text) } else { None });
-    let texts = inline.chain(module.assembly.iter().map(|assembly| &assembly.text));
-    let words: FxHashSet<&str> =
-        texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
-    let named: Vec<SymbolId> =
-        module.symbols.keys().filter(|&id| words.contains(module.symbols[id].name.as_str())).collect();
-    named.into_iter().for_each(|id| module.symbols[id].used = true);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +87,7 @@ impl CallGraph {
             });
         }
         // Cycles are cut where the search entered them, so it starts from functions that cannot vanish.
-        let mut roots: Vec<SymbolId> = functions(module).map(|(id, _)| id).collect();
+        let mut roots: Vec<SymbolId> = module.functions().map(|(id, _)| id).collect();
         roots.sort_by_key(|&id| graph.sees_every_call(module, id));
         let (mut entered, mut finished) = (SecondaryMap::<_, bool>::new(), SecondaryMap::<_, bool>::new());
         let mut stack: Vec<(SymbolId, bool)> = roots.into_iter().rev().map(|id| (id, false)).collect();
@@ -139,13 +121,4 @@ impl CallGraph {
         let symbol = &module.symbols[id];
         symbol.linkage == Linkage::Internal && !is_exposed(symbol) && !self.functions[id].address_taken
     }
-}
-
-pub fn functions(module: &Module) -> impl Iterator<Item = (SymbolId, &Function)> {
-    module.symbols.iter().filter_map(|(id, symbol)| Some((id, symbol.function()?)))
-}
-
-/// Whether any instruction in a block of the function is of some kind.
-pub fn holds(function: &Function, is_wanted: impl Fn(&Operation) -> bool) -> bool {
-    function.blocks.values().flat_map(|block| &block.instructions).any(|&value| is_wanted(function.operation(value)))
 }

@@ -1,15 +1,15 @@
 //! Finds the variables that are private, never written or never read.
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::{Definition, Function, Linkage, Module, SymbolId};
+use isacc_ir::{Definition, Function, Module, SymbolId};
 use rayon::prelude::*;
 
-use super::references::{each_mention, functions, is_exposed};
+use super::references::{each_mention, is_exposed};
 use crate::Options;
-use crate::analysis::alias::{Aliases, Location, Object, Touch, is_volatile};
-use crate::analysis::effects::Footprint;
+use crate::analysis::alias::{Location, Object, Touch};
+use crate::analysis::facts::{Facts, Footprint};
 use crate::analysis::node::Inspect;
-use crate::context::{Context, Facts};
+use crate::context::Context;
 
 const READ: u8 = 1;
 const WRITTEN: u8 = 2;
@@ -19,8 +19,8 @@ const ESCAPED: u8 = 4;
 pub fn declared(module: &Module) -> Facts {
     let mut facts = Facts::default();
     for (id, symbol) in module.symbols.iter() {
-        let is_final = !matches!(symbol.linkage, Linkage::Weak | Linkage::Common);
-        facts.constant[id] = is_final && matches!(&symbol.definition, Definition::Data(data) if data.read_only);
+        facts.constant[id] =
+            symbol.is_final() && matches!(&symbol.definition, Definition::Data(data) if data.read_only);
     }
     facts
 }
@@ -28,7 +28,7 @@ pub fn declared(module: &Module) -> Facts {
 /// Fresh facts about the variables. Summaries of functions depend on these, so none are kept.
 pub fn analyze(module: &Module, options: &Options) -> Facts {
     let mut facts = declared(module);
-    let bodies: Vec<_> = functions(module).collect();
+    let bodies: Vec<_> = module.functions().collect();
     let survey = |&(id, function): &(SymbolId, &Function)| uses(function, &Context::new(module, &facts, options, id));
     let mut usage: SecondaryMap<SymbolId, u8> = SecondaryMap::new();
     bodies.par_iter().map(survey).collect::<Vec<_>>().into_iter().flatten().for_each(|(id, how)| usage[id] |= how);
@@ -47,12 +47,12 @@ pub fn analyze(module: &Module, options: &Options) -> Facts {
 
 fn uses(function: &Function, context: &Context) -> Vec<(SymbolId, u8)> {
     let flow = context.flow(function);
-    let aliases = Aliases::new(function, &flow, context);
+    let aliases = context.aliases(function, &flow);
     let mut found: Vec<(Object, u8)> = aliases.escaped.iter().map(|&object| (object, ESCAPED)).collect();
     for (_, value) in flow.instructions(function) {
         for (touch, how) in [(aliases.reads(function, value), READ), (aliases.writes(function, value), WRITTEN)] {
             if let Touch::At(Location { object: Some(object), .. }) = touch {
-                found.push((object, if is_volatile(function.operation(value)) { READ | WRITTEN } else { how }));
+                found.push((object, if function.operation(value).is_volatile() { READ | WRITTEN } else { how }));
             }
         }
     }

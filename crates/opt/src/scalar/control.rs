@@ -35,7 +35,7 @@ fn decide_terminators(function: &mut Function, context: &Context) -> bool {
     let mut changed = false;
     for block in function.blocks.keys() {
         let instructions = &function.blocks[block].instructions;
-        let never_returns = |&value: &Value| !context.effects_of(function, value).may_return;
+        let never_returns = |&value: &Value| !context.facts.effects_of(function, value).may_return;
         if function.blocks[block].terminator != Terminator::Unreachable && instructions.iter().any(never_returns) {
             function.blocks[block].terminator = Terminator::Unreachable;
             changed = true;
@@ -51,17 +51,12 @@ fn decide_terminators(function: &mut Function, context: &Context) -> bool {
     changed
 }
 
-/// Whether the program promises never to get to a block.
-pub fn is_dead_end(function: &Function, block: Block) -> bool {
-    function.blocks[block].terminator == Terminator::Unreachable && function.blocks[block].instructions.is_empty()
-}
-
 fn only_target(function: &Function, terminator: &Terminator) -> Option<Block> {
     let (&[operand], Some(first)) = (terminator.operands(), terminator.successors().next()) else { return None };
     if let Some(bits) = function.bits(operand) {
         return target_for(terminator, bits);
     }
-    let mut live = terminator.successors().filter(|&target| !is_dead_end(function, target));
+    let mut live = terminator.successors().filter(|&target| !function.is_dead_end(target));
     let target = live.next().unwrap_or(first);
     live.all(|other| other == target).then_some(target)
 }
@@ -119,7 +114,8 @@ fn find_empty_blocks(
     }
     if has_phis {
         let (homes, mut other_uses) = (flow.homes(function), flow.use_counts(function));
-        for (from, operand) in flow.order().iter().flat_map(|&b| function.phis(b)).flat_map(|phi| function.entries(phi))
+        for (from, operand) in
+            flow.order().iter().flat_map(|&block| function.phis(block)).flat_map(|phi| function.entries(phi))
         {
             other_uses[operand] -= u32::from(homes[operand] == Some(from));
         }

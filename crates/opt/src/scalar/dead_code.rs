@@ -1,20 +1,19 @@
 //! Removes the instructions that no effect or terminator depends on, cycles of phis included.
 
 use cranelift_entity::SecondaryMap;
+use isacc_ir::analysis::filled;
 use isacc_ir::{Function, Value};
 
-use crate::analysis::alias::must_run;
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let flow = context.flow(function);
     let is_root =
-        |&value: &Value| must_run(function.operation(value)) && !context.effects_of(function, value).removable;
+        |&value: &Value| function.operation(value).has_effect() && !context.facts.effects_of(function, value).removable;
     let mut pending: Vec<Value> = flow.instructions(function).map(|(_, value)| value).filter(is_root).collect();
     pending.extend(flow.order().iter().flat_map(|&block| function.blocks[block].terminator.operands()));
-    let mut live: SecondaryMap<Value, bool> = SecondaryMap::new();
-    live.resize(function.values.len());
+    let mut live: SecondaryMap<Value, bool> = filled(function.values.len());
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut live[value], true) {
             pending.extend(function.operands(value));

@@ -1,4 +1,4 @@
-//! Passes over one function that need neither loops nor alias analysis.
+//! Passes over the values and branches of one function.
 
 pub mod control;
 pub mod correlate;

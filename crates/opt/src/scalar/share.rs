@@ -5,7 +5,6 @@ use cranelift_entity::SecondaryMap;
 use isacc_ir::{Block, Function, Operation, Terminator, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::alias::must_run;
 use crate::analysis::node::Inspect;
 use crate::context::Context;
 use crate::edit::builder::Replacements;
@@ -44,7 +43,7 @@ fn can_lead(function: &Function, block: Block, index: usize) -> bool {
         // A comparison is cheapest beside its branch.
         Operation::Compare(_) => false,
         Operation::Load(access) => {
-            !access.volatile && !earlier.iter().any(|&other| must_run(function.operation(other)))
+            !access.volatile && !earlier.iter().any(|&other| function.operation(other).has_effect())
         }
         _ => function.can_speculate(value),
     };

@@ -5,7 +5,6 @@ use cranelift_entity::SecondaryMap;
 use isacc_ir::analysis::filled;
 use isacc_ir::{Block, Function, Operation, Value};
 
-use crate::analysis::alias::must_run;
 use crate::analysis::flow::Flow;
 use crate::analysis::node::{Inspect, Node};
 use crate::context::Context;
@@ -97,7 +96,7 @@ fn sink(function: &mut Function, flow: &Flow) -> bool {
         let (mut kept, mut memory_changes) = (Vec::new(), false);
         for &value in function.blocks[block].instructions.iter().rev() {
             let operation = function.operation(value);
-            memory_changes |= must_run(operation);
+            memory_changes |= operation.has_effect();
             let place = match (operation, needed[value]) {
                 (Operation::Load(_), Some(user)) if !memory_changes => {
                     places(flow, block, user).find(|&place| flow.predecessors(place) == [block])

@@ -3,15 +3,12 @@
 //! `return x + f(...)` counts too, for any associative operation: the loop carries the sum so far.
 
 use isacc_bits::Binary;
-use isacc_ir::{Block, Function, Linkage, Operands, Operation, Parameter, Signature, Terminator, Value};
+use isacc_ir::{Block, Function, Operands, Operation, Parameter, Signature, Terminator, Value};
 
-use crate::analysis::alias::Aliases;
 use crate::analysis::node::{Inspect, Node};
 use crate::context::Context;
 use crate::edit::builder::{Build, Builder, Replacements};
 use crate::edit::edges::{add_phi, align_phis, rename_predecessors, set_entries};
-use crate::program::inline::agrees;
-use crate::program::references::holds;
 
 fn takes_scalars(signature: &Signature) -> bool {
     signature.named.is_none() && signature.parameters.iter().all(|parameter| matches!(parameter, Parameter::Scalar(..)))
@@ -21,8 +18,8 @@ fn takes_scalars(signature: &Signature) -> bool {
 fn frame_is_private(function: &Function, context: &Context) -> bool {
     let is_special = function.attributes.naked || function.attributes.interrupt || !takes_scalars(&function.signature);
     !is_special
-        && !holds(function, |operation| matches!(operation, Operation::Allocate(_) | Operation::StackPointer))
-        && (function.slots.is_empty() || !Aliases::new(function, &context.flow(function), context).frame_escapes())
+        && !function.holds(|operation| matches!(operation, Operation::Allocate(_) | Operation::StackPointer))
+        && (function.slots.is_empty() || !context.aliases(function, &context.flow(function)).frame_escapes())
 }
 
 /// What the function returns straight after a block, at most by way of a block of phis.
@@ -78,8 +75,12 @@ impl Recursion {
         let index = instructions.iter().rposition(|&value| !function.can_speculate(value))?;
         let (call, later) = (instructions[index], &instructions[index + 1..]);
         let Operation::Call(made) = function.operation(call) else { return None };
-        let is_final = context.module.symbols[context.symbol].linkage != Linkage::Weak;
-        if function.callee(call) != Some(context.symbol) || !is_final || !agrees(&made.signature, &function.signature) {
+        // In a body that is only for inlining, its own name means the real definition.
+        let is_final = context.module.symbols[context.symbol].is_final();
+        if function.callee(call) != Some(context.symbol)
+            || !is_final
+            || !made.signature.agrees_with(&function.signature)
+        {
             return None;
         }
         let users: Vec<Value> =

@@ -6,13 +6,12 @@
 
 use std::cell::Cell;
 
-use cranelift_entity::SecondaryMap;
 use isacc_bits::Resize;
 use isacc_ir::{Block, Function, Level, Terminator, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::flow::Flow;
+use crate::analysis::flow::{Flow, Homes};
 use crate::analysis::interval::{Interval, WIDEST_TRACKED};
 use crate::analysis::node::{Inspect, Node};
 use crate::analysis::ranges::{Place, Ranges, transfer};
@@ -44,7 +43,7 @@ struct Search<'a> {
     function: &'a Function,
     flow: &'a Flow,
     ranges: Ranges<'a>,
-    homes: SecondaryMap<Value, Option<Block>>,
+    homes: Homes,
     around_loops: bool,
     attempts: usize,
     threads: Vec<Thread>,

@@ -89,8 +89,7 @@ impl Simplifier<'_> {
     }
 
     fn subtract(&mut self, left: Value, right: Value) -> Option<Value> {
-        let split = |value| self.with_constant(value, Add).unwrap_or((value, 0));
-        let ((first, added), (second, taken)) = (split(left), split(right));
+        let ((first, added), (second, taken)) = (self.as_sum(left), self.as_sum(right));
         if first == second {
             return Some(self.constant(self.width(left), added.wrapping_sub(taken)));
         }

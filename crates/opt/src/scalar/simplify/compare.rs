@@ -42,8 +42,7 @@ impl Simplifier<'_> {
 
     /// Decides comparisons of a value with itself plus a constant, and of objects with null.
     fn compare_addresses(&self, comparison: Comparison, left: Value, right: Value) -> Option<bool> {
-        let split = |value| self.with_constant(value, Binary::Add).unwrap_or((value, 0));
-        let ((base, first), (other, second)) = (split(left), split(right));
+        let ((base, first), (other, second)) = (self.as_sum(left), self.as_sum(right));
         let is_inside = |offset| self.extent(base).is_some_and(|size| offset < size.into());
         if base == other {
             let is_exact =

@@ -16,9 +16,7 @@ impl Simplifier<'_> {
         Some(match (resize, self.node(operand)) {
             _ if self.is_undefined(operand) => self.constant(width, 0),
             _ if stripped != operand => self.resize(resize, stripped, width),
-            (Truncate, Node::Resize(inner, input)) => self.resize(inner, input, width),
-            (_, Node::Resize(ZeroExtend, input)) | (SignExtend, Node::Resize(SignExtend, input)) => {
-                let Node::Resize(inner, _) = self.node(operand) else { return None };
+            (_, Node::Resize(inner, input)) if resize == Truncate || inner == ZeroExtend || inner == resize => {
                 self.resize(inner, input, width)
             }
             (SignExtend, _) if self.is_non_negative(operand) && (from < self.context.layout.int || width > word) => {
@@ -97,12 +95,6 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
-    }
-
-    pub(super) fn add_other(&mut self, operation: Operation, operands: &[Value], result: Type) -> Value {
-        let value = self.function.create(operation, operands, result, self.span);
-        self.keep(value);
-        value
     }
 }
 

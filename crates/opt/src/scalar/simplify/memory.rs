@@ -4,7 +4,6 @@ use isacc_bits::{Binary, Width, wrap};
 use isacc_ir::{Operation, Type, Value};
 
 use super::Simplifier;
-use crate::analysis::alias::is_volatile;
 use crate::analysis::node::{Inspect, Node};
 use crate::edit::builder::{Build, Outcome};
 
@@ -22,7 +21,7 @@ impl Simplifier<'_> {
         }
         let operands = self.operands(value);
         match *self.operation(value) {
-            ref operation if is_volatile(operation) => Outcome::Keep,
+            ref operation if operation.is_volatile() => Outcome::Keep,
             Operation::Load(_) => self.constant_load(operands[0], self.function.type_of(value)).into(),
             Operation::Store(_) if self.is_undefined(operands[1]) => Outcome::Remove,
             Operation::Copy(_) if operands[0] == operands[1] => Outcome::Remove,
@@ -51,8 +50,7 @@ impl Simplifier<'_> {
         }
         let first = data.addresses.partition_point(|at| at.offset + layout.size_of(Type::Int(at.width)) <= start);
         if let Some(stored) = data.addresses.get(first).filter(|stored| stored.offset < start + size) {
-            let is_code = self.context.module.symbols[stored.symbol].is_code;
-            let natural = if is_code { layout.code_pointer_type() } else { layout.pointer_type() };
+            let natural = layout.address_type(self.context.module.symbols[stored.symbol].is_code);
             return (stored.offset == start && result == Type::Int(stored.width) && result == natural).then(|| {
                 let symbol = self.function.floating(Operation::Symbol(stored.symbol), result);
                 self.apply(Binary::Add, symbol, wrap(stored.addend.into(), stored.width))
@@ -69,7 +67,7 @@ impl Simplifier<'_> {
     /// rules this also takes apart inner sums that have other uses.
     fn expose_offset(&mut self, access: Value) {
         let address = self.operands(access)[0];
-        let (base, outer) = self.with_constant(address, Binary::Add).unwrap_or((address, 0));
+        let (base, outer) = self.as_sum(address);
         if self.uses[address] > self.uses_as_address[address] {
             return;
         }

@@ -20,8 +20,8 @@ use isacc_ir::{Block, Function, Likelihood, Operands, Operation, Terminator, Typ
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::effects::Footprint;
-use crate::analysis::flow::Flow;
+use crate::analysis::facts::Footprint;
+use crate::analysis::flow::{Flow, Homes};
 use crate::analysis::known_bits::Known;
 use crate::analysis::node::{Inspect, Node};
 use crate::context::Context;
@@ -44,7 +44,7 @@ struct Simplifier<'a> {
     uses: SecondaryMap<Value, u32>,
     uses_as_address: SecondaryMap<Value, u32>,
     /// Set once a value has been visited.
-    homes: SecondaryMap<Value, Option<Block>>,
+    homes: Homes,
     /// Only the latest of equal values is kept: in preorder, a block that has stopped dominating never does again.
     nodes: FxHashMap<(Node, Type), Value>,
     others: FxHashMap<(Operation, Operands, Type), Value>,
@@ -161,6 +161,12 @@ impl Simplifier<'_> {
         self.kept.push(value);
     }
 
+    fn add_other(&mut self, operation: Operation, operands: &[Value], result: Type) -> Value {
+        let value = self.function.create(operation, operands, result, self.span);
+        self.keep(value);
+        value
+    }
+
     /// Keeps an instruction, unless its bits are all known: then it gives the constant.
     fn keep_node(&mut self, value: Value, node: Node) -> Option<Value> {
         let known = Known::of(self.function, value, |operand| self.known(operand));
@@ -212,7 +218,7 @@ impl Simplifier<'_> {
     }
 
     fn is_pure_call(&self, call: Value) -> bool {
-        let effects = self.context.effects_of(self.function, call);
+        let effects = self.context.facts.effects_of(self.function, call);
         (effects.reads | effects.writes) == Footprint::NOTHING && self.function.type_of(call) != Type::Void
     }
 
