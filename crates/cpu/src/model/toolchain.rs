@@ -167,5 +167,5 @@ pub struct Library {
 #[derive(Clone, Debug)]
 pub struct NamedPath {
     pub path: std::path::PathBuf,
-    pub span: isacc_source::Span,
+    pub span: Span,
 }

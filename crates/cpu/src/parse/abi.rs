@@ -5,6 +5,7 @@ use isacc_bits::Width;
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
+use super::stream::Segment;
 use super::{Parser, Result, error};
 use crate::{Abi, Addresses, Narrow, Overflow, Pairs, RegisterFileId, RegisterId, Role, Stack, Types, Variadic};
 
@@ -208,8 +209,8 @@ impl Parser<'_> {
     /// The holes are kept as they are written, for the back end to fill.
     fn address_line(&mut self) -> Result<String> {
         let text = |segment| match segment {
-            super::stream::Segment::Text(text) => text,
-            super::stream::Segment::Hole(name) => format!("{{{name}}}"),
+            Segment::Text(text) => text,
+            Segment::Hole(name) => format!("{{{name}}}"),
         };
         Ok(self.template(|parser| parser.keyword(&["d", "t", "symbol"]))?.into_iter().map(text).collect())
     }

@@ -4,7 +4,6 @@ use cranelift_entity::PrimaryMap;
 use isacc_source::Diagnostic;
 
 use super::lexer::Kind;
-use super::stream::Segment;
 use super::{Parser, Result, error};
 use crate::{Dialect, DialectId, OperandId, Respelling, Rule, RuleId, Spelling, SyntaxPiece};
 
@@ -104,12 +103,8 @@ impl Parser<'_> {
             let problem = Diagnostic::error(span, format!("this spelling leaves out `{}`", missing.name));
             return Err(problem.note("a `pseudo` can supply an operand"));
         }
-        let piece = |segment| match segment {
-            Segment::Text(text) => SyntaxPiece::Text(text),
-            Segment::Hole(operand) => SyntaxPiece::Operand(operand),
-        };
         let rule = self.cpu.rules.push(Rule {
-            syntax: segments.into_iter().map(piece).collect(),
+            syntax: segments.into_iter().map(SyntaxPiece::from).collect(),
             operands: operands.values().map(|&id| declared[id].clone()).collect(),
             ..Rule::empty(span)
         });

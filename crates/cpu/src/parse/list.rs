@@ -18,10 +18,8 @@ impl Parser<'_> {
         }
         self.advance();
         let name = self.advance();
-        let file = match self.look_up(&name.text, name.span, &Scope::default())? {
-            Meaning::File(file) => self.check_nameable(file, name.span).map(|()| file)?,
-            other => return other.is_not(&name.text, name.span, "a register file"),
-        };
+        let file = self.resolve_file(&name)?;
+        self.check_nameable(file, name.span)?;
         if self.cpu.files[file].bits > 6 {
             return error(name.span, "the registers of a list must have numbers below 64");
         }

@@ -111,8 +111,11 @@ impl Meaning {
 
 /// Says where a format or function was used, when the mistake is not in the use itself.
 pub fn in_call(problem: Diagnostic, call: &Term) -> Diagnostic {
-    let within = problem.span.file == call.span.file && (call.span.start..call.span.end).contains(&problem.span.start);
-    if within || problem.notes.len() >= 4 { problem } else { problem.note_at(call.span, "in this call") }
+    if call.span.holds(problem.span) || problem.notes.len() >= 4 {
+        problem
+    } else {
+        problem.note_at(call.span, "in this call")
+    }
 }
 
 impl Parser<'_> {
@@ -189,8 +192,7 @@ impl Parser<'_> {
             return error(extra.span, format!("there may be at most {} parameters", limit::OPERANDS));
         }
         let body = if is_format {
-            self.continues_with("=");
-            self.expect("=")?;
+            self.expect_continued("=")?;
             Body::Format(self.bits()?)
         } else if self.eat_continued("=") {
             Body::Value(self.term()?)

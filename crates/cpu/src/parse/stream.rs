@@ -95,6 +95,11 @@ impl<'a> Parser<'a> {
         self.continues_with(text) && self.eat(text)
     }
 
+    pub fn expect_continued(&mut self, text: &str) -> Result<()> {
+        self.continues_with(text);
+        self.expect(text)
+    }
+
     pub fn at_end_of_entry(&self) -> bool {
         matches!(self.peek().kind, Kind::Break | Kind::End) || self.peek().is("}")
     }
@@ -206,8 +211,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn block_of(&mut self, conditions: Conditions, entry: Entry<'a, '_>) -> Result<()> {
-        self.continues_with("{");
-        self.expect("{")?;
+        self.expect_continued("{")?;
         self.nested(self.peek().span, |parser| parser.entries(conditions, entry))?;
         self.expect("}")
     }
@@ -259,8 +263,7 @@ impl<'a> Parser<'a> {
 
     /// The tokens between a pair of braces, unparsed.
     fn body(&mut self) -> Result<Vec<Token>> {
-        self.continues_with("{");
-        self.expect("{")?;
+        self.expect_continued("{")?;
         let (mut tokens, mut depth) = (Vec::new(), 1);
         loop {
             let token = self.advance();

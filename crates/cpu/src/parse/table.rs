@@ -43,8 +43,7 @@ impl Parser<'_> {
         });
         let formula = |parser: &mut Self| parser.term().and_then(|term| parser.formula(&term, &scope, Use::Operator));
         let condition = if self.eat_continued("when") { formula(self)? } else { Formula::Constant(1) };
-        self.continues_with("=");
-        self.expect("=")?;
+        self.expect_continued("=")?;
         let Some(table) = Table::new(name.text.to_string(), size, widths, &condition, &formula(self)?) else {
             return error(name.span, "the values of a table cannot depend on `pc`");
         };

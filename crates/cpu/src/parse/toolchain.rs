@@ -7,8 +7,10 @@ use super::formula::Use;
 use super::lexer::Kind;
 use super::names::{Meaning, Scope};
 use super::{Parser, Result, error};
-use crate::{Attribute, Attributes, Elf};
-use crate::{Formula, NamedRelocation, Operand, OperandId, OperandKind, Operator, Patch, Piece, RelocationKind};
+use crate::{
+    Attribute, Attributes, Elf, Formula, NamedRelocation, Operand, OperandId, OperandKind, Operator, Patch, Piece,
+    RelocationKind,
+};
 
 /// The kinds that an operator can ask for come first.
 const KINDS: [(&str, RelocationKind); 7] = [
