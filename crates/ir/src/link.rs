@@ -44,14 +44,16 @@ pub struct Linker {
     /// The symbols that are not internal.
     names: FxHashMap<String, SymbolId>,
     strengths: SecondaryMap<SymbolId, Strength>,
+    /// The symbols that the assembly of their own modules names.
+    spelt: FxHashSet<SymbolId>,
     errors: Diagnostics,
 }
 
 impl Linker {
     /// Every module that is added must have this layout.
     pub fn new(layout: DataLayout) -> Linker {
-        let module = Module::new(layout);
-        Linker { module, names: FxHashMap::default(), strengths: SecondaryMap::new(), errors: Diagnostics::default() }
+        let (names, strengths, spelt, errors) = Default::default();
+        Linker { module: Module::new(layout), names, strengths, spelt, errors }
     }
 
     /// The program so far. Its symbols keep their ids, but internal ones may share a name.
@@ -76,6 +78,7 @@ impl Linker {
     fn merge(&mut self, mut module: Module, from_library: bool) {
         detach_aliases(&mut module);
         let ids: PrimaryMap<SymbolId, SymbolId> = module.symbols.values().map(|symbol| self.place(symbol)).collect();
+        self.spelt.extend(module.named_in_assembly().into_iter().map(|id| ids[id]));
         for (id, mut symbol) in module.symbols {
             symbol.definition.remap_symbols(|mentioned| ids[mentioned]);
             self.resolve(ids[id], symbol, from_library);
@@ -117,15 +120,11 @@ impl Linker {
             return Err(self.errors);
         }
         self.drop_orphan_labels();
-        // Assembly text may spell the name of a symbol that is marked as used, so those choose first.
-        let mut internal: Vec<SymbolId> = self
-            .module
-            .symbols
-            .iter()
-            .filter(|(_, symbol)| symbol.linkage == Linkage::Internal)
-            .map(|(id, _)| id)
-            .collect();
-        internal.sort_by_key(|&id| !self.module.symbols[id].used);
+        let symbols = &self.module.symbols;
+        let mut internal: Vec<SymbolId> =
+            symbols.keys().filter(|&id| symbols[id].linkage == Linkage::Internal).collect();
+        // Assembly cannot follow a change of name, so the symbols that it names, or may name, choose first.
+        internal.sort_by_key(|&id| (!self.spelt.contains(&id), !symbols[id].used));
         for id in internal {
             let name = &mut self.module.symbols[id].name;
             while self.names.contains_key(name) {
@@ -138,9 +137,8 @@ impl Linker {
 
     /// The labels of a function that lost to another have nothing left to stand for.
     fn drop_orphan_labels(&mut self) {
-        let functions = self.module.symbols.values().filter_map(Symbol::function);
         let placed: FxHashSet<SymbolId> =
-            functions.flat_map(|function| &function.labels).map(|&(label, _)| label).collect();
+            self.module.functions().flat_map(|(_, function)| &function.labels).map(|&(label, _)| label).collect();
         for (id, symbol) in self.module.symbols.iter_mut() {
             if matches!(symbol.definition, Definition::Label(_)) && !placed.contains(&id) {
                 symbol.definition = Definition::Declared;

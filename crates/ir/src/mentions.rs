@@ -21,7 +21,7 @@ impl Function {
     }
 
     /// The slots that take space in the frame.
-    pub fn mentioned_slots(&self) -> Vec<SlotId> {
+    pub(crate) fn mentioned_slots(&self) -> Vec<SlotId> {
         self.mentioned(|operation| if let Operation::Slot(slot) = operation { Some(*slot) } else { None })
     }
 }

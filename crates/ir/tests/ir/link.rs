@@ -37,6 +37,14 @@ fn internal_names_give_way() {
 }
 
 #[test]
+fn an_internal_name_stays_with_the_assembly_that_spells_it() {
+    assert_eq!(
+        linked(&["internal data @x used = [1]", "assembly \".word x\"\ninternal data @x = [2]"]),
+        "assembly \".word x\"\ninternal data @x.0 used = [1]\ninternal data @x = [2]\n"
+    );
+}
+
+#[test]
 fn an_alias_keeps_the_body_of_a_replaced_weak_symbol() {
     assert_eq!(
         linked(&["weak data @x = [1]\nalias data @y = @x", "data @x = [2]"]),

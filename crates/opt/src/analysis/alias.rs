@@ -258,17 +258,17 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    /// Whether a location lies inside a slot or variable, so that reading it cannot fault.
-    pub fn is_in_bounds(&self, function: &Function, location: &Location) -> bool {
-        let extent = match *function.operation(location.base) {
-            Operation::Slot(slot) => function.slots[slot].size,
-            Operation::Symbol(symbol) => match &self.module.symbols[symbol].definition {
-                Definition::Data(data) => data.size,
-                _ => return false,
-            },
+    /// Whether a location lies inside a slot or variable and is so aligned, so that reading it cannot fault.
+    pub fn is_always_readable(&self, function: &Function, location: &Location, alignment: u32) -> bool {
+        let (extent, own_alignment) = match *function.operation(location.base) {
+            Operation::Slot(slot) => (function.slots[slot].size, function.slots[slot].alignment),
+            Operation::Symbol(id) if let Definition::Data(data) = &self.module.symbols[id].definition => {
+                (data.size, self.module.symbols[id].alignment)
+            }
             _ => return false,
         };
-        location.offset >= 0 && location.size.is_some_and(|size| size.saturating_add(location.offset as u64) <= extent)
+        let (Ok(offset), Some(size)) = (u64::try_from(location.offset), location.size) else { return false };
+        size.saturating_add(offset) <= extent && (own_alignment | offset).is_multiple_of(alignment.into())
     }
 }
 

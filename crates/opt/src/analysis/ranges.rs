@@ -237,9 +237,10 @@ impl<'a> Ranges<'a> {
         };
         let all = back.iter().map(returning).fold(start, Interval::union);
         let &[(latch, next)] = &back[..] else { return Some(all) };
-        let Some((_, step)) = function.with_constant(next, Binary::Add).filter(|&(base, _)| base == phi) else {
+        let (base, step) = function.as_sum(next);
+        if base != phi || step == 0 {
             return Some(all);
-        };
+        }
         let counter = Counter { phi, next, start, step: signed(step, width), width, place: Place::edge(latch, block) };
         let counted = [false, true].into_iter().filter_map(|is_signed| self.count(function, &counter, is_signed));
         Some(counted.fold(all, |interval, other| interval.intersect(other, width)))

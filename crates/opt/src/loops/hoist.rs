@@ -1,7 +1,7 @@
 //! Moves invariant instructions out of loops, for as long as there are registers to hold them.
 
 use cranelift_entity::SecondaryMap;
-use isacc_ir::{Block, Function, Operation, Value};
+use isacc_ir::{Function, Operation, Value};
 
 use super::{Shape, canonicalize, shapes};
 use crate::analysis::alias::Aliases;
@@ -66,7 +66,7 @@ impl Hoister<'_> {
         match function.operation(value) {
             Operation::Load(access) if !access.volatile => {
                 self.aliases.accessed(function, value).is_some_and(|location| {
-                    (is_certain || self.aliases.is_in_bounds(function, &location))
+                    (is_certain || self.aliases.is_always_readable(function, &location, access.alignment))
                         && !writes.may_change(&self.aliases, &location)
                 })
             }

@@ -8,12 +8,13 @@
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::{Binary, Comparison, mask};
-use isacc_ir::{Block, Function, Operation, Terminator, Value};
+use isacc_ir::{Function, Operation, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counting::{Count, Induction};
 use super::linear::{Family, Linear, Linears};
 use super::{Shape, canonicalize, shapes};
+use crate::analysis::facts::Footprint;
 use crate::analysis::flow::Homes;
 use crate::analysis::node::{Inspect, Node};
 use crate::analysis::ranges::Ranges;
@@ -214,13 +215,22 @@ impl Reducer<'_> {
         let (Some(stride), width) = (variable.stride(function), function.width(variable.phi)) else { return false };
         let most = count.most_rounds(function, &self.ranges);
         let cannot_wrap = most.checked_mul(1 << stride.trailing_zeros()).is_some_and(|span| span - 1 <= mask(width));
-        let runs_to_its_end = shape.exits().count() == 1;
         let may_overshoot = count.may_overshoot(function, shape, &self.ranges);
+        // A counter that wraps past its bound leaves the loop to be ended from within.
+        let runs_to_its_end = shape.exits().count() == 1 && !(may_overshoot && self.may_stop(function, shape));
         (cannot_wrap && !may_overshoot || is_dereferenced && runs_to_its_end)
             && (count.rounds(function).is_some()
                 || width <= count.width && stride % count.stride == 0
                 || !count.may_lap(function))
             && self.context.words(width) <= self.context.words(count.width)
+    }
+
+    /// Whether something in the loop may end the program, or jump out of the function.
+    fn may_stop(&self, function: &Function, shape: &Shape) -> bool {
+        shape.instructions(function).any(|(_, value)| match function.operation(value) {
+            Operation::Call(_) => self.context.facts.effects_of(function, value).writes == Footprint::EVERYTHING,
+            operation => operation.access().map_or(operation.has_effect(), |access| access.volatile),
+        })
     }
 }
 

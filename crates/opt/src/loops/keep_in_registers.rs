@@ -1,15 +1,15 @@
 //! Keeps a memory location that a loop writes in a register while the loop runs.
 //!
-//! The location is given a slot, loaded before the loop, which `promote` then removes. If every round
-//! stores, the stores wait until the exits; otherwise they stay, and only the loads go, so that a
-//! variable which the loop leaves alone is never written.
+//! The location is given a slot, loaded before the loop, which `promote` then removes. If no way out
+//! comes before a store, the stores wait until the exits; otherwise they stay, and only the loads go.
+//! So a variable that the loop leaves alone is never written: it may be constant, or an interrupt's.
 
 use isacc_bits::Binary;
 use isacc_ir::{Access, Block, Function, Operation, Slot, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shape, canonicalize, shapes};
-use crate::analysis::alias::{Aliases, Location};
+use crate::analysis::alias::{Aliases, Location, Object};
 use crate::analysis::flow::Homes;
 use crate::analysis::node::Inspect;
 use crate::context::Context;
@@ -26,6 +26,15 @@ struct Variable {
     result: Type,
     /// The address of its slot.
     stand_in: Value,
+    is_deferred: bool,
+}
+
+/// The loads and stores of exactly one location in a loop.
+struct Members {
+    accesses: Vec<(Block, Value)>,
+    /// It claims no more alignment than any of them.
+    access: Access,
+    /// The stores can wait until the exits.
     is_deferred: bool,
 }
 
@@ -97,40 +106,42 @@ impl Planner<'_> {
         if shape.exits().next().is_none() || effects.iter().any(|&(_, value)| function.operation(value).is_volatile()) {
             return;
         }
-        let mut seen = FxHashSet::default();
-        let stores = effects.iter().filter(|&&(_, value)| {
-            matches!(function.operation(value), Operation::Store(_)) && !self.accesses.contains_key(&value)
-        });
-        let candidates = stores
-            .filter_map(|&(_, store)| Some((self.aliases.accessed(function, store)?, moved_type(function, store)?)));
-        let invariant = candidates.filter(|(location, _)| shape.is_invariant(&self.homes, location.base));
-        let candidates: Vec<_> =
-            invariant.filter(|(location, _)| seen.insert((location.base, location.offset))).take(CANDIDATES).collect();
+        let candidates = self.candidates(function, shape, &effects);
         let mut spare =
             if candidates.is_empty() { 0 } else { shape.spare_registers(function, self.context, &self.homes) };
-        for (location, (access, result)) in candidates {
-            let Some((members, is_deferred)) =
+        for (location, result) in candidates {
+            let Some(Members { accesses, access, is_deferred }) =
                 self.members(function, shape, &effects, &location, result).filter(|_| spare > 0)
             else {
                 continue;
             };
             spare -= i64::from(self.context.words(result.width()));
             let layout = self.context.layout;
-            let slot = function.slots.push(Slot {
-                size: layout.size_of(result),
-                alignment: layout.alignment_of(result),
-                home_of: None,
-            });
+            let slot = Slot { size: layout.size_of(result), alignment: layout.alignment_of(result), home_of: None };
+            let slot = function.slots.push(slot);
             let stand_in = function.floating(Operation::Slot(slot), layout.pointer_type());
             let variable = Variable { location, access, result, stand_in, is_deferred };
-            self.accesses.extend(members.into_iter().map(|(_, value)| (value, variable)));
+            self.accesses.extend(accesses.into_iter().map(|(_, value)| (value, variable)));
             self.loads.push((shape.preheader, variable));
             self.stores.extend(shape.exits().filter(|_| is_deferred).map(|edge| (edge, variable)));
         }
     }
 
-    /// The loads and stores of exactly this location, if nothing else changes it and there is a
-    /// gain; and whether the stores can wait.
+    /// The fixed places that the loop stores to, unless a loop around it has taken them.
+    fn candidates(&self, function: &Function, shape: &Shape, effects: &[(Block, Value)]) -> Vec<(Location, Type)> {
+        let stores = effects.iter().map(|&(_, value)| value).filter(|value| {
+            matches!(function.operation(*value), Operation::Store(_)) && !self.accesses.contains_key(value)
+        });
+        let places =
+            stores.filter_map(|store| Some((self.aliases.accessed(function, store)?, moved_type(function, store)?.1)));
+        let mut seen = FxHashSet::default();
+        let is_new_and_fixed = |(location, _): &(Location, Type)| {
+            shape.is_invariant(&self.homes, location.base) && seen.insert((location.base, location.offset))
+        };
+        places.filter(is_new_and_fixed).take(CANDIDATES).collect()
+    }
+
+    /// `None` if something else changes the location, or there is no gain.
     fn members(
         &self,
         function: &Function,
@@ -138,14 +149,18 @@ impl Planner<'_> {
         effects: &[(Block, Value)],
         location: &Location,
         result: Type,
-    ) -> Option<(Vec<(Block, Value)>, bool)> {
-        let (mut members, mut is_watched, mut may_stop) = (Vec::new(), false, false);
-        let (last_certain, mut is_safe) = (shape.last_certain(), self.aliases.is_in_bounds(function, location));
+    ) -> Option<Members> {
+        let last_certain = shape.last_certain();
+        let is_certain = |block| shape.flow.dominates(block, last_certain);
+        let (mut accesses, mut alignment) = (Vec::new(), u32::MAX);
+        let (mut is_watched, mut may_stop, mut is_reached) = (false, false, false);
         for &(block, value) in effects {
-            let is_same_type = moved_type(function, value).is_some_and(|(_, moved)| moved == result);
-            if is_same_type && self.aliases.accessed(function, value).as_ref() == Some(location) {
-                is_safe |= !may_stop && shape.flow.dominates(block, last_certain);
-                members.push((block, value));
+            if let Some((access, _)) = moved_type(function, value).filter(|&(_, moved)| moved == result)
+                && self.aliases.accessed(function, value).as_ref() == Some(location)
+            {
+                is_reached |= !may_stop && is_certain(block);
+                alignment = alignment.min(access.alignment);
+                accesses.push((block, value));
                 continue;
             }
             let (reads, writes) = (self.aliases.reads(function, value), self.aliases.writes(function, value));
@@ -156,9 +171,12 @@ impl Planner<'_> {
             may_stop |= function.operation(value).has_effect() && moved_type(function, value).is_none();
         }
         let is_store = |value| matches!(function.operation(value), Operation::Store(_));
-        let is_deferred =
-            !is_watched && members.iter().any(|&(block, value)| is_store(value) && shape.runs_every_round(block));
-        let saves_loads = members.iter().any(|&(_, value)| !is_store(value)) && !self.context.for_size();
-        (is_safe && (is_deferred || saves_loads)).then_some((members, is_deferred))
+        let is_in_frame = matches!(location.object, Some(Object::Slot(_)));
+        let can_wait = |block| is_certain(block) || is_in_frame && shape.runs_every_round(block);
+        let is_deferred = !is_watched && accesses.iter().any(|&(block, value)| is_store(value) && can_wait(block));
+        let saves_loads = accesses.iter().any(|&(_, value)| !is_store(value)) && !self.context.for_size();
+        let is_safe = is_reached || self.aliases.is_always_readable(function, location, alignment);
+        let access = Access::aligned(alignment.into());
+        (is_safe && (is_deferred || saves_loads)).then_some(Members { accesses, access, is_deferred })
     }
 }

@@ -28,7 +28,8 @@ struct Lookup {
 
 pub fn run(module: &mut Module) {
     let find = |(id, function): (SymbolId, &Function)| {
-        let lookups: Vec<Lookup> = function.blocks.keys().filter_map(|block| Lookup::at(function, block)).collect();
+        let lookups: Vec<Lookup> =
+            function.blocks.keys().filter_map(|block| Lookup::at(module, function, block)).collect();
         (!lookups.is_empty()).then_some((id, lookups))
     };
     for (id, lookups) in module.functions().filter_map(find).collect::<Vec<_>>() {
@@ -44,7 +45,7 @@ pub fn run(module: &mut Module) {
     }
 }
 
-fn outcome(function: &Function, switch: Block, target: Block) -> Option<Outcome> {
+fn outcome(module: &Module, function: &Function, switch: Block, target: Block) -> Option<Outcome> {
     let arriving =
         |from, join| (Some(join), function.phis(join).filter_map(|phi| function.incoming(phi, from)).collect());
     let (join, values): Outcome = match &function.blocks[target].terminator {
@@ -53,22 +54,25 @@ fn outcome(function: &Function, switch: Block, target: Block) -> Option<Outcome>
         Terminator::Return(values) => (None, values.clone()),
         _ => return None,
     };
-    let is_constant =
-        |&value: &Value| matches!(function.operation(value), Operation::Constant(_) | Operation::Symbol(_));
+    let is_constant = |&value: &Value| match *function.operation(value) {
+        Operation::Symbol(id) => !module.symbols[id].thread_local,
+        ref other => matches!(other, Operation::Constant(_)),
+    };
     ((1..=MOST_TABLES).contains(&values.len()) && values.iter().all(is_constant)).then_some((join, values))
 }
 
 impl Lookup {
-    fn at(function: &Function, block: Block) -> Option<Lookup> {
+    fn at(module: &Module, function: &Function, block: Block) -> Option<Lookup> {
         let Terminator::Switch { value, cases, otherwise } = &function.blocks[block].terminator else { return None };
         let keys = || cases.iter().map(|&(case, _)| signed(case, function.width(*value)));
-        let (lowest, join) = (keys().min()?, outcome(function, block, cases[0].1)?.0);
+        let (lowest, join) = (keys().min()?, outcome(module, function, block, cases[0].1)?.0);
         let span = keys().max()?.abs_diff(lowest);
         if cases.len() < FEWEST_CASES || span >= (ENTRIES_PER_CASE * cases.len()) as u128 {
             return None;
         }
-        let row =
-            |target| outcome(function, block, target).filter(|outcome| outcome.0 == join).map(|outcome| outcome.1);
+        let row = |target| {
+            outcome(module, function, block, target).filter(|outcome| outcome.0 == join).map(|outcome| outcome.1)
+        };
         let mut rows = vec![row(*otherwise); span as usize + 1];
         keys().zip(cases).for_each(|(key, &(_, target))| rows[(key - lowest) as usize] = row(target));
         Some(Lookup { block, lowest, join, rows: rows.into_iter().collect::<Option<_>>()? })

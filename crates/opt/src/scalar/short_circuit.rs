@@ -31,13 +31,15 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         if uses[condition] > 1 || [then, otherwise].iter().any(|&to| flow.predecessors(to).len() > REACH) {
             continue;
         }
+        // The second branch does not always run, so only a pure computation may move to it.
+        let can_move = function.operation(second).is_pure();
         let data = &mut function.blocks[block];
         let mut take = |value| {
             let from_end =
                 data.instructions.iter().rev().take(REACH).position(|&other| other == value && uses[value] == 1)?;
             Some(data.instructions.remove(data.instructions.len() - 1 - from_end))
         };
-        let instructions = take(condition).and_then(|_| take(second)).into_iter().collect();
+        let instructions = take(condition).filter(|_| can_move).and_then(|_| take(second)).into_iter().collect();
         let mut rest = BlockData { instructions, terminator: data.terminator.clone(), span: data.span };
         rest.terminator.operands_mut()[0] = second;
         let rest = function.blocks.push(rest);

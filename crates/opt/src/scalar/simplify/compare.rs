@@ -115,7 +115,7 @@ impl Simplifier<'_> {
             (LessSigned, 1) => (LessOrEqualSigned, 0),
             (GreaterSigned, -1) => (GreaterOrEqualSigned, 0),
             (_, 0) => return None,
-            (LessOrEqualSigned, _) if bits != highest => (LessSigned, bits + 1),
+            (LessOrEqualSigned, _) if bits != highest => (LessSigned, bits.wrapping_add(1)),
             (LessOrEqualUnsigned, _) if bits != highest => (LessUnsigned, bits + 1),
             (GreaterOrEqualSigned, _) if bits != lowest => (GreaterSigned, bits - 1),
             (GreaterOrEqualUnsigned, _) => (GreaterUnsigned, bits - 1),
