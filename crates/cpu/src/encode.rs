@@ -28,7 +28,7 @@ pub struct Misfit {
 
 impl Misfit {
     /// Whether the value is too far off, rather than between two that fit.
-    pub fn is_out_of_range(&self) -> bool {
+    fn is_out_of_range(&self) -> bool {
         !(self.lowest..=self.highest).contains(&self.value)
     }
 }

@@ -196,7 +196,12 @@ impl Place {
 
 impl Statement {
     /// Appends an `if`, or only the branch that a constant condition takes.
-    pub fn push_if(list: &mut Vec<Statement>, condition: Expression, then: Vec<Statement>, otherwise: Vec<Statement>) {
+    pub(crate) fn push_if(
+        list: &mut Vec<Statement>,
+        condition: Expression,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    ) {
         match condition.as_constant() {
             Some(0) => list.extend(otherwise),
             Some(_) => list.extend(then),

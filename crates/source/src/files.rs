@@ -126,7 +126,7 @@ impl Default for Sources {
 
 impl Sources {
     /// The longest text file accepted, which keeps offsets within 32 bits.
-    pub const LONGEST_FILE: usize = 1 << 30;
+    const LONGEST_FILE: usize = 1 << 30;
 
     pub fn new(loader: impl Loader + 'static) -> Sources {
         Sources { loader: Box::new(loader), files: RwLock::default(), loaded: RwLock::default() }

@@ -68,7 +68,7 @@ impl Dialects {
     }
 
     /// Whether this is neither a further spelling nor only for some dialect.
-    pub fn is_original(&self, spelling: Spelling) -> bool {
+    pub(crate) fn is_original(&self, spelling: Spelling) -> bool {
         self.respelling(spelling).is_none() && !self.owners.contains_key(&spelling)
     }
 

@@ -48,7 +48,7 @@ fn list(formula: &Formula, nodes: &mut Vec<Node>, known: &mut FxHashMap<Node, us
 }
 
 impl Table {
-    pub const WIDEST_CODE: Width = u16::BITS;
+    pub(crate) const WIDEST_CODE: Width = u16::BITS;
 
     /// The operands of the formulas are the parts. `None` if they use anything else.
     pub fn new(name: String, size: Size, parts: Vec<Width>, condition: &Formula, value: &Formula) -> Option<Table> {

@@ -3,7 +3,7 @@
 
 use isacc_bits::Width;
 use isacc_source::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stream::Segment;
 use super::{Parser, Result, error};
@@ -107,13 +107,16 @@ const SIGNS: [(&str, bool); 2] = [("signed", true), ("unsigned", false)];
 impl Parser<'_> {
     pub fn abi_block(&mut self, span: Span) -> Result<()> {
         let mut draft = self.abi.take().unwrap_or_else(|| Draft::new(span));
-        self.block(|parser| {
-            let start = parser.peek().span;
-            let setting = parser.keyword(&SETTINGS)?;
-            parser.abi_setting(setting, &mut draft)?;
-            draft.places.insert(setting, parser.since(start));
-            Ok(())
-        })?;
+        self.settings(
+            |word| matches!(word, "define" | "address"),
+            |parser| {
+                let start = parser.peek().span;
+                let setting = parser.keyword(&SETTINGS)?;
+                parser.abi_setting(setting, &mut draft)?;
+                draft.places.insert(setting, parser.since(start));
+                Ok(())
+            },
+        )?;
         self.abi = Some(draft);
         Ok(())
     }
@@ -132,13 +135,7 @@ impl Parser<'_> {
             "frame" => abi.frame = Some(self.register()?),
             "status" => abi.status = Some(self.register()?),
             "result_address" => abi.result_address = Some(self.register()?),
-            "fixed" => {
-                abi.fixed = self.list(|parser| {
-                    let register = parser.register()?;
-                    parser.expect("=")?;
-                    Ok((register, parser.register_value(register)?))
-                })?;
-            }
+            "fixed" => abi.fixed = self.fixed()?,
             "char" => abi.types.char_is_signed = self.choice(&SIGNS)?,
             "short" => abi.types.short = width(self, 16)?,
             "int" => abi.types.int = width(self, 16)?,
@@ -206,6 +203,18 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn fixed(&mut self) -> Result<Vec<(RegisterId, u128)>> {
+        let mut named = FxHashSet::default();
+        self.list(|parser| {
+            let (start, register) = (parser.peek().span, parser.register()?);
+            if !named.insert(register) {
+                return error(parser.since(start), "this register is in the list twice");
+            }
+            parser.expect("=")?;
+            Ok((register, parser.register_value(register)?))
+        })
+    }
+
     /// The holes are kept as they are written, for the back end to fill.
     fn address_line(&mut self) -> Result<String> {
         let text = |segment| match segment {
@@ -234,8 +243,15 @@ impl Parser<'_> {
         while self.eat(":") {
             stack.pointer.insert(0, self.register()?);
         }
+        let mut given = Vec::new();
         while !self.at_end_of_entry() {
-            match self.keyword(&["down", "up", "empty", "full", "align", "always"])? {
+            let (span, word) = (self.peek().span, self.keyword(&["down", "up", "empty", "full", "align", "always"])?);
+            let rivals = [["down", "up"], ["empty", "full"]].into_iter().find(|pair| pair.contains(&word));
+            if let Some(earlier) = rivals.unwrap_or([word; 2]).iter().find(|rival| given.contains(*rival)) {
+                return error(span, format!("the stack already has `{earlier}`"));
+            }
+            given.push(word);
+            match word {
                 "always" => stack.is_always_aligned = true,
                 "align" => stack.alignment = self.alignment()?,
                 word @ ("down" | "up") => stack.grows_up = word == "up",
@@ -330,7 +346,8 @@ impl Parser<'_> {
         let (stack, link, fixed) =
             (("stack", &abi.stack.pointer[..]), ("link", abi.link.as_slice()), ("fixed", &fixed[..]));
         let (frame, address) = (("frame", abi.frame.as_slice()), ("result_address", abi.result_address.as_slice()));
-        for (setting, list) in [arguments, results, address, frame, preserved, stack, link] {
+        let status = ("status", abi.status.as_slice());
+        for (setting, list) in [arguments, results, address, status, frame, preserved, stack, link] {
             for &register in list {
                 let (name, file) = (&registers[register].name, &self.cpu.files[abi.file]);
                 if matches!(registers[register].role, Role::Constant(_) | Role::Counter { .. }) {
@@ -347,9 +364,13 @@ impl Parser<'_> {
             }
         }
         let passed = [arguments, results, address].into_iter();
-        let clashes = passed.flat_map(|passed| [reserved, stack, link, fixed, frame].map(|other| (passed, other)));
+        let clashes =
+            passed.flat_map(|passed| [reserved, stack, link, fixed, frame, status].map(|other| (passed, other)));
+        let sole = &[stack, link, frame, fixed, status];
+        let among_sole =
+            (0..sole.len()).flat_map(|index| sole[index + 1..].iter().map(move |&other| (sole[index], other)));
         for ((first, these), (second, those)) in
-            clashes.chain([(results, preserved), (stack, link), (stack, frame), (stack, fixed), (link, fixed)])
+            clashes.chain(among_sole).chain([(results, preserved), (status, preserved)])
         {
             if let Some(&register) = these.iter().find(|register| those.contains(register)) {
                 let problem = format!("`{}` cannot be in both `{first}` and `{second}`", registers[register].name);

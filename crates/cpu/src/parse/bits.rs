@@ -1,6 +1,7 @@
 //! The bits of instructions, forms, formats and relocations, as they are written.
 
 use super::lexer::{Kind, Token};
+use super::stream::check_distinct;
 use super::tree::Term;
 use super::{Parser, Result, error, limit};
 use crate::{Signedness, Size};
@@ -63,7 +64,7 @@ impl Parser<'_> {
             self.expect("=")?;
             named.push((name, size, self.term()?));
         }
-        Ok(named)
+        check_distinct(named.iter().map(|(name, ..)| name)).map(|()| named)
     }
 
     pub fn pieces(&mut self, in_form: bool) -> Result<Vec<Written>> {

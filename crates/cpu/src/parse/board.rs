@@ -39,7 +39,8 @@ impl Parser<'_> {
         self.require_machine(name.span)?;
         let (mut board, mut reset) =
             (empty_board(&name.text, std::mem::take(&mut self.documentation), name.span), None);
-        self.block(|parser| {
+        let adds = |word: &str| !matches!(word, "reset" | "stack" | "clock" | "unmapped");
+        self.settings(adds, |parser| {
             let word = parser.name("`rom`, `ram`, a setting or a device")?;
             let last_address = |memory: &Memory| (memory.size - 1) as u64;
             match &*word.text {

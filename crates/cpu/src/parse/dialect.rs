@@ -17,7 +17,7 @@ impl Parser<'_> {
             return error(name.span, format!("there is already a dialect `{}`", name.text));
         }
         let mut dialect = Dialect { name: name.text.to_string(), ..Dialect::default() };
-        self.block(|parser| parser.dialect_setting(&mut dialect))?;
+        self.settings(|word| word == "read", |parser| parser.dialect_setting(&mut dialect))?;
         self.cpu.dialects.all.push(dialect);
         Ok(())
     }
@@ -47,6 +47,14 @@ impl Parser<'_> {
             let problem = Diagnostic::error(name.span, format!("unknown dialect `{}`", name.text));
             problem.suggest(&name.text, dialects.all.values().map(|dialect| dialect.name.as_str()))
         })
+    }
+
+    /// The name of a dialect that is built in or declared.
+    pub fn any_dialect(&mut self) -> Result<String> {
+        if let Some(&name) = BUILT_IN.iter().find(|name| self.eat(name)) {
+            return Ok(name.into());
+        }
+        self.dialect_name().map(|dialect| self.cpu.dialects.all[dialect].name.clone())
     }
 
     /// The rest of `in DIALECT { … }`.

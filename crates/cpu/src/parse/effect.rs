@@ -182,7 +182,7 @@ impl Parser<'_> {
                     if effect.locals.len() >= limit::LOCALS {
                         return error(name.span, format!("an effect may have at most {} local values", limit::LOCALS));
                     }
-                    let value = self.value(value, &scope)?;
+                    let value = self.unmarked_value(value, &scope)?;
                     let value = match width {
                         Some(width) => value.fit(self.number_of(width, &scope, "a width", 1..=WIDEST)?)?,
                         None => value.settle(self.cpu.word)?,
@@ -209,7 +209,7 @@ impl Parser<'_> {
     }
 
     fn assign(&mut self, place: &Term, value: &Term, scope: &Scope, effect: &mut Effect) -> Result<()> {
-        let (target, value) = (self.target(place, scope)?, self.value(value, scope)?);
+        let (target, value) = (self.target(place, scope)?, self.unmarked_value(value, scope)?);
         let value = match (&target, target.width(), value.width()) {
             (Target::Whole(Place::Pc, _), width, _) => value.coerce(width)?,
             (_, width, Some(given)) if given != width => {

@@ -35,10 +35,20 @@ impl Parser<'_> {
             return error(call.span, format!("a float has 32 or 64 bits, not {width}"));
         }
         parts.push(match call.children.get(needed) {
-            Some(mode) => self.value(mode, scope)?.fit(Rounding::WIDTH)?,
+            Some(mode) => self.rounding_mode(mode, scope)?,
             None => Expression::constant(operation.usual_mode().unwrap_or(0), Rounding::WIDTH),
         });
         Ok(Expression::float(operation, parts, to))
+    }
+
+    fn rounding_mode(&mut self, term: &Term, scope: &Scope) -> Result<Expression> {
+        let mode = self.value(term, scope)?.fit(Rounding::WIDTH)?;
+        match mode.as_constant() {
+            Some(number) if number != Rounding::CURRENT && Rounding::numbered(number).is_none() => {
+                error(term.span, format!("there is no rounding mode {number}"))
+            }
+            _ => Ok(mode),
+        }
     }
 
     pub fn float_behaviour(&mut self) -> Result<()> {
@@ -64,7 +74,7 @@ impl Parser<'_> {
     fn rounding(&mut self) -> Result<()> {
         self.require_machine(self.peek().span)?;
         let term = self.term()?;
-        let mode = self.value(&term, &Scope::default())?.fit(Rounding::WIDTH)?;
+        let mode = self.rounding_mode(&term, &Scope::default())?;
         let is_beyond_registers = &mut |part: &Expression| {
             part.as_float().is_some() || matches!(part.kind, ExpressionKind::Read(Place::Memory(..)))
         };
@@ -82,11 +92,15 @@ impl Parser<'_> {
             return error(span, "exceptions are gathered in a plain register of several bits");
         }
         let mut masks = [0; Exceptions::NAMES.len()];
-        self.block(|parser| {
-            let index = parser.choice(&std::array::from_fn::<_, 5, _>(|index| (Exceptions::NAMES[index], index)))?;
-            masks[index] = 1 << parser.number("the bit", 0..=width - 1)?;
-            Ok(())
-        })?;
+        self.settings(
+            |_| false,
+            |parser| {
+                let index =
+                    parser.choice(&std::array::from_fn::<_, 5, _>(|index| (Exceptions::NAMES[index], index)))?;
+                masks[index] = 1 << parser.number("the bit", 0..=width - 1)?;
+                Ok(())
+            },
+        )?;
         self.cpu.floats.exceptions = Some((register, masks));
         Ok(())
     }

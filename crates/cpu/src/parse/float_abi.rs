@@ -22,7 +22,7 @@ impl Parser<'_> {
             is_boxed: false,
             is_packed: false,
         });
-        self.block(|parser| parser.float_setting(&mut floats))?;
+        self.settings(|_| false, |parser| parser.float_setting(&mut floats))?;
         let named = || floats.results.iter().chain(&floats.arguments).chain(&floats.preserved);
         let mut files = self.cpu.files.iter();
         let found = files.find(|(_, file)| named().all(|&register| file.number_of(register).is_some()));
@@ -31,6 +31,10 @@ impl Parser<'_> {
         };
         if ![32, 64].contains(&self.cpu.registers[result].width) {
             return error(self.since(start), "a register for floats has 32 or 64 bits");
+        }
+        if let Some(&both) = floats.results.iter().find(|result| floats.preserved.contains(result)) {
+            let name = &self.cpu.registers[both].name;
+            return error(self.since(start), format!("`{name}` cannot be in both `results` and `preserved`"));
         }
         Ok(FloatAbi { file, ..floats })
     }

@@ -25,9 +25,7 @@ impl Parser<'_> {
         let (parts, widths, alternatives) = Default::default();
         let form = Form { name: name.text.to_string(), parts, widths, alternatives, span: name.span };
         let mut draft = FormDraft { form, shape: FormShape::default(), values: Vec::new() };
-        self.last_spelt = None;
         self.block(|parser| parser.form_entry(&mut draft))?;
-        self.last_spelt = None;
         let FormDraft { mut form, mut shape, values } = draft;
         let all = form.alternatives.clone();
         form.alternatives.retain(|&rule| self.cpu.dialects.is_original(Spelling::Instruction(rule)));
@@ -43,6 +41,8 @@ impl Parser<'_> {
             let width = declared.or(given().find_map(Value::width)).unwrap_or(plain);
             shape.value = Some(width);
             values.into_iter().try_for_each(|(rule, value)| self.set_value(rule, value, width))?;
+        } else if declared.is_some() {
+            return error(name.span, "this form has a width, but no alternative has a `value`");
         }
         self.shapes.push(shape);
         self.cpu.dialects.vocabulary.alternatives.push(all);
@@ -80,7 +80,7 @@ impl Parser<'_> {
     fn alternative(&mut self, form: &mut Form, shape: &mut FormShape) -> Result<(RuleId, Option<Value>)> {
         let head = Head { is_variant: self.eat("variant"), ..self.head(false)? };
         let written = self.parts(form, head.span)?;
-        let layout = self.lay_out(&written, &head.operands, &head.scope)?;
+        let layout = self.lay_out(&written, &head.operands, &head.scope, false)?;
         if layout.prefix != Prefix::None {
             return error(head.span, "only a word of an instruction can have a `default`");
         } else if layout.encoding.words.len() != form.parts.len() {
@@ -94,12 +94,12 @@ impl Parser<'_> {
             known.dedup();
         }
         let encoding = layout.encoding;
-        let (mut term, mut cycles, mut meaning) = (None, 0, String::new());
+        let (mut term, mut cycles, mut meaning, mut given) = (None, 0, String::new(), Vec::new());
         loop {
-            if self.eat_continued("value") {
+            if self.continues_with("value") && self.eat_once("value", &mut given)? {
                 let position = self.stream.position;
                 (term, meaning) = (Some(self.term()?), self.text_since(position));
-            } else if self.eat_continued("cycles") {
+            } else if self.continues_with("cycles") && self.eat_once("cycles", &mut given)? {
                 cycles = self.cycles()?;
             } else {
                 break;
@@ -114,7 +114,7 @@ impl Parser<'_> {
             }
             false => (Effect::default(), head.scope.clone()),
         };
-        let value = term.as_ref().map(|term| self.value(term, &scope)).transpose()?;
+        let value = term.as_ref().map(|term| self.unmarked_value(term, &scope)).transpose()?;
         effect.store = term.and_then(|term| self.target(&term, &scope).ok()).map(|target| target.store(&mut effect));
         (shape.work, shape.operands) = (shape.work.max(self.rule_work), shape.operands.max(head.size));
         Ok((self.cpu.rules.push(Rule { meaning, ..head.into_rule(encoding, Some(effect), cycles, 0) }), value))

@@ -24,6 +24,26 @@ pub struct Layout<'a> {
     operands: &'a PrimaryMap<OperandId, Operand>,
     /// The fields whose width is to be that of the bits placed.
     open: Vec<usize>,
+    /// Nothing decodes it, so a field may take both signed and unsigned values.
+    is_relocation: bool,
+}
+
+/// How a field is read when only its width is written. One that took both signed and unsigned results would
+/// decode a negative one as another value than was written, so only an operand that means both gets that.
+fn plain_signedness(kind: OperandKind, formula: &Formula, width: Width) -> Signedness {
+    let is_bare = matches!(formula, Formula::Operand(_));
+    let goes_below_zero = |size: Size| {
+        [size.range().start(), size.range().end()].iter().any(|&&end| formula.at(end, 0).is_some_and(i128::is_negative))
+    };
+    match kind {
+        OperandKind::Number if is_bare => Signedness::Either,
+        OperandKind::Sized(size) if is_bare && size.width == width => size.signedness,
+        OperandKind::Sized(size) if size.signedness == Signedness::Signed && goes_below_zero(size) => {
+            Signedness::Signed
+        }
+        _ if formula.uses_pc() => Signedness::Signed,
+        _ => Signedness::Unsigned,
+    }
 }
 
 /// Whether [`Formula::solve`] can undo a formula.
@@ -59,6 +79,7 @@ impl Parser<'_> {
         written: &Bits,
         operands: &'o PrimaryMap<OperandId, Operand>,
         scope: &Scope,
+        is_relocation: bool,
     ) -> Result<Layout<'o>> {
         let mut layout = Layout {
             encoding: Encoding::default(),
@@ -66,6 +87,7 @@ impl Parser<'_> {
             spans: Vec::new(),
             operands,
             open: Vec::new(),
+            is_relocation,
         };
         layout.start_word();
         self.place_all(written, scope, &mut layout)?;
@@ -116,11 +138,10 @@ impl Parser<'_> {
         if let Operand { name, table: Some(_), .. } = &layout.operands[operand] {
             return error(term.span, format!("the bits of `{name}` are its code in a table, so no formula applies"));
         }
-        let plain = match layout.operands[operand].kind {
-            OperandKind::Sized(size) if formula == Formula::Operand(operand) => size.signedness,
-            OperandKind::Address if formula.uses_pc() => Signedness::Signed,
-            OperandKind::Address => Signedness::Unsigned,
-            _ => Signedness::Either,
+        let width = self.size_of(size, scope, Signedness::Either, 64)?.width;
+        let plain = match layout.is_relocation {
+            true => Signedness::Either,
+            false => plain_signedness(layout.operands[operand].kind, &formula, width),
         };
         match self.size_of(size, scope, plain, 64)? {
             Size { width: 0, .. } => error(term.span, "an operand needs at least one bit"),
@@ -313,6 +334,11 @@ impl Parser<'_> {
                 });
             }
         }
+        if let Prefix::Optional(word, default) = layout.prefix
+            && widths[word].iter().all(|&width| default > mask(width))
+        {
+            return error(layout.spans[word], format!("this word is too short ever to be its default, {default:#x}"));
+        }
         let is_optional = |index| matches!(layout.prefix, Prefix::Optional(word, _) if word == index);
         if widths.iter().enumerate().all(|(index, word)| word.contains(&0) || is_optional(index)) {
             error(span, "this can have no bits at all")
@@ -385,7 +411,7 @@ impl Layout<'_> {
 
     fn make_optional(&mut self, default: u128, span: Span) -> Result<()> {
         let word = self.encoding.words.len() - 1;
-        if self.prefix != Prefix::None {
+        if self.is_relocation || self.prefix != Prefix::None {
             return error(span, ONE_DEFAULT);
         } else if self.encoding.words[word].iter().any(|piece| matches!(piece, Piece::Field { .. })) {
             return error(span, "a word with a `default` can hold registers and constants, but no number operand");

@@ -41,10 +41,10 @@ impl Parser<'_> {
         let memory = self.cpu.data_memory();
         if self.cpu.code != self.cpu.data
             || memory.unit != 8
-            || memory.address < 32
+            || memory.size < 1 << 32
             || ![32, 64].contains(&self.cpu.word)
         {
-            return error(span, "Linux needs a word of 32 or 64 bits, and one memory of bytes with addresses as wide");
+            return error(span, "Linux needs a word of 32 or 64 bits, and one memory of at least 4G bytes");
         }
         let nothing = RegisterId::from_u32(0);
         let mut linux = Linux {
@@ -59,9 +59,15 @@ impl Parser<'_> {
             thread: None,
         };
         let mut missing = vec!["instruction", "number", "arguments", "result"];
-        self.block(|parser| parser.linux_setting(&mut linux).map(|given| missing.retain(|&name| name != given)))?;
+        self.settings(
+            |word| matches!(word, "calls" | "constants"),
+            |parser| parser.linux_setting(&mut linux).map(|given| missing.retain(|&name| name != given)),
+        )?;
         if let Some(setting) = missing.first() {
             return error(span, format!("this block has no `{setting}`"));
+        }
+        if linux.arguments.contains(&linux.number) {
+            return error(span, "the register for the `number` of a call cannot also hold one of its `arguments`");
         }
         if linux.calls.is_empty() {
             linux.calls = owned(&GENERIC_CALLS);

@@ -40,7 +40,7 @@ use rustc_hash::FxHashMap;
 
 use self::lexer::{Kind, Token};
 use self::names::{Meaning, View};
-use self::stream::{Conditions, Stream};
+use self::stream::{Conditions, Stream, check_distinct};
 use crate::{Cpu, Elf, FormId, MemoryId, NamedPath, RegisterFileId, Syntax};
 
 /// Bounds far above what a real CPU needs, so that no description can exhaust time, memory or the stack.
@@ -268,13 +268,32 @@ impl<'a> Parser<'a> {
             let problem = format!("expected an item such as `instruction` or `registers`, found {}", first.describe());
             Diagnostic::error(first.span, problem).suggest(&first.text, ITEMS.iter().copied())
         };
-        match self.keyword(ITEMS).map_err(unknown)? {
+        let word = self.keyword(ITEMS).map_err(unknown)?;
+        if ["instruction", "variant", "pseudo", "also", "in"].contains(&word) {
+            return self.spelling(word);
+        } else if self.dialect.is_some() {
+            return error(first.span, format!("`{word}` holds in every dialect, so it cannot stand in one"));
+        }
+        // An `also` reaches neither into an included file nor past a declaration.
+        self.last_spelt = None;
+        self.declaration(word, first.span)?;
+        self.last_spelt = None;
+        Ok(())
+    }
+
+    fn spelling(&mut self, word: &str) -> Result<()> {
+        match word {
             "instruction" => self.recovering(|parser| parser.instruction(false)),
             "variant" => self.recovering(|parser| parser.instruction(true)),
             "pseudo" => self.recovering(Self::pseudo),
             "also" => self.recovering(Self::further_lines),
+            _ => self.in_dialect(&mut Self::item),
+        }
+    }
+
+    fn declaration(&mut self, word: &str, span: Span) -> Result<()> {
+        match word {
             "dialect" => self.dialect(),
-            "in" => self.in_dialect(&mut Self::item),
             "cpu" => self.cpu_block(),
             "memory" => self.memory(),
             "registers" => self.file(),
@@ -286,19 +305,19 @@ impl<'a> Parser<'a> {
             "function" => self.definition(false),
             "form" => self.form(),
             "table" => self.table(),
-            "float" => self.block(Self::float_behaviour),
+            "float" => self.settings(|_| false, Self::float_behaviour),
             "include" => self.include(),
             "remove" => self.list(Self::remove).map(drop),
-            "syntax" => self.block(Self::syntax_setting),
+            "syntax" => self.settings(|word| word == "ignore", Self::syntax_setting),
             "library" => self.block(Self::library_setting),
-            "debugger" => self.block(Self::debugger_setting),
-            "linux" => self.linux_block(first.span),
+            "debugger" => self.settings(|word| word == "dwarf", Self::debugger_setting),
+            "linux" => self.linux_block(span),
             "operator" => self.operator(),
             "option" => self.list(Self::option).map(drop),
-            "elf" => self.block(Self::elf_setting),
+            "elf" => self.settings(|_| false, Self::elf_setting),
             "relocation" => self.relocation(),
-            "abi" => self.abi_block(first.span),
-            "interrupts" => self.interrupts(first.span),
+            "abi" => self.abi_block(span),
+            "interrupts" => self.interrupts(span),
             _ => self.board(),
         }
     }
@@ -360,6 +379,7 @@ impl<'a> Parser<'a> {
             return error(self.since(start), problem);
         }
         let values = if self.peek().is("(") { self.parenthesized(Self::binding)? } else { Vec::new() };
+        check_distinct(values.iter().map(|(name, _)| name))?;
         self.read(&file, values)
     }
 

@@ -11,6 +11,7 @@ use isacc_source::{Diagnostic, Span};
 
 use super::bits::Bits;
 use super::lexer::Token;
+use super::stream::check_distinct;
 use super::tree::{Shape, Step, Term};
 use super::width::Value;
 use super::{Parser, Result, error, limit};
@@ -191,6 +192,7 @@ impl Parser<'_> {
         if let Some(extra) = parameters.get(limit::OPERANDS) {
             return error(extra.span, format!("there may be at most {} parameters", limit::OPERANDS));
         }
+        check_distinct(&parameters)?;
         let body = if is_format {
             self.expect_continued("=")?;
             Body::Format(self.bits()?)

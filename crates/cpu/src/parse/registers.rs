@@ -81,6 +81,9 @@ impl Parser<'_> {
                 }
                 self.spend(from.abs_diff(to) as usize, span)?;
                 let name = |step: u32| format!("{before}{}{after}", if from <= to { from + step } else { from - step });
+                if name(0) != *first.text || name(from.abs_diff(to)) != *last.text {
+                    return error(span, "the numbers of a range cannot have zeros in front");
+                }
                 Ok((0..=from.abs_diff(to))
                     .map(|step| Token { text: name(step).into(), span, ..first.clone() })
                     .collect())
@@ -114,14 +117,25 @@ impl Parser<'_> {
 
     pub fn register(&mut self) -> Result<RegisterId> {
         let name = self.register_name()?;
-        Ok(self.resolve_register(&name)?.0)
+        self.whole_register(&name)
+    }
+
+    /// Where a whole register is meant, its low part may stand for it, but no other.
+    fn whole_register(&self, name: &Token) -> Result<RegisterId> {
+        match self.resolve_register(name)? {
+            (register, Some(View { low: 1.., .. })) => {
+                let whole = &self.cpu.registers[register].name;
+                error(name.span, format!("`{}` is an upper part of `{whole}`, but a register is needed", name.text))
+            }
+            (register, _) => Ok(register),
+        }
     }
 
     /// A list of registers that exist, each named once.
     pub fn registers(&mut self) -> Result<Vec<RegisterId>> {
         let mut registers = Vec::new();
         for name in self.register_names()? {
-            let (register, _) = self.resolve_register(&name)?;
+            let register = self.whole_register(&name)?;
             if registers.contains(&register) {
                 return error(name.span, format!("`{}` is in this list twice", name.text));
             }
@@ -177,7 +191,8 @@ impl Parser<'_> {
         let id = self.cpu.files.push(RegisterFile { name: name.text.to_string(), bits, members, span: name.span });
         self.declare(&name, Meaning::File(id))?;
         if self.continues_with("{") {
-            self.block(|parser| parser.file_setting(id, view.as_mut().filter(|_| width.is_some())))?;
+            let adds = |word: &str| !matches!(word, "bits" | "write" | "clears");
+            self.settings(adds, |parser| parser.file_setting(id, view.as_mut().filter(|_| width.is_some())))?;
         }
         if is_mixed {
             self.mixed.push(id);
@@ -193,17 +208,8 @@ impl Parser<'_> {
     }
 
     fn new_members(&mut self, names: &[(u32, Token)], width: Width) -> Result<Vec<Member>> {
-        let mut cells = None;
-        if self.eat("at") {
-            let span = self.peek().span;
-            self.require_machine(span)?;
-            let Memory { unit, size, .. } = *self.cpu.data_memory();
-            let needed = u128::from(width / unit) * (u128::from(names[names.len() - 1].0) + 1);
-            if !width.is_multiple_of(unit) || needed > size {
-                return error(span, format!("registers in memory must be whole {unit}-bit units, and fit in it"));
-            }
-            cells = Some((self.number("the address", 0..=(size - needed) as u64)?, u64::from(width / unit)));
-        }
+        let count = u64::from(names[names.len() - 1].0) + 1;
+        let cells = self.eat("at").then(|| self.cells(count, width)).transpose()?;
         let member = |(number, name): &(u32, Token)| {
             let role = cells.map_or(Role::Plain, |(start, stride)| Role::InMemory(start + stride * u64::from(*number)));
             Ok(Member {
@@ -214,6 +220,27 @@ impl Parser<'_> {
             })
         };
         names.iter().map(member).collect()
+    }
+
+    /// The address of the first of some registers in memory, and the units of each.
+    fn cells(&mut self, count: u64, width: Width) -> Result<(u64, u64)> {
+        let span = self.peek().span;
+        self.require_machine(span)?;
+        let Memory { unit, size, .. } = *self.cpu.data_memory();
+        let needed = u128::from(width / unit) * u128::from(count);
+        if !width.is_multiple_of(unit) || needed > size {
+            return error(span, format!("registers in memory must be whole {unit}-bit units, and fit in it"));
+        }
+        let start = self.number("the address", 0..=size - needed)?;
+        self.spend(self.cpu.registers.len() / 16, span)?;
+        let overlaps = |other: &&Register| {
+            let Role::InMemory(address) = other.role else { return false };
+            u128::from(address) < start + needed && start < u128::from(address) + u128::from(other.width / unit)
+        };
+        match self.cpu.registers.values().find(overlaps) {
+            Some(other) => error(self.since(span), format!("these registers lie over `{}`", other.name)),
+            None => Ok((start as u64, (width / unit).into())),
+        }
     }
 
     fn existing_members(&mut self, names: &[(u32, Token)]) -> Result<(Vec<Member>, Option<View>)> {
@@ -244,6 +271,7 @@ impl Parser<'_> {
         let Some(Meaning::File(base)) = base.map(|base| self.meaning(base, &scope)).transpose()?.flatten() else {
             return error(term.span, "expected bits of a register file, as in `x[31:0]`");
         };
+        self.check_uniform(base, term.span)?;
         let outer = self.views[base].unwrap_or(View { low: 0, width: self.file_width(base), rest: Rest::Keep });
         let (low, taken) = self.bit_range(&term, &scope, outer.width)?;
         if taken != width {
@@ -328,8 +356,8 @@ impl Parser<'_> {
     fn role(&mut self, file: RegisterFileId, setting: &str) -> Result<()> {
         let name = self.register_name()?;
         let register = self.cpu.files[file].members[self.member(file, &name)?].register;
-        if self.cpu.registers[register].role != Role::Plain {
-            return error(name.span, format!("`{}` is not a plain register, so this cannot apply", name.text));
+        if self.cpu.registers[register].role != Role::Plain || self.resolve_register(&name)?.1.is_some() {
+            return error(name.span, format!("`{}` is not a whole, plain register, so this cannot apply", name.text));
         }
         if setting != "zero" {
             self.expect("=")?;
@@ -361,7 +389,7 @@ impl Parser<'_> {
             );
         }
         for (alias, original) in aliases.iter().zip(&originals) {
-            let index = self.member(file, original)?;
+            let (index, (_, view)) = (self.member(file, original)?, self.resolve_register(original)?);
             let Member { register, names, .. } = &mut self.cpu.files[file].members[index];
             let (register, is_first) = (*register, names.len() == 1);
             if is_first && self.cpu.registers[register].name == names[0] {
@@ -370,7 +398,7 @@ impl Parser<'_> {
             names.insert(if is_first { 0 } else { names.len() }, alias.text.to_string());
             // The program counter may be called `pc` in assembly; in effects that name keeps its meaning.
             if !alias.is("pc") {
-                self.declare(alias, Meaning::Register(register, None))?;
+                self.declare(alias, Meaning::Register(register, view))?;
             }
         }
         Ok(())

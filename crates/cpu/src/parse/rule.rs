@@ -154,15 +154,15 @@ impl Parser<'_> {
         self.expect_continued("=")?;
         let start = self.peek().span;
         let written = self.bits()?;
-        let layout = self.lay_out(&written, &head.operands, &head.scope)?;
+        let layout = self.lay_out(&written, &head.operands, &head.scope, false)?;
         self.check_operands(&layout, &head.spans)?;
         self.check_units(&layout, &[self.cpu.code_memory().unit], self.since(start))?;
         let (encoding, prefix) = (layout.encoding, layout.prefix);
-        let (mut cycles, mut delay) = (self.default_cycles, 0);
+        let (mut cycles, mut delay, mut given) = (self.default_cycles, 0, Vec::new());
         loop {
-            if self.eat("cycles") {
+            if self.eat_once("cycles", &mut given)? {
                 cycles = self.cycles()?;
-            } else if self.eat_continued("delay") {
+            } else if self.continues_with("delay") && self.eat_once("delay", &mut given)? {
                 delay = self.number("the delay", 0..=8)?;
             } else {
                 break;

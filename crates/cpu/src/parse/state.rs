@@ -14,14 +14,21 @@ impl Parser<'_> {
         if !self.documentation.is_empty() {
             self.cpu.documentation = std::mem::take(&mut self.documentation);
         }
-        self.block(|parser| {
-            match parser.keyword(&["word", "endian", "misprediction"])? {
-                "word" => parser.cpu.word = parser.number("the width of a word", 1..=64)?,
-                "misprediction" => parser.cpu.misprediction = parser.number("a number of cycles", 0..=1000)?,
-                _ => parser.cpu.endian = parser.choice(&[("little", Endian::Little), ("big", Endian::Big)])?,
-            }
-            Ok(())
-        })?;
+        let earlier_word = self.cpu.word;
+        self.settings(
+            |_| false,
+            |parser| {
+                match parser.keyword(&["word", "endian", "misprediction"])? {
+                    "word" => parser.cpu.word = parser.number("the width of a word", 1..=64)?,
+                    "misprediction" => parser.cpu.misprediction = parser.number("a number of cycles", 0..=1000)?,
+                    _ => parser.cpu.endian = parser.choice(&[("little", Endian::Little), ("big", Endian::Big)])?,
+                }
+                Ok(())
+            },
+        )?;
+        if self.cpu.word != earlier_word && !self.cpu.rules.is_empty() {
+            return error(name.span, format!("the instructions so far were read with a word of {earlier_word} bits"));
+        }
         if self.cpu.word == 0 { error(name.span, "say how wide a register is, as in `word 16`") } else { Ok(()) }
     }
 
@@ -39,16 +46,19 @@ impl Parser<'_> {
         let (name, id) = (self.name("the name of the memory")?, self.cpu.memories.next_key());
         let mut memory =
             Memory { name: name.text.to_string(), unit: 0, address: 0, size: 0, aligned: false, span: name.span };
-        self.block(|parser| {
-            match parser.keyword(&["unit", "address", "size", "aligned", "holds"])? {
-                "unit" => memory.unit = parser.number("the width of a unit", 1..=64)?,
-                "address" => memory.address = parser.number("the width of an address", 1..=64)?,
-                "size" => memory.size = parser.number("the size", 1..=1 << 64)?,
-                "aligned" => memory.aligned = true,
-                _ => drop(parser.list(|parser| parser.claim(id))?),
-            }
-            Ok(())
-        })?;
+        self.settings(
+            |word| word == "holds",
+            |parser| {
+                match parser.keyword(&["unit", "address", "size", "aligned", "holds"])? {
+                    "unit" => memory.unit = parser.number("the width of a unit", 1..=64)?,
+                    "address" => memory.address = parser.number("the width of an address", 1..=64)?,
+                    "size" => memory.size = parser.number("the size", 1..=1 << 64)?,
+                    "aligned" => memory.aligned = true,
+                    _ => drop(parser.list(|parser| parser.claim(id))?),
+                }
+                Ok(())
+            },
+        )?;
         if memory.unit == 0 || memory.address == 0 {
             return error(
                 name.span,
@@ -72,6 +82,7 @@ impl Parser<'_> {
         } else if in_memory
             || !self.cpu.rules.is_empty()
             || !self.cpu.boards.is_empty()
+            || !self.cpu.elf.relocations.is_empty()
             || self.cpu.interrupts.is_some()
         {
             return error(
@@ -96,24 +107,27 @@ impl Parser<'_> {
         self.require_machine(span)?;
         let (mut entry, mut sampled_early, mut destroys, mut finish, mut critical) =
             (None, false, Vec::new(), None, None);
-        self.block(|parser| {
-            match parser.keyword(&["when", "sampled", "destroys", "return", "critical"])? {
-                "when" => {
-                    let term = parser.term()?;
-                    let enabled = parser.value(&term, &Scope::default())?.fit(1)?;
-                    if enabled.any(&mut |part| matches!(part.kind, ExpressionKind::Read(Place::Memory(..)))) {
-                        return error(term.span, "this condition may read only registers");
+        self.settings(
+            |_| false,
+            |parser| {
+                match parser.keyword(&["when", "sampled", "destroys", "return", "critical"])? {
+                    "when" => {
+                        let term = parser.term()?;
+                        let enabled = parser.value(&term, &Scope::default())?.fit(1)?;
+                        if enabled.any(&mut |part| matches!(part.kind, ExpressionKind::Read(Place::Memory(..)))) {
+                            return error(term.span, "this condition may read only registers");
+                        }
+                        let cycles = if parser.eat("cycles") { parser.cycles()? } else { 0 };
+                        entry = Some((enabled, cycles, parser.effect(&Scope::default())?.0));
                     }
-                    let cycles = if parser.eat("cycles") { parser.cycles()? } else { 0 };
-                    entry = Some((enabled, cycles, parser.effect(&Scope::default())?.0));
+                    "sampled" => sampled_early = parser.choice(&[("early", true), ("late", false)])?,
+                    "destroys" => destroys = parser.registers()?,
+                    "return" => finish = Some(parser.string()?),
+                    _ => critical = Some([parser.string()?, parser.expect(",").and_then(|()| parser.string())?]),
                 }
-                "sampled" => sampled_early = parser.choice(&[("early", true), ("late", false)])?,
-                "destroys" => destroys = parser.registers()?,
-                "return" => finish = Some(parser.string()?),
-                _ => critical = Some([parser.string()?, parser.expect(",").and_then(|()| parser.string())?]),
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         let Some((enabled, cycles, entry)) = entry else {
             return error(span, "say when an interrupt is taken and what it does: `when CONDITION { … }`");
         };

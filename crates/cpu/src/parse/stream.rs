@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use isacc_source::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Token};
 use super::{Parser, Result, error, limit};
@@ -210,6 +211,27 @@ impl<'a> Parser<'a> {
         self.block_of(Conditions::ChooseEntries, &mut entry)
     }
 
+    /// Entries in braces that each start with a word. A second one would silently undo the first, so it is
+    /// refused unless its word `adds` to what has been said.
+    pub fn settings(
+        &mut self,
+        adds: impl Fn(&str) -> bool,
+        mut entry: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut given = Vec::new();
+        self.block(|parser| {
+            given.extend(Some(parser.peek()).filter(|word| !adds(&word.text)).cloned());
+            check_distinct(&given).and_then(|()| entry(parser))
+        })
+    }
+
+    /// Takes a word if it comes next, and refuses one that is among those `given` before.
+    pub fn eat_once(&mut self, text: &str, given: &mut Vec<Token>) -> Result<bool> {
+        let found = self.peek().is(text);
+        given.extend(found.then(|| self.advance()));
+        check_distinct(&*given).map(|()| found)
+    }
+
     pub fn block_of(&mut self, conditions: Conditions, entry: Entry<'a, '_>) -> Result<()> {
         self.expect_continued("{")?;
         self.nested(self.peek().span, |parser| parser.entries(conditions, entry))?;
@@ -277,20 +299,20 @@ impl<'a> Parser<'a> {
     }
 
     fn choose(&mut self, entry: Entry<'a, '_>) -> Result<()> {
-        let mut chosen = None;
-        let mut holds = self.constant()? != 0;
+        let (mut chosen, mut condition) = (None, Some(self.constant()?));
         loop {
             let body = self.body()?;
-            chosen = chosen.or(holds.then_some(body));
-            if !self.eat_continued("else") {
+            chosen = chosen.or((condition != Some(0)).then_some(body));
+            if condition.is_none() || !self.eat_continued("else") {
                 return chosen.map_or(Ok(()), |body| self.replay(body, Conditions::ChooseEntries, entry));
             }
-            holds = !self.eat("if") || self.constant()? != 0;
+            condition = self.eat("if").then(|| self.constant()).transpose()?;
         }
     }
 
     fn repeat(&mut self, conditions: Conditions, entry: Entry<'a, '_>) -> Result<()> {
         let variables = self.list(|parser| parser.name("a loop variable"))?;
+        check_distinct(&variables)?;
         self.expect("in")?;
         let rows = if self.eat("[") { self.rows(&variables)? } else { self.counted_rows(&variables)? };
         let body = self.body()?;
@@ -356,6 +378,17 @@ impl<'a> Parser<'a> {
             tokens.push(token);
         }
     }
+}
+
+pub fn check_distinct<'t>(names: impl IntoIterator<Item = &'t Token>) -> Result<()> {
+    let mut seen = FxHashMap::default();
+    names.into_iter().try_for_each(|name| match seen.insert(&name.text, name.span) {
+        None => Ok(()),
+        Some(first) => {
+            Err(Diagnostic::error(name.span, format!("`{}` is given twice", name.text))
+                .note_at(first, "the first is here"))
+        }
+    })
 }
 
 fn opens(token: &Token) -> bool {

@@ -6,6 +6,7 @@ use cranelift_entity::EntityRef;
 
 use super::formula::Use;
 use super::names::{Meaning, Scope};
+use super::stream::check_distinct;
 use super::{Parser, Result, error, limit};
 use crate::{Formula, OperandId, OperandKind, Signedness, Size, Table};
 
@@ -32,14 +33,15 @@ impl Parser<'_> {
         let parts = self.parenthesized(|parser| {
             let part = parser.name("the name of a part of the code")?;
             parser.expect(":")?;
-            Ok((part.text, parser.number("the width of a part", 1..=Table::WIDEST_CODE)?))
+            Ok((part, parser.number("the width of a part", 1..=Table::WIDEST_CODE)?))
         })?;
+        check_distinct(parts.iter().map(|(part, _)| part))?;
         let widths: Vec<_> = parts.iter().map(|&(_, width)| width).collect();
         if !(1..=Table::WIDEST_CODE).contains(&widths.iter().sum()) {
             return error(name.span, format!("the code of a table has from 1 to {} bits", Table::WIDEST_CODE));
         }
         let scope = parts.iter().enumerate().fold(Scope::default(), |scope, (index, (part, _))| {
-            scope.with(part, Meaning::Operand(OperandId::new(index), OperandKind::Number))
+            scope.with(&part.text, Meaning::Operand(OperandId::new(index), OperandKind::Number))
         });
         let formula = |parser: &mut Self| parser.term().and_then(|term| parser.formula(&term, &scope, Use::Operator));
         let condition = if self.eat_continued("when") { formula(self)? } else { Formula::Constant(1) };

@@ -85,7 +85,7 @@ impl Parser<'_> {
                 self.cpu.syntax.ignored.extend(directives);
             }
             "preamble" => self.cpu.syntax.preamble = self.list(Self::string)?,
-            _ => self.cpu.syntax.dialect = self.name("the name of a dialect")?.text.to_string(),
+            _ => self.cpu.syntax.dialect = self.any_dialect()?,
         }
         Ok(())
     }
@@ -202,7 +202,7 @@ impl Parser<'_> {
         let start = self.peek().span;
         let operands = PrimaryMap::from_iter([Operand::plain("value".into(), OperandKind::Number)]);
         let written = self.bits()?;
-        let (layout, span) = (self.lay_out(&written, &operands, &variable("value"))?, self.since(start));
+        let (layout, span) = (self.lay_out(&written, &operands, &variable("value"), true)?, self.since(start));
         self.check_units(&layout, &[self.cpu.code_memory().unit, self.cpu.data_memory().unit], span)?;
         let encoding = layout.encoding;
         if encoding.fields.is_empty() {

@@ -87,6 +87,9 @@ const LEVELS: [&[(&str, Infix)]; 9] = [
     &[("*", Infix::Multiply), ("/", Infix::Divide), ("%", Infix::Remainder)],
 ];
 
+/// Their index in [`LEVELS`].
+const COMPARISONS: usize = 2;
+
 fn infix(symbol: &str) -> Option<(usize, Infix)> {
     let in_level = |(level, operators): (usize, &&[(&str, Infix)])| {
         operators.iter().find(|(text, _)| *text == symbol).map(|&(_, operator)| (level, operator))
@@ -146,10 +149,13 @@ impl Parser<'_> {
 
     fn operation(&mut self, loosest: usize) -> Result<Term> {
         let start = self.peek().span;
-        let mut left = self.prefixed()?;
+        let (mut left, mut has_compared) = (self.prefixed()?, false);
         while self.peek().kind == Kind::Symbol
             && let Some((level, operator)) = infix(&self.peek().text).filter(|&(level, _)| level >= loosest)
         {
+            if std::mem::replace(&mut has_compared, level == COMPARISONS) && has_compared {
+                return error(self.peek().span, "comparisons do not chain; join them with `&&`, or add parentheses");
+            }
             self.advance();
             let right = self.operation(level + 1)?;
             left = self.node(Shape::Infix(operator), vec![left, right], start)?;

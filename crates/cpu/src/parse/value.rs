@@ -1,7 +1,7 @@
 //! Terms as the values of effects: names, operators and the built-in functions.
 
 use isacc_bits::{Binary, Comparison, FloatOperation, Resize, Unary, WIDEST};
-use isacc_source::Span;
+use isacc_source::{Diagnostic, Span};
 
 use super::formula::{self, Use};
 use super::names::{Meaning, Scope, check_count};
@@ -46,14 +46,14 @@ pub fn concatenate(high: Expression, low: Expression) -> Expression {
 impl Parser<'_> {
     pub fn value(&mut self, term: &Term, scope: &Scope) -> Result<Value> {
         let value = self.expand(term, scope, &mut |parser, term, scope| {
-            let mut child = |index: usize| parser.value(&term.children[index], scope);
+            let mut child = |index: usize| parser.unmarked_value(&term.children[index], scope);
             match &term.shape {
                 Shape::Number(value, digits) => Ok(Value::new(Body::Number(*value, *digits), term.span)),
                 Shape::Name(name) => parser.named_value(name, term, scope),
                 Shape::Call(name) => parser.called_value(name, term, scope),
                 Shape::Prefix(operator) => prefix(*operator, child(0)?, term.span),
                 Shape::Infix(operator) => {
-                    let sides = [child(0)?, child(1)?];
+                    let sides = [parser.value(&term.children[0], scope)?, parser.value(&term.children[1], scope)?];
                     parser.infix(*operator, sides, term.span)
                 }
                 Shape::Choice => match child(0)?.fit(1)? {
@@ -66,6 +66,15 @@ impl Parser<'_> {
         })?;
         // A function's result is best shown at the call, but an argument where it was written.
         Ok(if matches!(term.shape, Shape::Call(_)) { Value { span: term.span, ..value } } else { value })
+    }
+
+    /// A value in a place that would lose the mark of `signed(…)`.
+    pub fn unmarked_value(&mut self, term: &Term, scope: &Scope) -> Result<Value> {
+        if matches!(&term.shape, Shape::Call(name) if &**name == "signed" && self.find(name, scope).is_none()) {
+            let problem = Diagnostic::error(term.span, "`signed` has no effect here");
+            return Err(problem.note("it marks a side of `< <= > >= >> / %`; `sext` widens with the sign"));
+        }
+        self.value(term, scope)
     }
 
     fn named_value(&mut self, name: &str, term: &Term, scope: &Scope) -> Result<Value> {
@@ -221,7 +230,7 @@ impl Parser<'_> {
 
     fn extension(&mut self, extension: Resize, call: &Term, scope: &Scope) -> Result<Body> {
         check_count(call, 1..=2)?;
-        let value = self.value(&call.children[0], scope)?;
+        let value = self.unmarked_value(&call.children[0], scope)?;
         let Some(width) = call.children.get(1) else {
             return Ok(Body::Extended(extension, value.settle(self.cpu.word)?));
         };
@@ -319,8 +328,10 @@ fn prefix(operator: Prefix, value: Value, span: Span) -> Result<Value> {
 /// `&&` or `||`, which is a plain bit operation unless the right side could be noticed.
 fn logical(both: bool, [left, right]: [Value; 2], span: Span) -> Result<Value> {
     let (left, right) = (left.fit(1)?, right.fit(1)?);
+    // A file may lack the register with a computed number, which is a trap.
+    let is_unnoticed = right.is_pure() && !right.any(&mut |part| matches!(part.kind, Kind::Read(Place::Element(..))));
     let result = match both {
-        _ if right.is_pure() => Expression::binary(if both { Binary::And } else { Binary::Or }, left, right),
+        _ if is_unnoticed => Expression::binary(if both { Binary::And } else { Binary::Or }, left, right),
         true => Expression::select(left, right, Expression::constant(0, 1)),
         false => Expression::select(left, Expression::constant(1, 1), right),
     };

@@ -159,6 +159,12 @@ impl Value {
                 return error(self.span, format!("{value} does not fit in {}", bits(width)));
             }
             Body::Argument(..) | Body::Extended(..) if least > width => return mismatch(),
+            Body::Argument(_, Some(size)) if self.signed && least < width && size.signedness != Signedness::Signed => {
+                let problem = format!("this `{size}` is widened with zeros, in spite of `signed`");
+                return Err(
+                    Diagnostic::error(self.span, problem).note("say which is meant, with `sext(…)` or `zext(…)`")
+                );
+            }
             Body::Number(value, _) => Expression::constant(value as u128, width),
             // The assembler takes -1 and 255 for the same `i8`, so they must also do the same.
             Body::Argument(operand, Some(Size { signedness: Signedness::Either, width: own })) => {

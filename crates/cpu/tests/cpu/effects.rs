@@ -49,7 +49,7 @@ impl Machine {
 #[test]
 fn values_agree_with_rust() {
     type Meaning = fn(u8, u8, bool) -> u8;
-    let table: [(&str, Meaning); 24] = [
+    let table: [(&str, Meaning); 26] = [
         ("d = zext(carry(a, b, c))", |a, b, c| a.carrying_add(b, c).1.into()),
         ("d = zext(borrow(a, b, c))", |a, b, c| a.borrowing_sub(b, c).1.into()),
         ("d = zext(borrow(a, b))", |a, b, _| (a < b).into()),
@@ -89,10 +89,13 @@ fn values_agree_with_rust() {
         ("d = 0; for k in 0..7 { d = d << 1 | zext(a[k]) }", |a, _, _| a.reverse_bits()),
         ("d = a + i + zext(i < 0)", |a, _, _| a.wrapping_sub(2)),
         ("d = r[zext(c)]", |a, b, c| if c { b } else { a }),
+        ("d = zext(b < 2 && r[b] == a)", |a, b, _| (b == 0 || b == 1 && a == 1).into()),
+        ("d = zext(upper)", |a, _, _| a >> 4),
     ];
     for (effect, meaning) in table {
         let cpu = sound(&format!(
             "cpu t {{ word 8 }}; memory m {{ unit 8; address 16 }}; registers r: 8 = a, b, d; flags c
+            registers low: 4 = l of r[3:0]; registers high: 4 = h of r[7:4]; registers mixed = l, h {{ alias upper = h }}
             function doubled(x, y) {{ x = x + y; x = x + y }}
             instruction \"go {{i: s4}}\" = 0x0 i {{ {effect} }}"
         ));

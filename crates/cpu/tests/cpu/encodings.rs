@@ -170,3 +170,23 @@ fn an_include_is_changed_by_what_follows() {
     assert!(cpu.instructions().all(|id| cpu.rules[id].mnemonic() != "mul"));
     assert_eq!(disassemble(&cpu, "1395f503"), "slli a0, a1, 63");
 }
+
+#[test]
+fn a_plain_width_takes_only_what_it_gives_back() {
+    for (kind, bits, taken) in [
+        ("u4", "0:5 (i - 1):3", 1..=8),
+        ("number", "0:5 (i - 1):3", 1..=8),
+        ("s8", "0:5 (i + 1):3", -5..=2),
+        ("s3", "0:5 (i + 4):3", -4..=3),
+        ("i4", "i:8", 0..=15),
+    ] {
+        let machine = "cpu t { word 16 }; memory m { unit 8; address 16 }";
+        let cpu = sound(&format!("{machine}; instruction \"go {{i: {kind}}}\" = {bits}"));
+        let (rule, decoder) = (cpu.flatten(cpu.instructions().next().unwrap(), &[]), Decoder::new(&cpu));
+        for value in -20..20 {
+            let units = cpu.encode(&Instruction { rule: rule.clone(), arguments: [value][..].into() }, 0).ok();
+            let decoded = units.map(|units| decoder.decode(&units, 0).unwrap().arguments[0]);
+            assert_eq!(decoded, taken.contains(&value).then_some(value), "{kind} in {bits}");
+        }
+    }
+}
