@@ -7,7 +7,7 @@ use isacc_cpu::{Board, Cpu, Decoder, Instruction, Units};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::Memories;
-use crate::translate::mask;
+use crate::slots::mask;
 use crate::{BadAccess, Fault};
 
 #[derive(Clone)]
@@ -70,7 +70,7 @@ impl<'a> Fetcher<'a> {
         let addresses = self.addresses(address, self.cpu.length(&fetched.instruction.rule));
         let is_stable = |address| memories.unit(self.cpu.code, address).is_some() && !self.patched.contains(&address);
         if addresses.clone().all(is_stable) && !self.breakpoints.contains(&address) {
-            addresses.for_each(|address| memories.mark_code(self.cpu.code, address));
+            addresses.for_each(|address| memories.mark(self.cpu.code, address));
             self.kept.insert(address, fetched.clone());
         }
         Ok(fetched)
@@ -89,6 +89,6 @@ impl<'a> Fetcher<'a> {
     pub fn forget(&mut self, memories: &mut Memories, patched: impl IntoIterator<Item = u64>) {
         self.kept = FxHashMap::default();
         self.patched.extend(patched);
-        memories.forget_code();
+        memories.clear_marks();
     }
 }

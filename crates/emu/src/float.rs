@@ -3,7 +3,7 @@
 use isacc_bits::{Exceptions, FloatFunction, FloatOperation};
 use isacc_cpu::Floats;
 
-use crate::micro::Slots;
+use crate::slots::Slots;
 
 pub struct FloatCall {
     function: FloatFunction,

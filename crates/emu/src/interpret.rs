@@ -3,9 +3,10 @@
 use std::hint::cold_path;
 
 use crate::Counts;
+use crate::function::order;
 use crate::memory::{Bank, Memories};
-use crate::micro::{Call, Code, Edge, Kind, Micro, Site, Slots};
-use crate::translate::{NARROW, order};
+use crate::micro::{Call, Code, Edge, Kind, Micro, Site};
+use crate::slots::{NARROW, Slots};
 
 /// How translated code was left.
 pub struct Departure {

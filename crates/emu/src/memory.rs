@@ -7,7 +7,7 @@ use isacc_bits::{Endian, Width};
 use isacc_cpu::{Board, Cpu, MemoryId, Region};
 use isacc_source::Diagnostic;
 
-use crate::translate::Access;
+use crate::slots::mask;
 
 /// What the start of blank RAM holds, so that a program that counts on zeros fails here too.
 const GARBAGE: u8 = 0x05;
@@ -15,6 +15,13 @@ const GARBAGE_BYTES: usize = 1 << 20;
 
 /// The most bytes that a [`Window`] reaches at once.
 const WIDEST_ACCESS: usize = 8;
+
+/// A load or a store of translated code.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub memory: MemoryId,
+    pub units: u64,
+}
 
 /// Consecutive addresses that behave alike.
 pub struct Bank {
@@ -26,7 +33,7 @@ pub struct Bank {
     aligned: bool,
     is_writable: bool,
     bytes: Vec<u8>,
-    /// Nonzero for each byte of an instruction that is kept decoded. It ends a little after the last one.
+    /// Nonzero for each byte of an instruction that is kept decoded, or that is watched. It ends a little after the last.
     marks: Vec<u8>,
 }
 
@@ -52,7 +59,7 @@ impl Bank {
         let mut bytes = bytemuck::allocation::try_zeroed_vec(length).ok()?;
         if region.blank {
             let mut unit = Vec::new();
-            cpu.units_to_bytes(empty.memory, &[u64::from(GARBAGE) & crate::translate::mask(empty.unit)], &mut unit);
+            cpu.units_to_bytes(empty.memory, &[u64::from(GARBAGE) & mask(empty.unit)], &mut unit);
             bytes.iter_mut().take(GARBAGE_BYTES).zip(unit.iter().cycle()).for_each(|(byte, &garbage)| *byte = garbage);
         }
         Some(Bank { start: addresses.start as u64, is_writable: region.writable, bytes, ..empty })
@@ -89,7 +96,7 @@ impl Bank {
         }
     }
 
-    fn holds_code(&self, place: Range<usize>) -> bool {
+    fn is_marked(&self, place: Range<usize>) -> bool {
         self.marks.iter().take(place.end).skip(place.start).any(|&mark| mark != 0)
     }
 
@@ -99,7 +106,7 @@ impl Bank {
 
     /// Does nothing, and says so, unless the store has no other consequence.
     pub fn store(&mut self, access: Access, address: u64, value: u64) -> bool {
-        let is_plain = |place: &Range<usize>| self.is_writable && !self.holds_code(place.clone());
+        let is_plain = |place: &Range<usize>| self.is_writable && !self.is_marked(place.clone());
         self.locate_access(access, address).filter(is_plain).map(|place| self.write(place, value)).is_some()
     }
 
@@ -148,7 +155,7 @@ impl Window<'_> {
         self.bytes.get(self.place::<N>(address))?.try_into().ok()
     }
 
-    /// Refuses to change an instruction that is kept decoded.
+    /// Refuses to change what is marked.
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, address: u64, value: [u8; N]) -> bool {
         let place = self.place::<N>(address);
@@ -161,7 +168,7 @@ impl Window<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stored {
     Plainly,
-    OverCode,
+    OverMark,
     NotInRom,
     Nowhere,
 }
@@ -215,9 +222,9 @@ impl Memories {
         if !bank.is_writable {
             return Stored::NotInRom;
         }
-        let changes_code = bank.holds_code(place.clone()) && bank.read(place.clone()) != unit;
+        let hits_mark = bank.is_marked(place.clone()) && bank.read(place.clone()) != unit;
         bank.write(place, unit);
-        if changes_code { Stored::OverCode } else { Stored::Plainly }
+        if hits_mark { Stored::OverMark } else { Stored::Plainly }
     }
 
     /// Copies whole units into RAM or ROM. Zeros that fall on neither are an image's padding; anything
@@ -245,13 +252,13 @@ impl Memories {
         self.find(memory, address).map_or(&[], |(index, place)| &self.0[index].bytes[place.start..])
     }
 
-    /// Some units of RAM, and whether an instruction that is kept decoded lies among them.
+    /// Some units of RAM, and whether any of them is marked.
     pub fn bytes_mut(&mut self, memory: MemoryId, address: u64, units: u64) -> Option<(&mut [u8], bool)> {
         let (index, _) = self.find(memory, address)?;
         let bank = Some(&mut self.0[index]).filter(|bank| bank.is_writable)?;
         let place = bank.locate(memory, address, units)?;
-        let is_code = bank.holds_code(place.clone());
-        Some((&mut bank.bytes[place], is_code))
+        let is_marked = bank.is_marked(place.clone());
+        Some((&mut bank.bytes[place], is_marked))
     }
 
     /// Adds RAM where there is none, as an operating system would for a program's sections.
@@ -264,7 +271,7 @@ impl Memories {
         self.0.extend(missing.into_iter().filter_map(|addresses| Bank::new(cpu, &region, addresses)));
     }
 
-    pub fn mark_code(&mut self, memory: MemoryId, address: u64) {
+    pub fn mark(&mut self, memory: MemoryId, address: u64) {
         if let Some((index, place)) = self.find(memory, address)
             && let Bank { is_writable: true, marks, .. } = &mut self.0[index]
         {
@@ -278,7 +285,7 @@ impl Memories {
         }
     }
 
-    pub fn forget_code(&mut self) {
+    pub fn clear_marks(&mut self) {
         self.0.iter_mut().for_each(|bank| bank.marks = Vec::new());
     }
 }

@@ -5,7 +5,7 @@ use isacc_cpu::{Counter, Cpu, MemoryId, RegisterId, State, Trap, Units};
 
 use crate::devices::Devices;
 use crate::memory::{Memories, Stored};
-use crate::micro::Slots;
+use crate::slots::Slots;
 use crate::{BadAccess, Counts, Fault, Host, Stop};
 
 /// Something that a step wrote.
@@ -23,7 +23,7 @@ pub struct Journal {
     reads: Vec<(RegisterId, u64)>,
     /// It stored, or read a device or a counter; in a delay slot, at any time since the jump.
     reached_out: bool,
-    /// Addresses of decoded instructions that it changed.
+    /// Addresses of the marked units that it changed.
     pub patched: Vec<u64>,
     /// The reason for a trap that came from the bus.
     pub stop: Option<Stop>,
@@ -92,7 +92,7 @@ impl State for Bus<'_> {
     fn store(&mut self, memory: MemoryId, address: u64, unit: u64) -> Result<(), Trap> {
         match self.memories.set_unit(memory, address, unit) {
             Stored::Plainly => {}
-            Stored::OverCode => self.journal.patched.push(address),
+            Stored::OverMark => self.journal.patched.push(address),
             Stored::NotInRom => self.miss(BadAccess::StoreToRom, memory, address)?,
             Stored::Nowhere => self.miss(BadAccess::Store, memory, address)?,
         }

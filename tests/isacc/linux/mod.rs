@@ -21,6 +21,15 @@ fn a_process_has_files_arguments_and_a_heap() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_folder_has_its_mode_and_its_own_inode() {
+    let text = "#include <sys/stat.h>\nint main(void) { struct stat new, old; \
+                return mkdir(\"new\", 0700) || stat(\"new\", &new) || stat(\".\", &old) \
+                || (new.st_mode & 0777) != 0700 || new.st_ino == old.st_ino; }";
+    assert_eq!(Folder::with(&[("a.c", text)]).run("run --target riscv64 --emulate a.c").status, 0);
+}
+
+#[test]
 fn objects_share_variables_also_of_threads() {
     let folder = Folder::with(&[("user.c", &source("user.c")), ("owner.c", &source("owner.c"))]);
     for target in TARGETS {

@@ -14,7 +14,7 @@ use isacc_cpu::{Board, Cpu, MemoryId, Range, Region};
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::memory::{Memories, addresses_of};
-use crate::translate::mask;
+use crate::slots::mask;
 use crate::{Host, Screen, Stop};
 use settings::Settings;
 

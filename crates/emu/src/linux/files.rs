@@ -1,6 +1,6 @@
 //! A process's open files, and the calls that use them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -13,6 +13,7 @@ use super::{Answer, Call, Errno};
 use crate::Stream;
 
 const MOST_DESCRIPTORS: usize = 1024;
+const MOST_PARTS: u64 = 1024;
 /// No other process can empty a pipe, so it takes more than a real one before it refuses.
 const PIPE_BYTES: usize = 1 << 20;
 
@@ -46,7 +47,7 @@ pub struct Descriptors {
     pub folder: Option<PathBuf>,
     pub output_failed: bool,
     /// The process has named a file.
-    pub has_used_files: std::cell::Cell<bool>,
+    pub has_used_files: Cell<bool>,
 }
 
 pub const ACCESS_MODE: u64 = 3;
@@ -113,19 +114,8 @@ impl Descriptors {
         match name {
             "read" => self.read(call, first, second, third),
             "write" => self.write(call, first, second, third),
-            "readv" | "writev" => {
-                let (transfer, mut total) = (if name == "readv" { Self::read } else { Self::write }, 0);
-                for part in 0..third.min(1024) {
-                    let (address, length) =
-                        (call.guest.word(second, 2 * part)?, call.guest.word(second, 2 * part + 1)?);
-                    let moved = transfer(self, call, first, address, length)?;
-                    total += moved;
-                    if moved < length {
-                        break;
-                    }
-                }
-                Ok(total)
-            }
+            "readv" => self.each_part(call, first, second, third, Self::read),
+            "writev" => self.each_part(call, first, second, third, Self::write),
             "close" => {
                 self.get(first)?;
                 self.table[first as u32 as usize] = None;
@@ -135,12 +125,7 @@ impl Descriptors {
             "dup" => self.place_from(0, self.get(first)?),
             "dup3" if first == second => Err(Errno::Invalid),
             "dup2" | "dup3" => self.place(second as u32 as usize, self.get(first)?),
-            "fcntl" => match second as u32 {
-                0 | 1030 => self.place_from(third as u32 as usize, self.get(first)?),
-                1 | 2 | 4 => self.get(first).map(|_| 0),
-                3 => Ok(self.get(first)?.flags),
-                _ => Err(Errno::Invalid),
-            },
+            "fcntl" => self.manage(first, second as u32, third as u32),
             "ioctl" => self.control(call, first, second as u32, third),
             "pipe2" => {
                 let bytes = Rc::<RefCell<_>>::default();
@@ -154,6 +139,45 @@ impl Descriptors {
                 _ => Err(Errno::Invalid),
             },
             _ => self.answer_with_path(linux, &mut call.guest, name, arguments),
+        }
+    }
+
+    /// `readv` or `writev`. As in the kernel, a failure is not told once something has moved.
+    fn each_part(
+        &mut self,
+        call: &mut Call,
+        descriptor: u64,
+        parts: u64,
+        count: u64,
+        transfer: fn(&mut Self, &mut Call, u64, u64, u64) -> Answer,
+    ) -> Answer {
+        let mut total = 0;
+        for part in 0..count.min(MOST_PARTS) {
+            let (address, length) = (call.guest.word(parts, 2 * part)?, call.guest.word(parts, 2 * part + 1)?);
+            match transfer(self, call, descriptor, address, length) {
+                Ok(moved) if moved == length => total += moved,
+                Ok(moved) => return Ok(total + moved),
+                Err(_) if total > 0 => break,
+                Err(errno) => return Err(errno),
+            }
+        }
+        Ok(total)
+    }
+
+    /// `fcntl`. Without `execve` or a wait for input, the flags that it can set would change little.
+    fn manage(&mut self, descriptor: u64, command: u32, argument: u32) -> Answer {
+        const F_DUPFD: u32 = 0;
+        const F_GETFD: u32 = 1;
+        const F_SETFD: u32 = 2;
+        const F_GETFL: u32 = 3;
+        const F_SETFL: u32 = 4;
+        const F_DUPFD_CLOEXEC: u32 = 1030;
+        let description = self.get(descriptor)?;
+        match command {
+            F_DUPFD | F_DUPFD_CLOEXEC => self.place_from(argument as usize, description),
+            F_GETFD | F_SETFD | F_SETFL => Ok(0),
+            F_GETFL => Ok(description.flags),
+            _ => Err(Errno::Invalid),
         }
     }
 

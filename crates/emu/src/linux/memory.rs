@@ -19,12 +19,16 @@ const STACK_PARTS: [u64; 2] = [128, 8];
 /// Memory as system calls read and write it.
 pub struct Guest<'a> {
     pub cpu: &'a Cpu,
-    pub memories: &'a mut Memories,
-    /// An instruction that had been decoded was written over.
-    pub changed_code: bool,
+    memories: &'a mut Memories,
+    /// A decoded instruction or a watched unit was written over.
+    pub has_hit_marks: bool,
 }
 
-impl Guest<'_> {
+impl<'a> Guest<'a> {
+    pub fn new(cpu: &'a Cpu, memories: &'a mut Memories) -> Guest<'a> {
+        Guest { cpu, memories, has_hit_marks: false }
+    }
+
     pub(super) fn word_size(&self) -> u64 {
         (self.cpu.word / 8).into()
     }
@@ -42,8 +46,8 @@ impl Guest<'_> {
         if length == 0 {
             return Ok(&mut []);
         }
-        let (bytes, is_code) = self.memories.bytes_mut(self.cpu.data, address, length).ok_or(Errno::BadAddress)?;
-        self.changed_code |= is_code;
+        let (bytes, is_marked) = self.memories.bytes_mut(self.cpu.data, address, length).ok_or(Errno::BadAddress)?;
+        self.has_hit_marks |= is_marked;
         Ok(bytes)
     }
 

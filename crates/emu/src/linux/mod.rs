@@ -6,6 +6,7 @@
 mod files;
 mod memory;
 mod paths;
+mod platform;
 
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use isacc_cpu::{Board, Cpu, Linux, ThreadSetter};
 use isacc_object::Program;
 use rustc_hash::FxHashSet;
 
-use crate::micro::Slots;
+use crate::slots::{Slots, mask};
 use crate::{BadAccess, Counts, Fault, Host, Stop, Stream};
 use files::Descriptors;
 pub use memory::Guest;
@@ -107,12 +108,13 @@ impl<'a> Process<'a> {
         const AT_PAGESZ: u64 = 6;
         const AT_ENTRY: u64 = 9;
         const AT_RANDOM: u64 = 25;
+        const RANDOM_BYTES: u64 = 16;
         self.descriptors = Descriptors::standard(host.folder());
         let (entry, arguments) = (self.entry.take().unwrap_or(0), host.arguments());
-        let (mut top, mut words, mut text) = (self.space.stack_top(), vec![arguments.len() as u64], Vec::new());
         let lists = [arguments, &host.environment()];
-        top =
-            top.saturating_sub(lists.iter().copied().flatten().map(|string| string.len() as u64 + 1).sum::<u64>() + 16);
+        let length: u64 = lists.iter().copied().flatten().map(|string| string.len() as u64 + 1).sum();
+        let top = self.space.stack_top().saturating_sub(length + RANDOM_BYTES);
+        let (mut words, mut text) = (vec![arguments.len() as u64], Vec::new());
         for list in lists {
             for string in list {
                 words.push(top + text.len() as u64);
@@ -121,7 +123,7 @@ impl<'a> Process<'a> {
             words.push(0);
         }
         words.extend([AT_PAGESZ, PAGE, AT_ENTRY, entry, AT_RANDOM, top + text.len() as u64, 0, 0]);
-        text.extend((0..16).map(|_| self.random_byte()));
+        text.extend((0..RANDOM_BYTES).map(|_| self.random_byte()));
         let pointer = top.saturating_sub(words.len() as u64 * guest.word_size()) & !15;
         let written = guest.write(top, &text).and_then(|()| guest.write_words(pointer, &words));
         written.map(|()| pointer).map_err(|_| overflow(guest.cpu, pointer))
@@ -156,7 +158,7 @@ impl<'a> Process<'a> {
             call.host.write(Stream::Error, warning.as_bytes()).map_err(|_| Stop::OutputFailed)?;
         }
         let result = answer.unwrap_or_else(|errno| (errno as u64).wrapping_neg());
-        call.slots.set_register(linux.result, result & crate::translate::mask(call.guest.cpu.word));
+        call.slots.set_register(linux.result, result & mask(call.guest.cpu.word));
         Ok(())
     }
 
@@ -208,7 +210,8 @@ impl<'a> Process<'a> {
             }
             "nanosleep" => self.sleep(call, first, Duration::ZERO),
             "clock_nanosleep" => {
-                let origin = if second & 1 == 0 { Duration::ZERO } else { self.time(call, first) };
+                const TIMER_ABSTIME: u64 = 1;
+                let origin = if second & TIMER_ABSTIME == 0 { Duration::ZERO } else { self.time(call, first) };
                 self.sleep(call, third, origin)
             }
             "getrandom" => {
@@ -238,11 +241,15 @@ impl<'a> Process<'a> {
 
     /// Time passes with the board's clock, so that a run can be repeated.
     fn time(&self, call: &Call, clock: u64) -> Duration {
+        const REALTIME: u64 = 0;
+        const PROCESS_CPUTIME: u64 = 2;
+        const THREAD_CPUTIME: u64 = 3;
+        const REALTIME_COARSE: u64 = 5;
         let nanoseconds = u128::from(call.counts.cycles) * u128::from(BILLION) / u128::from(self.board.clock);
         let busy = Duration::from_nanos(nanoseconds as u64);
         match clock {
-            0 | 5 => call.host.epoch().saturating_add(busy).saturating_add(self.slept),
-            2 | 3 => busy,
+            REALTIME | REALTIME_COARSE => call.host.epoch().saturating_add(busy).saturating_add(self.slept),
+            PROCESS_CPUTIME | THREAD_CPUTIME => busy,
             _ => busy.saturating_add(self.slept),
         }
     }

@@ -1,12 +1,13 @@
 //! The calls that name files, done on the host's own with what every host has.
 
-use std::fs::{self, FileType, Metadata, OpenOptions};
+use std::fs::{self, FileType, OpenOptions};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use isacc_cpu::Linux;
 
 use super::files::{ACCESS_MODE, Descriptors, Open, READ_ONLY, WRITE_ONLY};
+use super::platform::{create_folder, inode, permissions, set_mode};
 use super::{Answer, Errno, Guest, IDENTITY};
 
 const AT_FDCWD: u64 = -100_i32 as u32 as u64;
@@ -80,7 +81,7 @@ impl Descriptors {
             "statx" => self.status(guest, first, second, third, fifth)?,
             "chdir" => self.enter(self.path(guest, AT_FDCWD, first)?)?,
             "fchdir" => self.enter(self.folder_at(first)?)?,
-            "mkdirat" => fs::create_dir(path()?)?,
+            "mkdirat" => create_folder(&path()?, third)?,
             "unlinkat" if third & AT_REMOVEDIR != 0 => fs::remove_dir(path()?)?,
             "unlinkat" => fs::remove_file(path()?)?,
             "renameat2" if fifth as u32 == 0 => fs::rename(path()?, self.path(guest, third, fourth)?)?,
@@ -141,14 +142,16 @@ impl Descriptors {
             _ if flags & AT_SYMLINK_NOFOLLOW != 0 => Some(fs::symlink_metadata(self.path(guest, descriptor, name)?)?),
             _ => Some(fs::metadata(self.path(guest, descriptor, name)?)?),
         };
-        let (kind, mode, size) = metadata
-            .as_ref()
-            .map_or((PIPE, 0o600, 0), |known| (kind_of(known.file_type()), permissions(known), known.len()));
+        let (kind, mode, inode, size) = match &metadata {
+            Some(known) => (kind_of(known.file_type()), permissions(known), inode(known), known.len()),
+            None => (PIPE, 0o600, 0, 0),
+        };
         let changed = metadata.and_then(|known| known.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok());
         let time = changed.unwrap_or_default();
         let times = [(8, time.as_secs()), (4, time.subsec_nanos().into()), (4, 0)].repeat(4);
+        // The members of `struct statx`: from `stx_mask` to `stx_gid`, and from `stx_mode` to the times.
         let head = [(4, BASIC_STATS), (4, 4096), (8, 0), (4, 1), (4, IDENTITY), (4, IDENTITY)];
-        let body = [(2, u64::from(kind) << 12 | mode), (2, 0), (8, 0), (8, size), (8, size.div_ceil(512)), (8, 0)];
+        let body = [(2, u64::from(kind) << 12 | mode), (2, 0), (8, inode), (8, size), (8, size.div_ceil(512)), (8, 0)];
         let mut bytes = guest.pack(head.into_iter().chain(body).chain(times));
         bytes.resize(256, 0);
         guest.write(address, &bytes)
@@ -190,21 +193,3 @@ impl Descriptors {
         guest.write(address, &bytes).map(|()| bytes.len() as u64)
     }
 }
-
-#[cfg(unix)]
-fn permissions(metadata: &Metadata) -> u64 {
-    (std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777).into()
-}
-
-#[cfg(not(unix))]
-fn permissions(metadata: &Metadata) -> u64 {
-    if metadata.permissions().readonly() { 0o555 } else { 0o755 }
-}
-
-#[cfg(unix)]
-fn set_mode(options: &mut OpenOptions, mode: u64) {
-    std::os::unix::fs::OpenOptionsExt::mode(options, mode as u32);
-}
-
-#[cfg(not(unix))]
-fn set_mode(_: &mut OpenOptions, _: u64) {}

@@ -1,11 +1,10 @@
 //! A CPU on a board: how one is made and loaded, and what can be seen of it. `run` makes it go.
 
+mod report;
 mod run;
 mod watch;
 
-use std::ops::AddAssign;
-
-use isacc_cpu::{Board, Cpu, Instruction, Interrupts, MemoryId, RegisterId, Role, Units};
+use isacc_cpu::{Board, Cpu, Instruction, Interrupts, MemoryId, Range, RegisterId, Role, Units};
 use isacc_object::{Program, SectionKind};
 use isacc_source::{Diagnostic, Diagnostics, Span};
 
@@ -13,41 +12,14 @@ use crate::devices::Devices;
 use crate::fetch::Fetcher;
 use crate::linux::Process;
 use crate::memory::{Memories, Stored};
-use crate::micro::Slots;
-use crate::report::Symbols;
+use crate::native::Native;
+use crate::slots::{Slots, mask};
 use crate::state::Journal;
-use crate::translate::{Translator, mask};
-use crate::{Change, Screen};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub instructions: u64,
-    pub cycles: u64,
-}
-
-impl Counts {
-    pub const UNLIMITED: Counts = Counts { instructions: u64::MAX, cycles: u64::MAX };
-
-    /// A limit on instructions alone.
-    pub fn instructions(instructions: u64) -> Counts {
-        Counts { instructions, ..Counts::UNLIMITED }
-    }
-
-    pub(crate) fn checked_sub(self, other: Counts) -> Option<Counts> {
-        let instructions = self.instructions.checked_sub(other.instructions)?;
-        Some(Counts { instructions, cycles: self.cycles.checked_sub(other.cycles)? })
-    }
-}
-
-impl AddAssign for Counts {
-    fn add_assign(&mut self, other: Counts) {
-        self.instructions = self.instructions.saturating_add(other.instructions);
-        self.cycles = self.cycles.saturating_add(other.cycles);
-    }
-}
+use crate::translate::Translator;
+use crate::{Change, Counts, Screen, Symbols};
 
 pub struct Machine<'a> {
-    pub(crate) cpu: &'a Cpu,
+    cpu: &'a Cpu,
     board: &'a Board,
     /// `None` also when no device can request one.
     interrupts: Option<&'a Interrupts>,
@@ -58,16 +30,17 @@ pub struct Machine<'a> {
     devices: Devices,
     fetcher: Fetcher<'a>,
     translator: Translator<'a>,
+    native: Native,
     journal: Journal,
     watch: watch::Watch,
     /// Jumps that wait for their delay slots.
     jumps: Vec<run::Jump>,
     is_tracing: bool,
     /// The ROMs in code memory that no image has been loaded into.
-    empty_roms: Vec<isacc_cpu::Range>,
+    empty_roms: Vec<Range>,
     /// On a board with an operating system.
     process: Option<Process<'a>>,
-    pub(crate) symbols: Symbols,
+    symbols: Symbols,
 }
 
 impl<'a> Machine<'a> {
@@ -93,6 +66,7 @@ impl<'a> Machine<'a> {
             devices,
             fetcher: Fetcher::new(cpu, board),
             translator: Translator::new(cpu, interrupts.map(|interrupts| &interrupts.enabled)),
+            native: Native::default(),
             journal: Journal::default(),
             watch: watch::Watch::default(),
             jumps: Vec::new(),
@@ -111,7 +85,7 @@ impl<'a> Machine<'a> {
     pub fn load(&mut self, program: &Program) -> Result<(), Diagnostic> {
         self.process = Process::new(self.cpu, self.board, program);
         for section in program.loaded().filter(|_| self.process.is_some()) {
-            let range = isacc_cpu::Range { memory: section.memory, start: section.address, size: section.size };
+            let range = Range { memory: section.memory, start: section.address, size: section.size };
             self.memories.provide(self.cpu, range);
         }
         for section in program.sections.iter().filter(|section| section.kind != SectionKind::Unloaded) {
@@ -143,8 +117,7 @@ impl<'a> Machine<'a> {
             self.cpu.units_to_bytes(memory, &Vec::from_iter(self.cpu.units_from_bytes(memory, bytes)), &mut trimmed);
         }
         let filled = address..address.saturating_add((bytes.len() / each) as u64);
-        let is_missed =
-            |rom: &isacc_cpu::Range| filled.end <= rom.start || rom.start.saturating_add(rom.size) <= filled.start;
+        let is_missed = |rom: &Range| filled.end <= rom.start || rom.start.saturating_add(rom.size) <= filled.start;
         self.empty_roms.retain(|rom| rom.memory != memory || is_missed(rom));
         self.forget_code();
         self.memories.fill(self.cpu, memory, address, if trimmed.is_empty() { bytes } else { &trimmed }).map_err(
@@ -154,8 +127,13 @@ impl<'a> Machine<'a> {
 
     fn forget_code(&mut self) {
         self.fetcher.forget(&mut self.memories, self.journal.patched.drain(..));
-        self.translator.forget(&mut self.slots);
+        self.forget_traces();
         self.mark_watched();
+    }
+
+    fn forget_traces(&mut self) {
+        self.translator.forget(&mut self.slots);
+        self.native.forget();
     }
 
     /// What persistent memory holds, without the zeros at its end; `None` if the board has none.
@@ -168,8 +146,13 @@ impl<'a> Machine<'a> {
 
     /// Fills persistent memory with what [`Machine::storage`] gave in an earlier run.
     pub fn load_storage(&mut self, bytes: &[u8]) -> Result<(), Diagnostic> {
-        let lacking = || Diagnostic::error(Span::NONE, format!("board `{}` has no `storage`", self.board.name));
-        let range = self.devices.storage().ok_or_else(lacking)?;
+        let (board, error) = (&self.board.name, |message| Diagnostic::error(Span::NONE, message));
+        let range = self.devices.storage().ok_or_else(|| error(format!("board `{board}` has no `storage`")))?;
+        let room = u128::from(range.size) * self.cpu.memories[range.memory].bytes_per_unit() as u128;
+        if bytes.len() as u128 > room {
+            let length = bytes.len();
+            return Err(error(format!("the image has {length} bytes, but the `storage` of `{board}` holds {room}")));
+        }
         self.load_image(range.memory, range.start, bytes)
     }
 
@@ -186,7 +169,7 @@ impl<'a> Machine<'a> {
     /// Sets how many instructions are interpreted for each operation that is compiled to the host's machine code.
     /// `None` compiles nothing. This too changes only the speed.
     pub fn set_compile_cost(&mut self, instructions: Option<u32>) {
-        self.translator.native.cost = instructions.map(u64::from);
+        self.native.cost = instructions.map(u64::from);
     }
 
     pub fn board(&self) -> &'a Board {
@@ -233,7 +216,7 @@ impl<'a> Machine<'a> {
                 for (address, unit) in
                     (address..).zip(self.cpu.split_units(self.cpu.data, value.into(), register.width))
                 {
-                    if self.memories.set_unit(self.cpu.data, address, unit) == Stored::OverCode {
+                    if self.memories.set_unit(self.cpu.data, address, unit) == Stored::OverMark {
                         self.forget_code();
                     }
                 }

@@ -9,7 +9,6 @@ use crate::fetch::Fetched;
 use crate::interpret::Reason;
 use crate::linux::{Call, Guest};
 use crate::state::Bus;
-use crate::translate::Translator;
 use crate::{Counts, Fault, Host, Stop, Stream};
 
 pub struct Jump {
@@ -54,7 +53,7 @@ impl Machine<'_> {
         let Some((process, abi)) = self.process.as_mut().zip(self.cpu.abi.as_ref()) else { return Ok(()) };
         let register = abi.stack.pointer[0];
         if !process.has_started() {
-            let mut guest = Guest { cpu: self.cpu, memories: &mut self.memories, changed_code: false };
+            let mut guest = Guest::new(self.cpu, &mut self.memories);
             self.slots.set_register(register, process.start(&mut guest, host)?);
         }
         process.check_stack(self.cpu, self.slots.register(register))
@@ -63,10 +62,11 @@ impl Machine<'_> {
     /// Answers a process's system call, so that it is no longer a trap.
     fn call_system(&mut self, host: &mut dyn Host, outcome: &mut Outcome) {
         let Some(process) = self.process.as_mut().filter(|_| outcome.trap == Some(Trap::System)) else { return };
-        let guest = Guest { cpu: self.cpu, memories: &mut self.memories, changed_code: false };
+        let guest = Guest::new(self.cpu, &mut self.memories);
         let mut call = Call { guest, slots: &mut self.slots, host, counts: self.counts };
         (outcome.trap, self.journal.stop) = (None, process.call(&mut call).err());
-        if call.guest.changed_code {
+        if call.guest.has_hit_marks {
+            self.watch.suspect_change();
             self.forget_code();
         }
     }
@@ -79,7 +79,7 @@ impl Machine<'_> {
     /// Returns when the next instruction is one for the evaluator.
     fn run_traces(&mut self, limit: Counts) {
         if self.translator.is_full(&self.slots) {
-            self.translator.forget(&mut self.slots);
+            self.forget_traces();
         }
         let mut came_by = Reason::Retreat;
         while !self.translator.is_full(&self.slots) {
@@ -93,8 +93,8 @@ impl Machine<'_> {
             let Some(budget) = self.room(limit).and_then(|room| room.checked_sub(self.translator.margin())) else {
                 return;
             };
-            let Translator { native, code, .. } = &mut self.translator;
-            let departure = native.run(code, &mut self.slots, &mut self.memories, (self.pc, start), budget);
+            let code = &mut self.translator.code;
+            let departure = self.native.run(code, &mut self.slots, &mut self.memories, (self.pc, start), budget);
             self.pc = departure.address;
             self.counts += departure.taken;
             came_by = departure.reason;

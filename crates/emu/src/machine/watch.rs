@@ -9,7 +9,8 @@ use isacc_bits::Width;
 use isacc_cpu::{Range, RegisterId, Role};
 
 use super::Machine;
-use crate::translate::{StackGuard, mask};
+use crate::slots::mask;
+use crate::translate::StackGuard;
 use crate::{Change, Fault, Stop};
 
 #[derive(Default)]
@@ -22,6 +23,13 @@ pub struct Watch {
     stack: Option<RangeInclusive<u64>>,
 }
 
+impl Watch {
+    /// For a write that hit marks, and does not say which.
+    pub fn suspect_change(&mut self) {
+        self.is_touched |= !self.ranges.is_empty();
+    }
+}
+
 impl Machine<'_> {
     /// [`Machine::run`] gives [`Stop::Limit`] before an instruction at one of these, even before its first.
     pub fn set_breakpoints(&mut self, addresses: impl IntoIterator<Item = u64>) {
@@ -32,7 +40,8 @@ impl Machine<'_> {
         }
     }
 
-    /// [`Machine::run`] gives [`Stop::Limit`] after an instruction that changes RAM in one of these.
+    /// [`Machine::run`] gives [`Stop::Limit`] after an instruction that changes RAM in one of these, and after a
+    /// system call that may have.
     pub fn set_watched(&mut self, ranges: &[Range]) {
         if self.watch.ranges != ranges {
             self.watch.ranges = ranges.into();
@@ -64,7 +73,7 @@ impl Machine<'_> {
 
     pub(super) fn mark_watched(&mut self) {
         for range in &self.watch.ranges {
-            (0..range.size).for_each(|index| self.memories.mark_code(range.memory, range.start.wrapping_add(index)));
+            (0..range.size).for_each(|index| self.memories.mark(range.memory, range.start.wrapping_add(index)));
         }
     }
 
@@ -97,11 +106,8 @@ impl Machine<'_> {
                     true => (low >> below, (high >> below).saturating_sub(margin)),
                     false => ((low >> below) + margin, high >> below),
                 };
-                self.translator.stack = Some(StackGuard {
-                    top,
-                    first,
-                    count: (last - first.min(last)).saturating_add(u64::from(first <= last)),
-                });
+                let count = last.checked_sub(first).map_or(0, |others| others.saturating_add(1));
+                self.translator.stack = Some(StackGuard { top, first, count });
                 self.forget_code();
             }
             return Ok(());

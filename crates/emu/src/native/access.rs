@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
 use isacc_bits::Endian;
 
 use super::emit::{Emitter, TRUSTED};
-use super::region::Frame;
+use super::frame::Frame;
 use crate::micro::{Kind, Micro};
 
 const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap().with_endianness(Endianness::Little);

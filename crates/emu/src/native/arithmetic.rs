@@ -6,8 +6,9 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use isacc_bits::{Binary, Comparison};
 
 use super::emit::Emitter;
-use crate::micro::{Kind, Micro, Slot};
-use crate::translate::{Function, NARROW, Operation, comparison_table, mask};
+use crate::function::{Function, Operation, comparison_table};
+use crate::micro::{Kind, Micro};
+use crate::slots::{NARROW, Slot, mask};
 
 /// The type whose values are just the bits of a mask.
 fn type_of(kept: u64) -> Option<Type> {

@@ -13,10 +13,11 @@ use cranelift_codegen::isa::TargetFrontendConfig;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::region::{ARRIVED, Frame, LEFT, OVERDRAWN, STOPPED, WAYS, pack};
+use super::frame::{ARRIVED, Frame, LEFT, OVERDRAWN, STOPPED, WAYS, pack};
 use crate::Counts;
 use crate::memory::Shape;
-use crate::micro::{Code, Edge, Kind, Micro, Slot, Slots, Span};
+use crate::micro::{Code, Edge, Kind, Micro, Span};
+use crate::slots::{Slot, Slots};
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 

@@ -8,6 +8,7 @@
 mod access;
 mod arithmetic;
 mod emit;
+mod frame;
 mod region;
 
 use rustc_hash::FxHashSet;
@@ -15,7 +16,8 @@ use rustc_hash::FxHashSet;
 use crate::Counts;
 use crate::interpret::{Departure, Reason, interpret};
 use crate::memory::Memories;
-use crate::micro::{Code, Slots, Span};
+use crate::micro::{Code, Span};
+use crate::slots::Slots;
 use region::{Outcome, Region};
 
 /// The instructions that are interpreted in the time that it takes to compile a micro-operation.
@@ -29,7 +31,7 @@ const MOST_MICROS: usize = 40_000;
 const SLICE: u64 = 1 << 19;
 
 pub struct Native {
-    /// Replaces [`COST`]; `None` if nothing is to be compiled.
+    /// [`COST`] unless it was set; `None` if nothing is to be compiled.
     pub cost: Option<u64>,
     region: Option<Region>,
     traces: Vec<Span>,

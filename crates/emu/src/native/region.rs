@@ -8,31 +8,12 @@ use cranelift_module::{Module, default_libcall_names};
 use rustc_hash::FxHashSet;
 
 use super::emit::{Plan, emit};
+use super::frame::{ARRIVED, Frame, LEFT, WAYS, pack};
 use crate::Counts;
 use crate::interpret::perform;
 use crate::memory::{Memories, Shape};
-use crate::micro::{Code, SLOT_COUNT, Slots, Span};
-
-/// What machine code is given. It reads the fields by their offsets.
-#[repr(C)]
-pub struct Frame<'a> {
-    pub values: *mut u64,
-    pub bytes: *mut u8,
-    pub marks: *const u8,
-    /// An offset from which the marks are zero, for as long as any access is.
-    pub last_mark: u64,
-    pub budget: u64,
-    /// Where to start, and afterwards where to go on.
-    pub address: u64,
-    code: &'a Code,
-    memories: &'a mut Memories,
-}
-
-/// How machine code returns: one of these, plus [`WAYS`] times the index of a micro-operation.
-pub const ARRIVED: u64 = 0;
-pub const LEFT: u64 = 1;
-pub const STOPPED: u64 = 2;
-pub const WAYS: u64 = 4;
+use crate::micro::{Code, Span};
+use crate::slots::{SLOT_COUNT, Slots};
 
 pub enum Outcome {
     /// At an address that has no trace here, or with the budget spent.
@@ -43,13 +24,7 @@ pub enum Outcome {
     Stopped(u32),
 }
 
-/// Both counts in one word, so that an edge charges them with one subtraction.
-pub fn pack(counts: Counts) -> u64 {
-    counts.instructions << 32 | counts.cycles
-}
-
-/// One of these bits is set when a count of a packed budget has fallen below zero.
-pub const OVERDRAWN: u64 = 1 << 63 | 1 << 31;
+/// Leaves each half of a packed budget room to fall below zero.
 const MOST_BUDGET: u64 = 1 << 30;
 
 type Entry = unsafe extern "C" fn(*mut Frame) -> u64;

@@ -7,10 +7,7 @@ use cranelift_entity::SecondaryMap;
 use isacc_cpu::{Cpu, Effect, Expression, ExpressionKind, Place, RegisterId};
 use rustc_hash::FxHashSet;
 
-use super::trace::Trace;
-
-/// A bit for each flag.
-pub type FlagSet = u64;
+use super::trace::{FlagSet, Trace};
 
 /// The registers of one bit that are in no file.
 pub struct Flags {

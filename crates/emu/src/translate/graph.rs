@@ -12,16 +12,12 @@ use isacc_bits::{Binary, Comparison, Resize, Unary, Width};
 use isacc_cpu::RegisterId;
 use rustc_hash::FxHashMap;
 
+use crate::function::{Function, Operation, Table, comparison_table};
+use crate::slots::{NARROW, mask};
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
 entity_impl!(Value, "value");
-
-/// The widest value that fits one slot of the interpreter.
-pub const NARROW: Width = u64::BITS;
-
-pub fn mask(width: Width) -> u64 {
-    isacc_bits::mask(width) as u64
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -36,58 +32,11 @@ pub enum Node {
     Apply(Function, [Value; 2]),
 }
 
-pub type Table = [u8; 8];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Selector {
-    /// Indexed by [`order`].
+    /// Indexed by [`order`](crate::function::order).
     Order([Value; 2], Width),
     LowBits(Value),
-}
-
-/// Classifies two values whose sign bits are `shift` places below the top.
-#[inline]
-pub fn order(left: u64, right: u64, shift: u8) -> usize {
-    let less = ((left << shift) as i64) < (right << shift) as i64;
-    usize::from(left == right) | usize::from(left < right) << 1 | usize::from(less) << 2
-}
-
-/// The outcome of a comparison for each [`order`]. Every impossible index counts as equal.
-pub fn comparison_table(comparison: Comparison) -> Table {
-    let examples = [(1, 0), (0, 0), (0, 3), (0, 0), (3, 0), (0, 0), (0, 1), (0, 0)];
-    examples.map(|(left, right)| comparison.apply(left, right, 2).into())
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Unary(Unary),
-    Binary(Binary),
-    Compare(Comparison),
-    Resize(Resize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Function {
-    pub operation: Operation,
-    pub from: Width,
-    pub to: Width,
-}
-
-impl Function {
-    pub fn binary(operation: Binary, width: Width) -> Function {
-        Function { operation: Operation::Binary(operation), from: width, to: width }
-    }
-
-    /// Division by zero gives zero: a trace leaves before it would use that.
-    pub fn apply(self, left: u128, right: u128) -> u128 {
-        let Function { operation, from, to } = self;
-        match operation {
-            Operation::Unary(unary) => unary.apply(left, from),
-            Operation::Binary(binary) => binary.apply(left, right, from).unwrap_or(0),
-            Operation::Compare(comparison) => comparison.apply(left, right, from).into(),
-            Operation::Resize(resize) => resize.apply(left, from, to),
-        }
-    }
 }
 
 #[derive(Default)]

@@ -12,10 +12,13 @@ use isacc_cpu::{
 };
 
 use super::flags::Flags;
-use super::graph::{Function, Graph, NARROW, Operation, Value, mask};
-use super::trace::{Access, Action, Attempt, Exit, Group, Trace};
+use super::graph::{Graph, Value};
+use super::trace::{Action, Attempt, Exit, Group, Trace};
 use crate::Counts;
 use crate::fetch::Fetched;
+use crate::function::{Function, Operation};
+use crate::memory::Access;
+use crate::slots::{NARROW, mask};
 
 /// The most cycles that a trace may take.
 const MOST_CYCLES: u64 = u16::MAX as u64;

@@ -9,19 +9,17 @@ mod place;
 mod select;
 mod trace;
 
-pub use graph::{Function, NARROW, Operation, comparison_table, mask, order};
 pub use lower::StackGuard;
-pub use trace::Access;
 
 use isacc_cpu::{Cpu, Expression};
 use rustc_hash::FxHashMap;
 
 use crate::Counts;
-use crate::micro::{Code, Slots, Span};
-use crate::native::Native;
-use flags::{FlagSet, Flags};
+use crate::micro::{Code, Span};
+use crate::slots::Slots;
+use flags::Flags;
 use lower::{Context, Fetch, lower};
-use trace::Trace;
+use trace::{FlagSet, Trace};
 
 /// The most groups in a trace, and in a look past one of its exits.
 const TRACE_LENGTH: usize = 48;
@@ -48,7 +46,6 @@ pub struct Translator<'a> {
     live_flags: FxHashMap<u64, FlagSet>,
     longest: Counts,
     pub code: Code,
-    pub native: Native,
 }
 
 impl<'a> Translator<'a> {
@@ -64,7 +61,6 @@ impl<'a> Translator<'a> {
             live_flags: FxHashMap::default(),
             longest: Counts::default(),
             code: Code::default(),
-            native: Native::default(),
         }
     }
 
@@ -80,7 +76,6 @@ impl<'a> Translator<'a> {
 
     pub fn forget(&mut self, slots: &mut Slots) {
         (self.heat, self.live_flags, self.code) = Default::default();
-        self.native.forget();
         slots.forget_constants();
     }
 

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Node, Value};
 use super::select::{Selected, Unplaced};
-use crate::micro::{Code, Detail, Kind, Micro, Site, Slot, Slots};
+use crate::micro::{Code, Detail, Kind, Micro, Site};
+use crate::slots::{Slot, Slots};
 
 /// `None` when the slots run out.
 pub fn place(graph: &Graph, selected: &[Selected], code: &mut Code, slots: &mut Slots) -> Option<()> {

@@ -6,11 +6,14 @@ use cranelift_entity::EntitySet;
 use isacc_bits::{Binary, Comparison, Endian, Resize};
 use isacc_cpu::{Cpu, RegisterId};
 
-use super::graph::{Function, Graph, NARROW, Node, Operation, Selector, Table, Value, comparison_table, mask};
-use super::trace::{Access, Action, Attempt, Exit, Trace};
+use super::graph::{Graph, Node, Selector, Value};
+use super::trace::{Action, Attempt, Exit, Trace};
 use crate::Counts;
 use crate::float::FloatCall;
-use crate::micro::{Call, Code, Detail, Edge, Kind, Site, Slot};
+use crate::function::{Function, Operation, Table, comparison_table};
+use crate::memory::Access;
+use crate::micro::{Call, Code, Detail, Edge, Kind, Site};
+use crate::slots::{NARROW, Slot, mask};
 
 pub enum Selected {
     Micro(Unplaced),

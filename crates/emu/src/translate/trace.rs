@@ -1,11 +1,14 @@
-//! A trace: one path through the program as straight-line code with exits. It is what a back end consumes.
+//! A trace: one path through the program as straight-line code with exits.
 
 use isacc_bits::FloatFunction;
-use isacc_cpu::{MemoryId, RegisterId};
+use isacc_cpu::RegisterId;
 
-use super::flags::FlagSet;
 use super::graph::{Graph, Value};
 use crate::Counts;
+use crate::memory::Access;
+
+/// A bit for each flag.
+pub type FlagSet = u64;
 
 pub struct Trace {
     pub graph: Graph,
@@ -55,12 +58,6 @@ pub enum Action {
     },
     /// Always needs the evaluator.
     Retreat,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Access {
-    pub memory: MemoryId,
-    pub units: u64,
 }
 
 pub struct Exit {

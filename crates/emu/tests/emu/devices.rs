@@ -149,6 +149,15 @@ fn storage_survives_a_restart() {
 }
 
 #[test]
+fn storage_does_not_spill_into_its_neighbour() {
+    with_machine("ram 0 size 256; storage at 0x800 { size 2 }; ram 0x802 size 8", "halt", |machine| {
+        machine.load_storage(&[1; 4]).unwrap();
+        let error = machine.load_storage(&[1; 6]).unwrap_err();
+        assert_eq!(error.message, "the image has 6 bytes, but the `storage` of `test` holds 4");
+    });
+}
+
+#[test]
 fn mistakes_in_devices_are_named() {
     let cases = [
         ("urat at 0", "there is no kind of device named `urat`"),

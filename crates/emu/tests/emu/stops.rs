@@ -41,6 +41,12 @@ fn each_ending_has_its_status_and_message() {
 }
 
 #[test]
+fn a_function_ends_with_its_section_whatever_size_it_claims() {
+    let (_, message) = ending(".type _start, @function \n .size _start, 0x7000 \n jmp 0x200");
+    assert!(message.ends_with("at 0x200"), "{message}");
+}
+
+#[test]
 fn a_fault_in_hot_code_has_exact_counts() {
     with_machine(BOARD, "li r1, 5000 \n down: add r1, -1 \n div r2, r1 \n jmp down", |machine| {
         assert_eq!(machine.run(&mut Buffers::default(), Counts::UNLIMITED), Stop::Fault(Fault::Arithmetic));

@@ -1,69 +1,10 @@
 //! Text about a running program: why it stopped, and the lines of a trace.
 
 use isacc_bits::Width;
-use isacc_cpu::{Cpu, Instruction, OperandKind};
-use isacc_object::{Binding, Program, SectionKind, SymbolKind};
+use isacc_cpu::{Instruction, OperandKind};
 
-use crate::{BadAccess, Change, Fault, Machine, Stop};
-
-/// Names for addresses in code.
-#[derive(Default)]
-pub struct Symbols(Vec<Named>);
-
-pub struct Named {
-    pub start: u64,
-    /// That of its section, for a label that has no size.
-    pub end: u64,
-    pub name: String,
-    pub is_sized: bool,
-}
-
-impl Symbols {
-    /// A label within a function of known size is left out, so that the function is named.
-    pub fn of(cpu: &Cpu, program: &Program) -> Symbols {
-        let mut candidates = Vec::new();
-        for symbol in
-            program.symbols.iter().filter(|one| matches!(one.kind, SymbolKind::Function | SymbolKind::Unknown))
-        {
-            if let Some(section) = symbol.section.and_then(|index| program.sections.get(index))
-                && section.memory == cpu.code
-                && section.kind != SectionKind::Unloaded
-                && !symbol.name.starts_with(".L")
-                && !isacc_cpu::Elf::is_mark(&symbol.name)
-            {
-                candidates.push((symbol, section.address.saturating_add(section.size)));
-            }
-        }
-        candidates.sort_by_key(|(symbol, _)| (symbol.address, symbol.size == 0, symbol.binding == Binding::Local));
-        let (mut symbols, mut free) = (Vec::new(), 0);
-        for (symbol, section_end) in candidates {
-            let start = symbol.address;
-            if start >= free {
-                free = start.saturating_add(symbol.size.max(1));
-                symbols.push(Named {
-                    start,
-                    end: if symbol.size > 0 { free } else { section_end },
-                    name: symbol.name.clone(),
-                    is_sized: symbol.size > 0,
-                });
-            }
-        }
-        Symbols(symbols)
-    }
-
-    /// The function that holds an address, or else the label before it.
-    pub fn find(&self, address: u64) -> Option<&Named> {
-        self.0[..self.0.partition_point(|named| named.start <= address)].last().filter(|named| address < named.end)
-    }
-
-    /// Such as `main+0x1c`.
-    pub fn name(&self, address: u64) -> Option<String> {
-        self.find(address).map(|named| match address - named.start {
-            0 => named.name.clone(),
-            offset => format!("{}+{offset:#x}", named.name),
-        })
-    }
-}
+use super::Machine;
+use crate::{BadAccess, Change, Fault, Stop};
 
 fn hexadecimal(value: impl Into<u128>, width: Width) -> String {
     format!("{:01$x}", value.into(), width.div_ceil(4) as usize)
@@ -127,7 +68,7 @@ impl Machine<'_> {
     }
 
     /// The cycle count, address, instruction and changes. No instruction means the entry to an interrupt.
-    pub(crate) fn trace_line(&self, address: u64, instruction: Option<&Instruction>) -> String {
+    pub(super) fn trace_line(&self, address: u64, instruction: Option<&Instruction>) -> String {
         let changes = self.changes().iter().map(|change| match *change {
             Change::Register { register, new, .. } => {
                 let register = &self.cpu.registers[register];
