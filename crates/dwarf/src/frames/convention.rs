@@ -27,19 +27,6 @@ impl<'a> Convention<'a> {
     /// `None` for a CPU without an ABI.
     pub fn of(cpu: &'a Cpu) -> Option<Convention<'a>> {
         let abi = cpu.abi.as_ref()?;
-        let general = abi.preserved.iter().rev().filter(|&&register| cpu.files[abi.file].number_of(register).is_some());
-        let frame = abi.frame.iter().chain(general.filter(|&&register| Some(register) != abi.frame));
-        // As in the back end, the words of a frame pointer are in the order of the stack pointer's.
-        let mut frame = Vec::from_iter(frame.copied().take(abi.stack.pointer.len()));
-        frame.sort_by_key(|word| if abi.stack.pointer.is_sorted() { word.as_u32() } else { !word.as_u32() });
-        let mut cells = FxHashMap::default();
-        for (id, register) in &cpu.registers {
-            let Role::InMemory(address) = register.role else { continue };
-            let unit = cpu.data_memory().unit;
-            let count = register.width.div_ceil(unit) as usize;
-            let shift = |index| cpu.endian.significance(index, count) as Width * unit;
-            cells.extend((0..count).map(|index| (address + index as u64, (id, shift(index)))));
-        }
         // Narrow state outside the files, such as a pending prefix, is at rest between functions.
         let is_unknown = |&id: &RegisterId| {
             let is_in_file = cpu.files.values().any(|file| file.number_of(id).is_some());
@@ -52,8 +39,8 @@ impl<'a> Convention<'a> {
             abi,
             origin: abi.link.map(Origin::Register),
             popped: 0,
-            frame,
-            cells,
+            frame: frame_pointer(cpu, abi),
+            cells: cells(cpu),
             unknown: cpu.registers.keys().filter(is_unknown).collect(),
         };
         if abi.link.is_none() {
@@ -67,7 +54,7 @@ impl<'a> Convention<'a> {
     }
 
     /// The registers of a pointer, least significant first.
-    pub fn registers(&self, base: Base) -> &[RegisterId] {
+    pub(crate) fn registers(&self, base: Base) -> &[RegisterId] {
         match base {
             Base::Stack => &self.abi.stack.pointer,
             Base::Frame => &self.frame,
@@ -144,6 +131,27 @@ impl<'a> Convention<'a> {
         let stored = Stored { offset: start.wrapping_sub(new) as i64, ..stored };
         Some((Origin::Hidden { stored, pointer, step: new.wrapping_sub(before.value(pointer)) as i64 }, 0))
     }
+}
+
+/// The register that the ABI names, or else the last preserved ones.
+fn frame_pointer(cpu: &Cpu, abi: &Abi) -> Vec<RegisterId> {
+    let general = abi.preserved.iter().rev().filter(|&&register| cpu.files[abi.file].number_of(register).is_some());
+    let candidates = abi.frame.iter().chain(general.filter(|&&register| Some(register) != abi.frame));
+    let mut words = Vec::from_iter(candidates.copied().take(abi.stack.pointer.len()));
+    // As in the back end, the words of a frame pointer are in the order of the stack pointer's.
+    words.sort_by_key(|word| if abi.stack.pointer.is_sorted() { word.as_u32() } else { !word.as_u32() });
+    words
+}
+
+fn cells(cpu: &Cpu) -> FxHashMap<u64, (RegisterId, Width)> {
+    let (mut cells, unit) = (FxHashMap::default(), cpu.data_memory().unit);
+    for (id, register) in &cpu.registers {
+        let Role::InMemory(address) = register.role else { continue };
+        let count = register.width.div_ceil(unit) as usize;
+        let shift = |index| cpu.endian.significance(index, count) as Width * unit;
+        cells.extend((0..count).map(|index| (address + index as u64, (id, shift(index)))));
+    }
+    cells
 }
 
 fn any_arguments<'a>(cpu: &'a Cpu, rule: &'a Rule) -> impl Iterator<Item = i128> + 'a {

@@ -22,6 +22,14 @@ struct Seen {
     homes: Vec<(RegisterId, Home)>,
 }
 
+/// How much of a frame has been made. The greater is the fuller.
+#[derive(Default, PartialEq, PartialOrd)]
+struct Fullness {
+    growth: i64,
+    saves: usize,
+    has_frame_pointer: bool,
+}
+
 struct Walk<'a> {
     convention: &'a Convention<'a>,
     decoder: &'a Decoder<'a>,
@@ -31,11 +39,13 @@ struct Walk<'a> {
     seen: BTreeMap<u64, Seen>,
     /// What follows a call comes last, since the call may not return.
     pending: VecDeque<(u64, Worlds<'a>, bool)>,
+    /// No call has been passed, and no block guessed at.
     is_sure: bool,
     /// The state with the fullest frame, of those that are sure.
-    body: (Worlds<'a>, (i64, usize, bool)),
+    body: (Worlds<'a>, Fullness),
     /// The state after the computed jump with the fullest frame, with how far the stack has grown there.
     table: Option<(Worlds<'a>, i64)>,
+    /// The frame varies in size, so only the frame pointer finds it.
     is_dynamic: bool,
     /// What the first return from `origin` added to the stack pointer.
     popped: Option<i64>,
@@ -63,7 +73,7 @@ pub fn explore<'a>(
         seen: BTreeMap::new(),
         pending: VecDeque::from([(code.entry, first.clone(), true)]),
         is_sure: true,
-        body: (first.clone(), (0, 0, false)),
+        body: (first.clone(), Fullness::default()),
         first,
         table: None,
         is_dynamic: false,
@@ -113,7 +123,8 @@ impl<'a> Walk<'a> {
         }
         let ((instruction, next), homes) = (self.decode(address)?, worlds.homes());
         let saves = homes.iter().filter(|home| matches!(home.1, Home::Stack(_))).count();
-        let fullness = (stack.map_or(0, |offset| self.convention.growth(offset)), saves, frame.is_some());
+        let growth = stack.map_or(0, |offset| self.convention.growth(offset));
+        let fullness = Fullness { growth, saves, has_frame_pointer: frame.is_some() };
         if self.is_sure && fullness > self.body.1 {
             self.body = (worlds.clone(), fullness);
         }
@@ -224,8 +235,8 @@ impl<'a> Walk<'a> {
     fn finish(self) -> (Frames, Option<Origin>) {
         let mut rules: Vec<(u64, Rule)> = Vec::new();
         for (address, seen) in self.seen {
-            let (stack, frame) =
-                (seen.stack.map(|offset| (Base::Stack, offset)), seen.frame.map(|offset| (Base::Frame, offset)));
+            let stack = seen.stack.map(|offset| (Base::Stack, offset));
+            let frame = seen.frame.map(|offset| (Base::Frame, offset));
             let rule = Rule { base: if self.is_dynamic { frame.or(stack) } else { stack }, homes: seen.homes };
             if rules.last().is_none_or(|last| last.1 != rule) {
                 rules.push((address, rule));

@@ -24,14 +24,12 @@ impl<'a> Probe<'a> {
     fn made_up(&self, key: u64, width: u32) -> u64 {
         let Some(seed) = self.seed else { return 1 << width.min(12) >> 2 };
         let random = noise(seed, key);
-        mask(width)
-            & if seed < 2 {
-                seed
-            } else if random >> 60 < 4 {
-                random >> 60 & 1
-            } else {
-                noise(random, key)
-            }
+        let value = match random >> 60 {
+            _ if seed < 2 => seed,
+            top @ 0..4 => top & 1,
+            _ => noise(random, key),
+        };
+        value & mask(width)
     }
 
     pub fn value(&self, register: RegisterId) -> u64 {

@@ -34,13 +34,12 @@ impl Context<'_> {
         rows.retain(|row| row.1 != Span::NONE);
         rows.dedup_by_key(|row| row.1);
         // A function with an empty body still needs a place to stop at, after its parameters are stored.
-        rows.extend(
-            heading
-                .zip(last)
-                .filter(|_| rows.len() == 1)
-                .map(|((_, span), offset)| (offset, span))
-                .filter(|row| row.1 != Span::NONE),
-        );
+        if rows.len() == 1
+            && let Some(((_, span), offset)) = heading.zip(last)
+            && span != Span::NONE
+        {
+            rows.push((offset, span));
+        }
         rows
     }
 }

@@ -8,7 +8,7 @@ mod sections;
 mod types;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gimli::write::{Address, AttributeValue, Dwarf, Expression, Range, RangeList, Sections, Unit, UnitEntryId};
@@ -18,7 +18,7 @@ use isacc_cpu::Cpu;
 use isacc_ir::debug::Entity;
 use isacc_ir::{Module, Symbol};
 use isacc_object::{Location, Object, SectionId, SectionKind, SymbolId, SymbolKind};
-use isacc_source::{Diagnostic, FileId, Sources, Span};
+use isacc_source::{Diagnostic, File, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::frames::Frames;
@@ -28,6 +28,13 @@ use crate::frames::Frames;
 pub struct Compiled<'a> {
     pub module: &'a Module,
     pub items: &'a [Item],
+}
+
+impl<'a> Compiled<'a> {
+    /// None for assembly.
+    fn symbols(compiled: Option<Compiled<'a>>) -> impl Iterator<Item = &'a Symbol> + Clone {
+        compiled.into_iter().flat_map(|compiled| compiled.module.symbols.values())
+    }
 }
 
 /// A run of code that stays together: a function, or a section of assembly.
@@ -123,17 +130,16 @@ pub fn describe(
 }
 
 fn functions<'a>(object: &mut Object, compiled: Option<Compiled<'a>>) -> Vec<Stretch<'a>> {
-    let bodies = compiled
-        .iter()
-        .flat_map(|compiled| compiled.module.symbols.values())
-        .filter(|symbol| symbol.function().is_some());
+    let bodies = Compiled::symbols(compiled).filter(|symbol| symbol.function().is_some());
     let bodies: FxHashMap<&str, &Symbol> = bodies.map(|symbol| (symbol.name.as_str(), symbol)).collect();
     let mut found = BTreeMap::new();
     for symbol in object.symbols.values().filter(|symbol| symbol.kind == SymbolKind::Function && symbol.size > 0) {
         let body = bodies.get(symbol.name.as_str()).copied();
-        if let (Location::In(section, start), true) = (symbol.location, body.is_some() == compiled.is_some()) {
-            found
-                .insert((section, start), (start.saturating_add(symbol.size).min(object.sections[section].size), body));
+        if let Location::In(section, start) = symbol.location
+            && body.is_some() == compiled.is_some()
+        {
+            let end = start.saturating_add(symbol.size).min(object.sections[section].size);
+            found.insert((section, start), (end, body));
         }
     }
     let mut starts = sections::Starts::of(object);
@@ -149,8 +155,8 @@ fn functions<'a>(object: &mut Object, compiled: Option<Compiled<'a>>) -> Vec<Str
 
 fn code_sections(object: &mut Object) -> Vec<Stretch<'static>> {
     let code = object.sections.iter().filter(|(_, section)| section.kind == SectionKind::Code && section.size > 0);
-    let (code, mut starts) =
-        (Vec::from_iter(code.map(|(id, section)| (id, section.size))), sections::Starts::of(object));
+    let code = Vec::from_iter(code.map(|(id, section)| (id, section.size)));
+    let mut starts = sections::Starts::of(object);
     let stretch = |(section, size)| Stretch {
         section,
         offsets: 0..size,
@@ -166,7 +172,7 @@ fn shares<'a>(
     context: &Context,
     code: &'a [Stretch<'a>],
     compiled: Option<Compiled<'a>>,
-) -> BTreeMap<std::path::PathBuf, (Arc<isacc_source::File>, Share<'a>)> {
+) -> BTreeMap<PathBuf, (Arc<File>, Share<'a>)> {
     let mut shares = BTreeMap::new();
     let mut add = |file: FileId, entity: Option<&'a Entity>, change: &dyn Fn(&mut Share<'a>)| {
         if let Some(file) = context.sources.file(entity.map_or(file, |entity| entity.unit.file)) {
@@ -181,8 +187,7 @@ fn shares<'a>(
             stretch.compiled.map(|symbol| symbol.span).filter(|&span| span != Span::NONE).unwrap_or_else(first).file;
         add(file, stretch.compiled.and_then(|symbol| symbol.debug.as_deref()), &|share| share.code.push(stretch));
     }
-    for symbol in compiled.iter().flat_map(|compiled| compiled.module.symbols.values()).filter(|symbol| !symbol.is_code)
-    {
+    for symbol in Compiled::symbols(compiled).filter(|symbol| !symbol.is_code) {
         if let Some(entity) = symbol.debug.as_deref().filter(|entity| entity.scope == Span::NONE) {
             add(symbol.span.file, Some(entity), &|share| share.variables.push((symbol, entity)));
         }
@@ -192,8 +197,7 @@ fn shares<'a>(
 
 impl<'a> Context<'a> {
     fn new(cpu: &'a Cpu, sources: &'a Sources, object: &'a Object, compiled: Option<Compiled<'a>>) -> Context<'a> {
-        let symbols = compiled.into_iter().flat_map(|compiled| compiled.module.symbols.values());
-        let described = symbols.filter_map(|symbol| Some((symbol, symbol.debug.as_deref()?)));
+        let described = Compiled::symbols(compiled).filter_map(|symbol| Some((symbol, symbol.debug.as_deref()?)));
         let defined = object.symbols.iter().filter(|(_, symbol)| symbol.location != Location::Undefined);
         let offsets = compiled.into_iter().flat_map(|compiled| compiled.items).filter_map(|item| match item {
             Item::Variables { function, is_dynamic, offsets } => Some((&**function, (*is_dynamic, &offsets[..]))),
@@ -220,7 +224,7 @@ fn text(text: &str) -> AttributeValue {
 }
 
 impl<'a> Writer<'a> {
-    fn new(context: &'a Context<'a>, encoding: Encoding, file: Arc<isacc_source::File>, folder: &Path) -> Writer<'a> {
+    fn new(context: &'a Context<'a>, encoding: Encoding, file: Arc<File>, folder: &Path) -> Writer<'a> {
         let mut unit = Unit::new(encoding, lines::program(encoding, folder, &file.path));
         let root = unit.get_mut(unit.root());
         root.set(dw::DW_AT_producer, text(concat!("isacc ", env!("CARGO_PKG_VERSION"))));

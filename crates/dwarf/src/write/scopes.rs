@@ -26,16 +26,25 @@ fn outwards(function: &Function, span: Span) -> impl Iterator<Item = Span> + '_ 
     std::iter::successors(Some(span), |&span| function.inlined_at(span).map(|inlined| inlined.call))
 }
 
-/// The entries of a function and its blocks, outer ones first. A block that has no code has none.
-struct Blocks(UnitEntryId, Vec<(Span, Option<UnitEntryId>)>);
+/// The entries of a function and its blocks.
+struct Blocks {
+    function: UnitEntryId,
+    /// Outer ones first. A block that has no code has no entry.
+    inner: Vec<(Span, Option<UnitEntryId>)>,
+}
 
 impl Blocks {
+    fn new(function: UnitEntryId) -> Blocks {
+        Blocks { function, inner: Vec::new() }
+    }
+
     fn around(&self, span: Span) -> UnitEntryId {
-        self.1.iter().rev().filter(|block| block.0.holds(span)).find_map(|block| block.1).unwrap_or(self.0)
+        let mut holders = self.inner.iter().rev().filter(|(scope, _)| scope.holds(span));
+        holders.find_map(|&(_, entry)| entry).unwrap_or(self.function)
     }
 
     fn of(&self, scope: Span) -> Option<UnitEntryId> {
-        self.1.iter().find(|block| block.0 == scope).map_or(Some(self.0), |block| block.1)
+        self.inner.iter().find(|&&(own, _)| own == scope).map_or(Some(self.function), |&(_, entry)| entry)
     }
 }
 
@@ -55,7 +64,7 @@ impl<'a> Writer<'a> {
         let code = Vec::from_iter(
             rows.iter().zip(ends).filter(|(row, end)| row.0 < *end).map(|(row, end)| (row.0..end, row.1)),
         );
-        let mut blocks = Blocks(entry, Vec::new());
+        let mut blocks = Blocks::new(entry);
         if let Some(entity) = entity {
             let own = Vec::from_iter(
                 code.iter().map(|(range, span)| (range.clone(), outwards(function, *span).last().unwrap_or(*span))),
@@ -63,9 +72,13 @@ impl<'a> Writer<'a> {
             self.add_blocks(&mut blocks, stretch, entity, &own);
             self.variables(entity, &blocks, &self.frame_offsets(stretch, symbol));
         }
+        self.inlined_calls(stretch, function, &blocks, &code);
+    }
+
+    fn inlined_calls(&mut self, stretch: &Stretch, function: &Function, blocks: &Blocks, code: &[(Range<u64>, Span)]) {
         let mut copies = BTreeMap::<u32, Ranges>::new();
         for (range, span) in code {
-            outwards(function, span).for_each(|span| extend(copies.entry(span.copy).or_default(), range.clone()));
+            outwards(function, *span).for_each(|span| extend(copies.entry(span.copy).or_default(), range.clone()));
         }
         // An inlined call is numbered after the one around it.
         let mut entries = BTreeMap::new();
@@ -108,7 +121,7 @@ impl<'a> Writer<'a> {
                 .for_each(|(range, _)| extend(&mut ranges, range.clone()));
             let entry = (!ranges.is_empty()).then(|| self.unit.add(blocks.around(scope), dw::DW_TAG_lexical_block));
             entry.inspect(|&entry| self.set_ranges(entry, ranges.iter().map(|range| stretch.range(range)).collect()));
-            blocks.1.push((scope, entry));
+            blocks.inner.push((scope, entry));
         }
     }
 
@@ -146,7 +159,7 @@ impl<'a> Writer<'a> {
             let entity = self.context.functions.get(&inlined.definition).copied();
             let origin = self.subprogram(&inlined.name, inlined.definition, entity);
             self.set(origin, dw::DW_AT_inline, AttributeValue::Inline(dw::DW_INL_inlined));
-            entity.inspect(|entity| self.variables(entity, &Blocks(origin, Vec::new()), &BTreeMap::new()));
+            entity.inspect(|entity| self.variables(entity, &Blocks::new(origin), &BTreeMap::new()));
             *self.inlined.entry(inlined.definition).or_insert(origin)
         });
         let entry = self.unit.add(parent, dw::DW_TAG_inlined_subroutine);
