@@ -7,7 +7,7 @@ use isacc_cpu::{Cpu, Decoder};
 use isacc_dwarf::frames::{Code, Convention, Frames};
 use isacc_dwarf::{Info, Place};
 use isacc_emu::{Machine, Symbols};
-use isacc_object::{PlacedSymbol, Program, SymbolKind};
+use isacc_object::{Binding, PlacedSymbol, Program, SectionKind, SymbolKind};
 use rustc_hash::FxHashMap;
 
 pub struct Atlas<'a> {
@@ -50,13 +50,17 @@ impl<'a> Atlas<'a> {
 
     pub(crate) fn symbol(&self, name: &str) -> Option<&'a PlacedSymbol> {
         let named = self.program.symbols.iter().filter(|symbol| symbol.name == name && symbol.kind != SymbolKind::File);
-        named.min_by_key(|symbol| symbol.binding == isacc_object::Binding::Local)
+        named.min_by_key(|symbol| symbol.binding == Binding::Local)
     }
 
     pub(crate) fn is_code(&self, symbol: &PlacedSymbol) -> bool {
         let section = symbol.section.and_then(|index| self.program.sections.get(index));
-        symbol.kind != SymbolKind::Data
-            && section.is_some_and(|section| section.kind == isacc_object::SectionKind::Code)
+        symbol.kind != SymbolKind::Data && section.is_some_and(|section| section.kind == SectionKind::Code)
+    }
+
+    pub(crate) fn holds_code(&self, address: u64) -> bool {
+        let mut code = self.program.loaded().filter(|section| section.kind == SectionKind::Code);
+        code.any(|section| address.wrapping_sub(section.address) < section.size)
     }
 
     /// Such as `table+0x8`.
@@ -80,7 +84,12 @@ impl<'a> Atlas<'a> {
 
     /// Such as `0x1c <main+0x4>`.
     pub(crate) fn code_text(&self, address: u64) -> String {
-        format!("{address:#x}{}", self.symbols.name(address).map(|name| format!(" <{name}>")).unwrap_or_default())
+        labelled(address, self.symbols.name(address))
+    }
+
+    /// Such as `0x808 <table+0x8>`.
+    pub(crate) fn data_text(&self, address: u64) -> String {
+        labelled(address, self.data_name(address))
     }
 
     /// Where a function that starts at an address has its frame made and its parameters in place.
@@ -93,4 +102,8 @@ impl<'a> Atlas<'a> {
     pub(crate) fn after(&self, machine: &Machine, address: u64) -> Option<u64> {
         address.checked_add(self.cpu.length(&machine.instruction_at(address)?.rule))
     }
+}
+
+pub(crate) fn labelled(address: u64, name: Option<String>) -> String {
+    name.map_or_else(|| format!("{address:#x}"), |name| format!("{address:#x} <{name}>"))
 }

@@ -27,6 +27,7 @@ use isacc_bits::{Endian, mask};
 use isacc_cpu::{Gdb, Shown};
 use isacc_emu::{Fault, Stop};
 
+use crate::flame::escaped;
 use crate::session::Event;
 use crate::timeline::Edit;
 use crate::{Debugger, Outcome};
@@ -238,15 +239,9 @@ impl TargetDescriptionXmlOverride for Stub<'_, '_> {
         length: usize,
         room: &mut [u8],
     ) -> TargetResult<usize, Self> {
-        let text = format!(
-            "<target><architecture>{}</architecture></target>",
-            crate::flame::escaped(&self.layout.architecture)
-        );
-        Ok(room
-            .iter_mut()
-            .zip(text.bytes().skip(offset as usize).take(length))
-            .map(|(place, byte)| *place = byte)
-            .count())
+        let text = format!("<target><architecture>{}</architecture></target>", escaped(&self.layout.architecture));
+        let wanted = text.bytes().skip(offset as usize).take(length);
+        Ok(room.iter_mut().zip(wanted).map(|(place, byte)| *place = byte).count())
     }
 }
 
@@ -280,11 +275,8 @@ impl SingleThreadBase for Stub<'_, '_> {
 
     fn read_addrs(&mut self, address: u64, room: &mut [u8]) -> TargetResult<usize, Self> {
         let cpu = self.debugger.atlas.cpu;
-        let units = self.debugger.machine().read_units(
-            cpu.data,
-            address & mask(cpu.data_memory().address) as u64,
-            room.len() as u64,
-        );
+        let address = address & mask(cpu.data_memory().address) as u64;
+        let units = self.debugger.machine().read_units(cpu.data, address, room.len() as u64);
         room.iter_mut().zip(&units).for_each(|(byte, &unit)| *byte = unit as u8);
         if units.is_empty() { Err(TargetError::NonFatal) } else { Ok(units.len()) }
     }
@@ -357,7 +349,7 @@ impl SwBreakpoint for Stub<'_, '_> {
 
 impl HwWatchpoint for Stub<'_, '_> {
     fn add_hw_watchpoint(&mut self, address: u64, length: u64, kind: WatchKind) -> TargetResult<bool, Self> {
-        let watch = |debugger: &mut Debugger| debugger.watch(&format!("*(unsigned char *){address:#x}@{length}"), None);
+        let watch = |debugger: &mut Debugger| debugger.watch_units(address, length);
         if kind == WatchKind::Write { self.add((address, length), watch) } else { Ok(false) }
     }
 

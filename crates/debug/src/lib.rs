@@ -22,3 +22,7 @@ pub use stack::backtrace;
 
 /// What went wrong with a command, as it is told to the user.
 pub type Outcome<T = ()> = Result<T, String>;
+
+fn inaccessible(address: u64) -> String {
+    format!("Cannot access memory at address {address:#x}")
+}

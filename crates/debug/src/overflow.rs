@@ -1,6 +1,6 @@
 //! Stacks that run into data.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use isacc_cpu::{Board, Cpu};
 use isacc_emu::Machine;
@@ -9,42 +9,36 @@ use isacc_object::Program;
 use crate::Atlas;
 use crate::stack::Activation;
 
+fn addresses(start: u64, size: u64) -> Range<u64> {
+    start..start.saturating_add(size)
+}
+
+/// The RAM in data memory that holds an address, with the regions that adjoin it.
+fn ram_around(cpu: &Cpu, board: &Board, address: u64) -> Option<Range<u64>> {
+    let regions = board.regions.iter().filter(|region| region.writable && region.range.memory == cpu.data);
+    let ram = Vec::from_iter(regions.map(|region| addresses(region.range.start, region.range.size)));
+    let mut whole = ram.iter().find(|range| range.contains(&address))?.clone();
+    for _ in &ram {
+        whole.start = ram.iter().find(|range| range.end == whole.start).map_or(whole.start, |range| range.start);
+        whole.end = ram.iter().find(|range| range.start == whole.end).map_or(whole.end, |range| range.end);
+    }
+    Some(whole)
+}
+
 /// The values that the stack pointer can have before the stack meets a section, or the end of its RAM.
 pub(crate) fn stack_room(cpu: &Cpu, board: &Board, program: &Program) -> Option<RangeInclusive<u64>> {
-    let (stack, start) =
-        (&cpu.abi.as_ref()?.stack, program.symbols.iter().find(|symbol| symbol.name == "__stack_start")?.address);
-    let first_unit = if stack.grows_up { start } else { start.checked_sub(1)? };
-    let ram = board.regions.iter().filter(|region| region.writable).map(|region| region.range);
-    let sections =
-        program.loaded().filter(|section| section.memory == cpu.data).map(|section| (section.address, section.size));
-    let reserved =
-        board.reserved.iter().filter(|range| range.memory == cpu.data).map(|range| (range.start, range.size));
-    let taken = sections.chain(reserved).map(|(start, size)| start..start.saturating_add(size));
-    let ram = Vec::from_iter(
-        ram.filter(|range| range.memory == cpu.data).map(|range| range.start..range.start.saturating_add(range.size)),
-    );
-    let mut own = ram.iter().find(|range| range.contains(&first_unit))?.clone();
-    for _ in &ram {
-        own.start = ram.iter().find(|range| range.end == own.start).map_or(own.start, |range| range.start);
-        own.end = ram.iter().find(|range| range.start == own.end).map_or(own.end, |range| range.end);
-    }
-    // A script may have put the stack in a section of its own.
+    let stack = &cpu.abi.as_ref()?.stack;
+    let start = program.symbols.iter().find(|symbol| symbol.name == "__stack_start")?.address;
+    let ram = ram_around(cpu, board, if stack.grows_up { start } else { start.checked_sub(1)? })?;
+    let sections = program.loaded().map(|section| (section.memory, addresses(section.address, section.size)));
+    let reserved = board.reserved.iter().map(|range| (range.memory, addresses(range.start, range.size)));
+    let taken = sections.chain(reserved).filter(|&(memory, _)| memory == cpu.data);
+    // Both edges count, since a script may have put the stack in a section of its own.
+    let edges = taken.flat_map(|(_, range)| [range.start, range.end]);
     let (low, high) = if stack.grows_up {
-        (
-            start,
-            taken
-                .map(|range| if range.start > start { range.start } else { range.end })
-                .filter(|&edge| edge > start)
-                .fold(own.end, u64::min),
-        )
+        (start, edges.filter(|&edge| edge > start).fold(ram.end, u64::min))
     } else {
-        (
-            taken
-                .map(|range| if range.end < start { range.end } else { range.start })
-                .filter(|&edge| edge < start)
-                .fold(own.start, u64::max),
-            start,
-        )
+        (edges.filter(|&edge| edge < start).fold(ram.start, u64::max), start)
     };
     Some(low.saturating_sub(stack.bias)..=high.checked_sub(stack.bias)?)
 }

@@ -1,5 +1,6 @@
 //! Exact profiles. Every instruction is stepped, and charged to the chain of calls that led to it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -167,48 +168,51 @@ impl<'a> Profiler<'a> {
         names
     }
 
-    pub fn finish(&self, machine: &Machine) -> Profile {
-        let (mut stacks, mut by_address) = (BTreeMap::new(), BTreeMap::<u64, Counts>::new());
-        for (&key, &counts) in &self.counts {
-            *stacks.entry(self.names(key)).or_default() += counts.cycles;
-            *by_address.entry(key.1).or_default() += counts;
+    fn function_table(&self, stacks: &BTreeMap<Vec<String>, u64>, whole: u64) -> String {
+        let mut table = format!("{:>19} {:>19} {:>10}  function\n", "own cycles", "with callees", "calls");
+        for (name, own, total) in by_function(stacks).into_iter().take(LISTED_FUNCTIONS) {
+            let calls = self.atlas.symbol(name).and_then(|symbol| self.entries.get(&symbol.address));
+            let calls = calls.filter(|&&calls| calls > 0).map_or("-".into(), u64::to_string);
+            table += &format!("{} {} {calls:>10}  {name}\n", share(own, whole), share(total, whole));
         }
-        let whole = machine.counts().cycles.max(1) as f64;
-        let share = |cycles: u64| format!("{cycles:>12} {:>5.1}%", 100.0 * cycles as f64 / whole);
-        let mut report = format!("{:>19} {:>19} {:>10}  function\n", "own cycles", "with callees", "calls");
-        for (name, own, total) in by_function(&stacks).into_iter().take(LISTED_FUNCTIONS) {
-            let calls = self
-                .atlas
-                .symbol(name)
-                .and_then(|symbol| self.entries.get(&symbol.address))
-                .filter(|&&calls| calls > 0);
-            report +=
-                &format!("{} {} {:>10}  {name}\n", share(own), share(total), calls.map_or("-".into(), u64::to_string));
+        table
+    }
+
+    fn instruction_table(&self, machine: &Machine) -> String {
+        let mut by_address = BTreeMap::<u64, Counts>::new();
+        for (&(_, address), &counts) in &self.counts {
+            *by_address.entry(address).or_default() += counts;
         }
         let mut by_address = Vec::from_iter(by_address);
-        by_address.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.cycles));
-        report += &format!("\n{:>19} {:>10}  instruction\n", "cycles", "runs");
-        for (address, counts) in by_address.into_iter().take(LISTED_INSTRUCTIONS) {
-            let text = machine
-                .instruction_at(address)
-                .map(|instruction| machine.disassemble(&instruction))
-                .unwrap_or_default();
+        by_address.sort_by_key(|(_, counts)| Reverse(counts.cycles));
+        let mut table = format!("{:>19} {:>10}  instruction\n", "cycles", "runs");
+        for (address, Counts { instructions: runs, cycles }) in by_address.into_iter().take(LISTED_INSTRUCTIONS) {
+            let (cycles, name) = (share(cycles, machine.counts().cycles), self.atlas.code_text(address));
+            let text = machine.instruction_at(address).map(|found| machine.disassemble(&found)).unwrap_or_default();
             let place = self.atlas.place(address).map(|place| self.atlas.place_text(place)).unwrap_or_default();
-            let line = format!(
-                "{} {:>10}  {:<28} {text:<28} {place}",
-                share(counts.cycles),
-                counts.instructions,
-                self.atlas.code_text(address)
-            );
-            report += &format!("{}\n", line.trim_end());
+            table += format!("{cycles} {runs:>10}  {name:<28} {text:<28} {place}").trim_end();
+            table += "\n";
         }
-        if self.deepest.0 > 0 {
+        table
+    }
+
+    pub fn finish(&self, machine: &Machine) -> Profile {
+        let mut stacks = BTreeMap::new();
+        for (&key, counts) in &self.counts {
+            *stacks.entry(self.names(key)).or_default() += counts.cycles;
+        }
+        let mut report =
+            self.function_table(&stacks, machine.counts().cycles) + "\n" + &self.instruction_table(machine);
+        if let (depth @ 1.., place) = self.deepest {
             let unit = if self.atlas.cpu.data_memory().unit == u8::BITS { "bytes" } else { "units" };
-            report +=
-                &format!("\ndeepest stack: {} {unit}, in {}\n", self.deepest.0, self.names(self.deepest.1).join(" > "));
+            report += &format!("\ndeepest stack: {depth} {unit}, in {}\n", self.names(place).join(" > "));
         }
         Profile { report, stacks }
     }
+}
+
+fn share(cycles: u64, whole: u64) -> String {
+    format!("{cycles:>12} {:>5.1}%", 100.0 * cycles as f64 / whole.max(1) as f64)
 }
 
 /// Each function's own cycles and those with its callees, the busiest first.
@@ -219,6 +223,6 @@ fn by_function(stacks: &BTreeMap<Vec<String>, u64>) -> Vec<(&str, u64, u64)> {
         BTreeSet::from_iter(stack).into_iter().for_each(|name| functions.entry(name).or_default().1 += cycles);
     }
     let mut functions = Vec::from_iter(functions.into_iter().map(|(name, (own, total))| (name, own, total)));
-    functions.sort_by_key(|&(_, own, total)| std::cmp::Reverse((own, total)));
+    functions.sort_by_key(|&(_, own, total)| Reverse((own, total)));
     functions
 }

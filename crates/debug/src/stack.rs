@@ -4,10 +4,9 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use isacc_cpu::RegisterId;
-use isacc_dwarf::frames::{Base, Home, Origin};
+use isacc_dwarf::frames::{Base, Home, Origin, Stored};
 use isacc_dwarf::{Place, ScopeId, ScopeKind};
 use isacc_emu::Machine;
-use isacc_object::SectionKind;
 
 use crate::Atlas;
 
@@ -73,19 +72,15 @@ impl Activation {
 
     /// The stack pointer as the function started.
     fn first_pointer(&self, atlas: &Atlas, machine: &Machine) -> Option<u64> {
-        let (convention, (base, offset)) =
-            (atlas.convention.as_ref()?, atlas.frames(machine, self.at)?.at(self.ruled)?.base?);
+        let convention = atlas.convention.as_ref()?;
+        let (base, offset) = atlas.frames(machine, self.at)?.at(self.ruled)?.base?;
         Some(convention.moved(convention.pointer(base, |word| self.register(atlas, machine, word))?, -offset))
     }
 
     /// DWARF's canonical frame address.
     pub fn address(&self, atlas: &Atlas, machine: &Machine) -> Option<u64> {
-        Some(
-            atlas
-                .convention
-                .as_ref()?
-                .moved(self.first_pointer(atlas, machine)?, atlas.frames(machine, self.at)?.popped),
-        )
+        let (convention, frames) = (atlas.convention.as_ref()?, atlas.frames(machine, self.at)?);
+        Some(convention.moved(self.first_pointer(atlas, machine)?, frames.popped))
     }
 
     /// Of the stack pointer.
@@ -112,7 +107,7 @@ impl Activation {
     pub fn caller(&self, atlas: &Atlas, machine: &Machine) -> Option<Activation> {
         let (cpu, convention, frames) = (atlas.cpu, atlas.convention.as_ref()?, atlas.frames(machine, self.at)?);
         let first = self.first_pointer(atlas, machine)?;
-        let read = |stored: isacc_dwarf::frames::Stored, base| {
+        let read = |stored: Stored, base| {
             stored.read(cpu, base, |address| machine.read_units(stored.memory, address, 1).first().copied())
         };
         let value = |&(register, home): &(RegisterId, Home)| match home {
@@ -141,11 +136,7 @@ impl Activation {
         }
         // A call has used the link register, but an interrupt leaves it as it was.
         restored.retain(|entry| !is_usual || Some(entry.0) != convention.abi.link);
-        let at = pc.checked_sub(1)?;
-        atlas
-            .program
-            .loaded()
-            .find(|section| section.kind == SectionKind::Code && at.wrapping_sub(section.address) < section.size)?;
+        let at = pc.checked_sub(1).filter(|&at| atlas.holds_code(at))?;
         Some(Activation { pc, at, ruled: if is_usual { at } else { pc }, restored: Some(restored.into()) })
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use isacc_cpu::{MemoryId, RegisterId};
 use isacc_emu::{Counts, Fault, Host, Machine, Stop, Stream, Typing};
 
-use crate::{Atlas, Outcome, is_overflow};
+use crate::{Atlas, Outcome, inaccessible, is_overflow};
 
 #[derive(Clone)]
 pub enum Edit {
@@ -17,23 +17,27 @@ pub enum Edit {
     Memory(MemoryId, u64, Vec<u8>),
 }
 
-/// Answers that are given again in the same order.
+/// Answers that are given again in the same order. A program that polls gets one answer over and over, which
+/// takes no room.
 struct Tape<T> {
-    answers: Vec<T>,
-    position: usize,
+    /// Each answer, with the position after its last repetition.
+    runs: Vec<(T, u64)>,
+    position: u64,
 }
 
-impl<T: Clone> Tape<T> {
+impl<T: Clone + PartialEq> Tape<T> {
     fn new() -> Tape<T> {
-        Tape { answers: Vec::new(), position: 0 }
+        Tape { runs: Vec::new(), position: 0 }
     }
 
     fn next(&mut self, ask: impl FnOnce() -> T) -> T {
-        if self.position == self.answers.len() {
-            self.answers.push(ask());
-        }
         self.position += 1;
-        self.answers[self.position - 1].clone()
+        if self.runs.last().is_none_or(|&(_, end)| end < self.position) {
+            let answer = ask();
+            self.runs.pop_if(|(last, _)| *last == answer);
+            self.runs.push((answer, self.position));
+        }
+        self.runs[self.runs.partition_point(|&(_, end)| end < self.position)].0.clone()
     }
 }
 
@@ -161,6 +165,13 @@ impl<'a> Timeline<'a> {
 
     /// What lay ahead is forgotten, as it may now turn out otherwise.
     pub fn edit(&mut self, edit: Edit) -> Outcome {
+        if let Edit::Memory(memory, address, ref bytes) = edit {
+            let count = bytes.len() / self.atlas.cpu.memories[memory].bytes_per_unit();
+            let present = self.machine.read_units(memory, address, count as u64).len();
+            if present < count {
+                return Err(inaccessible(address.wrapping_add(present as u64)));
+            }
+        }
         self.edits.truncate(self.applied);
         self.edits.push((self.now(), edit));
         self.host.shown = self.host.writes;
@@ -210,5 +221,19 @@ impl<'a> Timeline<'a> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tape;
+
+    #[test]
+    fn a_tape_repeats_its_answers_and_keeps_a_run_once() {
+        let (mut tape, answers) = (Tape::new(), [1, 0, 0, 0, 2, 0, 0]);
+        assert_eq!(answers.map(|answer| tape.next(|| answer)), answers);
+        tape.position = 0;
+        assert_eq!(answers.map(|_| tape.next(|| 9)), answers);
+        assert_eq!((tape.next(|| 0), tape.runs.len()), (0, 4));
     }
 }

@@ -135,6 +135,11 @@ fn mistakes_are_told_and_the_session_goes_on() {
         ("re", "Ambiguous"),
         ("print nothing", "No symbol \"nothing\""),
         ("print 1 +", "syntax error"),
+        ("print --total", "syntax error"),
+        ("print ~1.5", "needs integers"),
+        ("set *(int *)0x70000000 = 0", "Cannot access memory at address 0x70000000"),
+        ("break other.c:area", "No source file named other.c"),
+        ("list 5,3", "before the first"),
         ("print 'é", "Invalid character"),
         ("print box.nothing", "no member named nothing"),
         ("print *(int *)0x70000000", "Cannot access memory at address 0x70000000"),
@@ -161,6 +166,37 @@ fn hot_code_meets_conditions_and_watchpoints() {
     let wanted =
         ["New value = 20000", "New value = 40000", "Breakpoint 2, count", "New value = 50000", "3 deleted", "status 0"];
     assert_in_order(&output, &wanted);
+}
+
+#[test]
+fn a_place_of_any_type_can_be_watched() {
+    let source = "struct { int bit : 3; char text[2]; } all, *p = &all;\nint main(void) {\n p = 0;\n all.bit = 2;\n all.text[0] = 'a';\n}\n";
+    let output =
+        Folder::with(&[("a.c", source)]).debug("a.c", "start;watch -l p->bit;watch -l p->text;continue;continue");
+    assert_in_order(&output, &["New value = 2", "New value = \"a\""]);
+}
+
+#[test]
+fn a_watchpoint_sees_what_a_system_call_wrote() {
+    let source = "#include <unistd.h>\nchar line[4];\nint main(void) { read(0, line, 1); }\n";
+    let folder = Folder::with(&[("a.c", source), ("input", "x")]);
+    let output = folder.debug("--target riscv64 a.c --input input", "watch line;run;backtrace");
+    assert_in_order(&output, &["New value = \"x\"", "main () at a.c:3"]);
+}
+
+#[test]
+fn a_file_tells_functions_of_one_name_apart() {
+    let first = "static int own(void) { return 1; }\nint other(void);\nint main(void) { return own() + other(); }\n";
+    let second = "static int own(void) { return 2; }\nint other(void) { return own(); }\n";
+    let output = Folder::with(&[("a.c", first), ("b.c", second)]).debug("a.c b.c", "break b.c:own;run");
+    assert_in_order(&output, &["line 1.\n", "own () at b.c:1"]);
+}
+
+#[test]
+fn memory_is_shown_as_floats() {
+    let source = "volatile float small[2] = {1.5, -2};\nvolatile double large = 0.25;\nint main(void) { return small[0] < large; }\n";
+    let output = Folder::with(&[("a.c", source)]).debug("a.c", "x/2f small;x/fg &large");
+    assert_eq!(output, "ADDRESS <small>:\t1.5\t-2\nADDRESS <large>:\t0.25\n");
 }
 
 #[test]

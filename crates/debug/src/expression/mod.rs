@@ -1,5 +1,6 @@
 //! C expressions on the state of a stopped program. They are evaluated as they are read.
 
+mod names;
 mod operators;
 mod parse;
 mod show;
@@ -7,7 +8,6 @@ mod types;
 
 use isacc_bits::{Endian, Width, mask, signed};
 use isacc_cpu::{MemoryId, Range, RegisterId};
-use isacc_dwarf::{Location, ScopeKind, Variable};
 use isacc_emu::Machine;
 use isacc_ir::debug::{Member, Type, TypeId};
 
@@ -15,7 +15,7 @@ pub use types::Table;
 
 use crate::stack::Frame;
 use crate::timeline::Edit;
-use crate::{Atlas, Outcome};
+use crate::{Atlas, Outcome, inaccessible};
 
 /// Members without a name are searched this deep.
 const DEEPEST_MEMBER: u32 = 16;
@@ -49,12 +49,12 @@ pub struct Evaluator<'a, 'b> {
     pub history: &'b [Value],
     /// What is evaluated now does not count, as after `0 &&`. It reads zeros and changes nothing.
     pub is_dead: bool,
-    pub traces: Traces,
+    pub footprint: Footprint,
 }
 
 /// What an evaluation depended on, and what it asks for.
 #[derive(Default)]
-pub struct Traces {
+pub struct Footprint {
     pub memory: Vec<Range>,
     pub reads_registers: bool,
     pub reads_frame: bool,
@@ -66,10 +66,10 @@ impl Evaluator<'_, '_> {
         if self.is_dead {
             return Ok(vec![0; count as usize]);
         }
-        self.traces.memory.push(Range { memory, start: address, size: count });
+        self.footprint.memory.push(Range { memory, start: address, size: count });
         let units = self.machine.read_units(memory, address, count);
         match units.len() as u64 {
-            read if read < count => Err(format!("Cannot access memory at address {:#x}", address.wrapping_add(read))),
+            read if read < count => Err(inaccessible(address.wrapping_add(read))),
             _ => Ok(units.to_vec()),
         }
     }
@@ -91,11 +91,11 @@ impl Evaluator<'_, '_> {
 
     /// Those of a scalar.
     pub fn bits(&mut self, value: Value) -> Outcome<u128> {
-        self.types
-            .scalar(value.of)
-            .ok_or_else(|| format!("A value of type {} is not a number.", self.types.name(value.of)))?;
+        if self.types.scalar(value.of).is_none() {
+            return Err(format!("A value of type {} is not a number.", self.types.name(value.of)));
+        }
         let own = self.types.width(value.of);
-        self.traces.reads_registers |= matches!(value.site, Site::Register(_) | Site::Pc);
+        self.footprint.reads_registers |= matches!(value.site, Site::Register(_) | Site::Pc);
         let bits = match value.site {
             Site::Known(bits) => bits,
             _ if self.is_dead => 0,
@@ -105,12 +105,10 @@ impl Evaluator<'_, '_> {
                 let field = self.load(address, whole)? >> shift & mask(width);
                 if self.types.is_signed(value.of) { signed(field, width) as u128 } else { field }
             }
-            Site::Register(register) => self
-                .frame
-                .activation
-                .register(self.atlas, self.machine, register)
-                .ok_or("The register was not saved.")?
-                .into(),
+            Site::Register(register) => {
+                let value = self.frame.activation.register(self.atlas, self.machine, register);
+                value.ok_or("The register was not saved.")?.into()
+            }
             Site::Pc => self.frame.activation.pc.into(),
             Site::Lost => return Err("The value has been optimized out.".into()),
         };
@@ -140,7 +138,7 @@ impl Evaluator<'_, '_> {
         Ok(if self.types.is_float(value.of) { self.float(value)? != 0.0 } else { self.number(value)? != 0 })
     }
 
-    fn known(&self, of: TypeId, number: i128) -> Value {
+    pub fn known(&self, of: TypeId, number: i128) -> Value {
         Value { of, site: Site::Known(number as u128 & mask(self.types.width(of))) }
     }
 
@@ -187,11 +185,8 @@ impl Evaluator<'_, '_> {
             Site::Memory(address) => memory(address, bits, self.types.width(target.of)),
             Site::Bits { address, position, width } => {
                 let (whole, shift) = self.container(position, width);
-                memory(
-                    address,
-                    self.load(address, whole)? & !(mask(width) << shift) | (bits & mask(width)) << shift,
-                    whole,
-                )
+                let others = self.load(address, whole)? & !(mask(width) << shift);
+                memory(address, others | (bits & mask(width)) << shift, whole)
             }
             Site::Register(_) | Site::Pc if !self.frame.activation.is_innermost() => {
                 return Err("Registers can be set only in the innermost frame.".into());
@@ -200,19 +195,15 @@ impl Evaluator<'_, '_> {
             Site::Pc => Edit::Pc(bits as u64),
             Site::Known(_) | Site::Lost => return Err("This cannot be assigned to.".into()),
         };
-        self.traces.edits.push(edit);
+        self.footprint.edits.push(edit);
         Ok(value)
     }
 
     /// What lies some units into an aggregate.
     fn part(&self, whole: Value, of: TypeId, offset: u64) -> Value {
-        Value {
-            of,
-            site: if let Site::Memory(address) = whole.site {
-                Site::Memory(address.wrapping_add(offset))
-            } else {
-                Site::Lost
-            },
+        match whole.site {
+            Site::Memory(address) => Value { of, site: Site::Memory(address.wrapping_add(offset)) },
+            _ => Value { of, site: Site::Lost },
         }
     }
 
@@ -232,125 +223,5 @@ impl Evaluator<'_, '_> {
             None if depth < DEEPEST_MEMBER => self.find_member(self.member_of(record, member), name, depth + 1),
             None => None,
         })
-    }
-
-    /// Until the prologue has ended, a frame holds only what was there before.
-    fn frame_address(&self) -> Option<u64> {
-        let (atlas, at) = (self.atlas, self.frame.activation.at);
-        self.frame.address.filter(|_| atlas.symbols.find(at).is_none_or(|function| at >= atlas.body(function.start)))
-    }
-
-    pub fn variable(&mut self, variable: &Variable) -> Outcome<Value> {
-        let site = match (variable.location, self.frame_address()) {
-            (Location::Address(address), _) => Site::Memory(address),
-            (Location::Frame { offset, is_indirect }, Some(base)) => {
-                self.traces.reads_frame = true;
-                let site =
-                    Site::Memory(base.wrapping_add_signed(offset) & mask(self.atlas.cpu.data_memory().address) as u64);
-                let holder = Value { of: self.types.pointer(variable.of), site };
-                if is_indirect { Site::Memory(self.bits(holder)? as u64) } else { site }
-            }
-            _ => Site::Lost,
-        };
-        Ok(Value { of: variable.of, site })
-    }
-
-    fn unit(&self) -> Option<usize> {
-        self.frame.scope.map(|scope| self.atlas.info.scopes[scope].unit)
-    }
-
-    fn first_type(&self) -> usize {
-        self.unit().map_or(0, |unit| self.atlas.info.first_types[unit].as_u32() as usize)
-    }
-
-    fn find_variable(&self, name: &str) -> Option<Variable> {
-        let info = &self.atlas.info;
-        let scopes = self.frame.scope.into_iter().flat_map(|scope| info.outwards(scope));
-        let local = scopes.flat_map(|scope| &info.scopes[scope].variables).find(|variable| variable.name == name);
-        let rank = |variable: &&Variable| {
-            let is_own = Some(variable.unit) == self.unit() && !variable.is_external;
-            (!is_own, !variable.is_external, variable.location == Location::Nowhere)
-        };
-        local.or_else(|| info.globals.iter().filter(|variable| variable.name == name).min_by_key(rank)).cloned()
-    }
-
-    fn named(&mut self, name: &str) -> Outcome<Value> {
-        let atlas = self.atlas;
-        if let Some(variable) = self.find_variable(name) {
-            return self.variable(&variable);
-        }
-        if let Some(function) =
-            atlas.info.scopes.values().find(|scope| scope.kind == ScopeKind::Function && scope.name == name)
-        {
-            let parameters = function
-                .variables
-                .iter()
-                .filter(|variable| variable.is_parameter)
-                .map(|variable| variable.of)
-                .collect();
-            let of = self.types.intern(Type::Function { result: function.result, parameters, is_variadic: false });
-            return Ok(Value { of, site: Site::Memory(function.ranges[0].start) });
-        }
-        let enumerator =
-            self.types.all.iter().skip(self.first_type()).chain(self.types.all.iter()).find_map(|(id, of)| match of {
-                Type::Enumeration { values, .. } => {
-                    values.iter().find(|value| value.0 == name).map(|value| self.known(id, value.1))
-                }
-                _ => None,
-            });
-        let symbol = |evaluator: &mut Self| {
-            let symbol = atlas.symbol(name)?;
-            let of = if atlas.is_code(symbol) {
-                evaluator.types.code()
-            } else {
-                evaluator.types.bits(atlas.cpu.word, false)
-            };
-            Some(if symbol.section.is_some() {
-                Value { of, site: Site::Memory(symbol.address) }
-            } else {
-                evaluator.known(of, symbol.address.into())
-            })
-        };
-        enumerator.or_else(|| symbol(self)).ok_or_else(|| format!("No symbol \"{name}\" in current context."))
-    }
-
-    /// What follows a `$`: a register, or an earlier value.
-    pub fn dollar(&mut self, name: &str) -> Outcome<Value> {
-        let cpu = self.atlas.cpu;
-        if let Some(number) = if name.is_empty() { Some(self.history.len()) } else { name.parse::<usize>().ok() } {
-            return self
-                .history
-                .get(number.wrapping_sub(1))
-                .copied()
-                .ok_or_else(|| format!("History has no ${number}."));
-        }
-        let register = ["", "%", "$"].iter().find_map(|mark| cpu.register(&format!("{mark}{name}")));
-        match (name, register, cpu.abi.as_ref().map(|abi| &abi.stack.pointer[..])) {
-            ("pc", ..) => {
-                let code = self.types.code();
-                Ok(Value { of: self.types.pointer(code), site: Site::Pc })
-            }
-            ("sp", None, Some(&[only])) => {
-                Ok(Value { of: self.types.pointer(isacc_dwarf::Info::void()), site: Site::Register(only) })
-            }
-            ("sp", None, Some(_)) => {
-                let (of, top) = (
-                    self.types.pointer(isacc_dwarf::Info::void()),
-                    self.frame.activation.top(self.atlas, self.machine),
-                );
-                self.traces.reads_registers = true;
-                Ok(self.known(of, top.pointer.into()))
-            }
-            (_, Some(register), pointer) => {
-                let (width, is_pointer) = (cpu.registers[register].width, pointer == Some(&[register]));
-                let of = if is_pointer {
-                    self.types.pointer(isacc_dwarf::Info::void())
-                } else {
-                    self.types.bits(width, width >= 16)
-                };
-                Ok(Value { of, site: Site::Register(register) })
-            }
-            _ => Err(format!("`{}` has no register \"{name}\".", cpu.name)),
-        }
     }
 }

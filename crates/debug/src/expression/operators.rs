@@ -7,6 +7,8 @@ use isacc_ir::debug::{Scalar, Type, TypeId};
 use super::{Evaluator, Site, Value};
 use crate::Outcome;
 
+const NEEDS_INTEGERS: &str = "This operator needs integers.";
+
 fn holds(operator: &str, order: Option<Ordering>) -> Option<bool> {
     let test = match operator {
         "!=" => return Some(order != Some(Ordering::Equal)),
@@ -65,6 +67,7 @@ impl Evaluator<'_, '_> {
             "!" => self.is_true(operand).map(|holds| self.truth(!holds)),
             "+" => self.converted(operand, of),
             "-" if self.types.is_float(of) => self.float(operand).map(|number| self.known_float(of, -number)),
+            _ if self.types.is_float(of) => Err(NEEDS_INTEGERS.into()),
             "-" => self.number(operand).map(|number| self.known(of, number.wrapping_neg())),
             _ => self.number(operand).map(|number| self.known(of, !number)),
         }
@@ -100,27 +103,32 @@ impl Evaluator<'_, '_> {
     }
 
     fn arithmetic(&mut self, operator: &str, left: Value, right: Value) -> Outcome<Value> {
-        let (first, second, is_shift) =
-            (self.promoted(left.of), self.promoted(right.of), matches!(operator, "<<" | ">>"));
+        let [first, second] = [left, right].map(|side| self.promoted(side.of));
+        let is_shift = matches!(operator, "<<" | ">>");
         let rank = |of| (self.types.is_float(of), self.types.width(of), !self.types.is_signed(of));
         let of = if is_shift || rank(first) >= rank(second) { first } else { second };
         let (left, right) = (self.converted(left, of)?, self.converted(right, of)?);
         if self.types.is_float(of) {
-            let (left, right) = (self.float(left)?, self.float(right)?);
-            let result = match operator {
-                "+" => left + right,
-                "-" => left - right,
-                "*" => left * right,
-                "/" => left / right,
-                _ => {
-                    return Ok(
-                        self.truth(holds(operator, left.partial_cmp(&right)).ok_or("This operator needs integers.")?)
-                    );
-                }
-            };
-            return Ok(self.known_float(of, result));
+            let operands = (self.float(left)?, self.float(right)?);
+            self.on_floats(operator, of, operands)
+        } else {
+            let operands = (self.number(left)?, self.number(right)?);
+            self.on_integers(operator, of, operands)
         }
-        let (left, right) = (self.number(left)?, self.number(right)?);
+    }
+
+    fn on_floats(&mut self, operator: &str, of: TypeId, (left, right): (f64, f64)) -> Outcome<Value> {
+        let result = match operator {
+            "+" => left + right,
+            "-" => left - right,
+            "*" => left * right,
+            "/" => left / right,
+            _ => return Ok(self.truth(holds(operator, left.partial_cmp(&right)).ok_or(NEEDS_INTEGERS)?)),
+        };
+        Ok(self.known_float(of, result))
+    }
+
+    fn on_integers(&mut self, operator: &str, of: TypeId, (left, right): (i128, i128)) -> Outcome<Value> {
         let count = u32::try_from(right).unwrap_or(u32::MAX);
         let result = match operator {
             "+" => left.wrapping_add(right),

@@ -22,8 +22,10 @@ const LEVELS: [&[&str]; 11] = [
     &["+", "-"],
     &["*", "/", "%"],
 ];
-const LONG_MARKS: [&str; 19] = [
+/// `++` and `--` are in no rule, so they are refused and not taken for two signs.
+const LONG_MARKS: [&str; 21] = [
     "<<=", ">>=", "->", "||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+    "++", "--",
 ];
 const KEYWORDS: [&str; 12] =
     ["void", "_Bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "const", "volatile"];

@@ -1,10 +1,11 @@
 //! Values as text, in GDB's forms.
 
-use isacc_bits::signed;
+use isacc_bits::{mask, signed};
+use isacc_cpu::MemoryId;
 use isacc_ir::debug::{Scalar, Type, TypeId};
 
 use super::{Evaluator, Site, Value};
-use crate::Outcome;
+use crate::{Outcome, inaccessible};
 
 /// The most scalars or characters that one value shows, and the most elements that are looked at for it.
 const MOST_SHOWN: usize = 200;
@@ -61,11 +62,11 @@ impl Evaluator<'_, '_> {
     }
 
     /// The string at an address, and the units that it takes.
-    pub fn string(&self, memory: isacc_cpu::MemoryId, address: u64) -> (String, u64) {
+    pub fn string(&self, memory: MemoryId, address: u64) -> (String, u64) {
         let units = self.machine.read_units(memory, address, MOST_SHOWN as u64);
         match units.iter().position(|&unit| unit == 0) {
             Some(length) => (escaped(&units[..length], '"'), length as u64 + 1),
-            None if units.is_empty() => (format!("<error: Cannot access memory at address {address:#x}>"), 1),
+            None if units.is_empty() => (format!("<error: {}>", inaccessible(address)), 1),
             None => (escaped(&units, '"') + "...", units.len() as u64),
         }
     }
@@ -136,16 +137,13 @@ impl Evaluator<'_, '_> {
             SHORTEST_REPEAT.. => format!("{text} <repeats {count} times>"),
             _ => vec![text; count].join(", "),
         };
-        Ok(format!(
-            "{{{}{}}}",
-            Vec::from_iter(runs.into_iter().map(part)).join(", "),
-            if index < length { "..." } else { "" }
-        ))
+        let (parts, rest) = (Vec::from_iter(runs.into_iter().map(part)), if index < length { "..." } else { "" });
+        Ok(format!("{{{}{rest}}}", parts.join(", ")))
     }
 
     fn scalar(&mut self, value: Value, of: &Type, format: Option<char>) -> Outcome<String> {
         let (bits, width, number) = (self.bits(value)?, self.types.width(value.of), self.number(value)?);
-        let data_name = |address| self.atlas.data_name(address).map(|name| format!(" <{name}>")).unwrap_or_default();
+        let address = bits as u64;
         Ok(match (format.filter(|&letter| letter != 's' && letter != 'f'), of) {
             (Some('x'), _) => format!("{bits:#x}"),
             (Some('z'), _) => format!("0x{bits:00$x}", width.div_ceil(4) as usize),
@@ -153,18 +151,18 @@ impl Evaluator<'_, '_> {
             (Some('t'), _) => format!("{bits:b}"),
             (Some('u'), _) => bits.to_string(),
             (Some('d'), _) => signed(bits, width).to_string(),
-            (Some('a'), _) if self.atlas.symbols.find(bits as u64).is_some() => self.atlas.code_text(bits as u64),
-            (Some('a'), _) => format!("{bits:#x}{}", data_name(bits as u64)),
+            (Some('a'), _) if self.atlas.symbols.find(address).is_some() => self.atlas.code_text(address),
+            (Some('a'), _) => self.atlas.data_text(address),
             (Some(_), _) | (None, Type::Scalar { kind: Scalar::Character { .. }, .. }) => {
-                format!("{number} {}", escaped(&[bits as u64], '\''))
+                format!("{number} {}", escaped(&[(number as u128 & mask(width)) as u64], '\''))
             }
             (None, &Type::Pointer { target, .. }) if self.types.is_code(target) && bits != 0 => {
-                self.atlas.code_text(bits as u64)
+                self.atlas.code_text(address)
             }
             (None, &Type::Pointer { target, .. }) if self.is_character(target) && bits != 0 => {
-                format!("{bits:#x}{} {}", data_name(bits as u64), self.string(self.atlas.cpu.data, bits as u64).0)
+                format!("{} {}", self.atlas.data_text(address), self.string(self.atlas.cpu.data, address).0)
             }
-            (None, Type::Pointer { .. }) => format!("{bits:#x}{}", data_name(bits as u64)),
+            (None, Type::Pointer { .. }) => self.atlas.data_text(address),
             (None, Type::Enumeration { values, .. })
                 if let Some((name, _)) = values.iter().find(|value| value.1 == number) =>
             {
@@ -172,11 +170,8 @@ impl Evaluator<'_, '_> {
             }
             (None, Type::Scalar { kind: Scalar::Boolean, .. }) if bits < 2 => (bits == 1).to_string(),
             (None, Type::Scalar { kind: Scalar::Float, .. }) => {
-                let text = if width < 64 {
-                    format!("{:?}", self.float(value)? as f32)
-                } else {
-                    format!("{:?}", self.float(value)?)
-                };
+                let float = self.float(value)?;
+                let text = if width < 64 { format!("{:?}", float as f32) } else { format!("{float:?}") };
                 text.trim_end_matches(".0").into()
             }
             (None, _) => number.to_string(),

@@ -68,6 +68,10 @@ impl<'a> Table<'a> {
         self.intern(Type::Scalar { name, kind: Scalar::Integer { is_signed }, size: self.units(width) })
     }
 
+    pub fn float(&mut self, width: Width) -> TypeId {
+        self.intern(Type::Scalar { name: format!("_Float{width}"), kind: Scalar::Float, size: self.units(width) })
+    }
+
     pub fn code(&mut self) -> TypeId {
         self.intern(Type::Function { result: Info::void(), parameters: Vec::new(), is_variadic: false })
     }
@@ -196,10 +200,8 @@ impl<'a> Table<'a> {
             Type::Void => "void".into(),
             Type::Scalar { name, .. } | Type::Named { name, .. } => name.clone(),
             Type::Enumeration { name, values, .. } => tagged("enum", name, &|| {
-                format!(
-                    "{{{}}}",
-                    Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
-                )
+                let values = Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}")));
+                format!("{{{}}}", values.join(", "))
             }),
             Type::Record { name, is_union, .. } => tagged(if *is_union { "union" } else { "struct" }, name, &|| {
                 let line = |member: &Member| {

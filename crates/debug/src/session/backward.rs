@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use isacc_emu::Stop;
+use isacc_emu::{Fault, Stop};
 
 use super::forward::{Pace, Position};
-use super::{Debugger, Event, count};
+use super::{Debugger, Event, Pass, count};
 use crate::Outcome;
 
 /// How many instructions are searched at first. Each further search takes more.
@@ -101,14 +101,14 @@ impl Debugger<'_> {
         let now = self.timeline.now();
         let mut last = (0, self.arrive(0, Event::Beginning)?);
         while self.timeline.now() < now {
-            let (moved, time) = (self.slice(&[], now, false), self.timeline.now());
+            let (moved, time) = (self.slice(&[], now, Pass::Again), self.timeline.now());
             match moved {
                 Err(Event::Change { number, text, old, new }) => {
                     last = (time - 1, Event::Change { number, text, old: new, new: old })
                 }
                 Err(event @ Event::Break { .. }) if time < now => last = (time, event),
                 Err(Event::Interrupted) => return self.arrive(now, Event::Interrupted),
-                Err(Event::Stopped(stop)) if stop != Stop::Fault(isacc_emu::Fault::StackOverflow) => break,
+                Err(Event::Stopped(stop)) if stop != Stop::Fault(Fault::StackOverflow) => break,
                 _ => {}
             }
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use isacc_dwarf::{Location, Place, ScopeId, ScopeKind};
 use isacc_emu::Stop;
 
-use super::{Debugger, count};
+use super::{Debugger, Pass, count};
 use crate::Outcome;
 use crate::expression::{Site, Value};
 use crate::stack::{Activation, Depth, Frame};
@@ -85,33 +85,33 @@ impl Debugger<'_> {
         if self.is_interrupted.load(Ordering::Relaxed) { Err(Event::Interrupted) } else { Ok(()) }
     }
 
-    fn settle(&mut self, stop: Option<Stop>, counts: bool) -> Moved {
-        stop.map(Event::Stopped).or_else(|| self.check_points(counts)).map_or(Ok(()), Err)?;
+    fn settle(&mut self, stop: Option<Stop>, pass: Pass) -> Moved {
+        stop.map(Event::Stopped).or_else(|| self.check_points(pass)).map_or(Ok(()), Err)?;
         self.check_patience()
     }
 
     pub(crate) fn single(&mut self) -> Moved {
         let stop = if self.timeline.now() < self.limit { self.timeline.step() } else { Some(Stop::Limit) };
-        self.settle(stop, true)
+        self.settle(stop, Pass::First)
     }
 
     /// Runs at least one instruction, and pauses at any point, at these addresses, and at a count.
-    pub(super) fn slice(&mut self, addresses: &[u64], limit: u64, counts: bool) -> Moved {
+    pub(super) fn slice(&mut self, addresses: &[u64], limit: u64, pass: Pass) -> Moved {
         let (is_free, before) = (self.arm(addresses), self.timeline.now());
         let mut stop = if is_free { self.timeline.run(limit.min(before.saturating_add(SLICE))) } else { None };
         if stop.is_none() && self.timeline.now() == before {
             stop = if before < limit { self.timeline.step() } else { Some(Stop::Limit) };
         }
-        self.settle(stop, counts)
+        self.settle(stop, pass)
     }
 
     pub(crate) fn run_slice(&mut self) -> Moved {
-        self.slice(&[], self.limit, true)
+        self.slice(&[], self.limit, Pass::First)
     }
 
     fn run_until(&mut self, addresses: &[u64], is_done: impl Fn(&Self) -> bool) -> Moved {
         while !is_done(self) {
-            self.slice(addresses, self.limit, true)?;
+            self.slice(addresses, self.limit, Pass::First)?;
         }
         Ok(())
     }
@@ -301,7 +301,7 @@ impl Debugger<'_> {
             let text = self.frame_text(&frame);
             self.say(heading + &text);
         }
-        frame.place.and_then(|place| self.source_line(place)).inspect(|line| self.say(line));
+        self.show_source(frame.place);
         if shows_instruction || frame.place.is_none() {
             self.say(self.instruction_line(frame.activation.pc).0);
         }

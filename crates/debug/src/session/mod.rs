@@ -1,6 +1,7 @@
 //! A debugging session: the table of commands, and what they share.
 
 mod backward;
+mod examine;
 mod forward;
 mod inspect;
 mod points;
@@ -13,10 +14,11 @@ use isacc_dwarf::Place;
 use isacc_emu::{Host, Machine, Stop};
 use isacc_source::Sources;
 
-use crate::expression::{Evaluator, Table, Traces, Value};
+use crate::expression::{Evaluator, Footprint, Table, Value};
 use crate::stack::{Frame, walk};
 use crate::timeline::{Start, Timeline};
 use crate::{Atlas, Outcome};
+use examine::Examination;
 pub(crate) use forward::Event;
 use forward::Pace;
 use points::Point;
@@ -55,13 +57,20 @@ pub struct Debugger<'a> {
     again: String,
     /// Where `list` and `x` go on from.
     listed: Option<Place>,
-    examined: inspect::Examination,
+    examined: Examination,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
     Continue,
     Quit,
+}
+
+/// Whether the program is running on, or its past is being searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    First,
+    Again,
 }
 
 struct Command {
@@ -76,9 +85,9 @@ macro_rules! commands {
 }
 
 const COMMANDS: &[Command] = commands! {
-    "break" "b" "br": "[LOCATION] [if CONDITION]: stops at a FUNCTION, [FILE:]LINE or *ADDRESS" => |own, text| own.add_break(text, false),
+    "break" "b" "br": "[LOCATION] [if CONDITION]: stops at a [FILE:]FUNCTION, [FILE:]LINE or *ADDRESS" => |own, text| own.add_break(text, false),
     "tbreak": "LOCATION: the same, once" => |own, text| own.add_break(text, true),
-    "watch": "EXPRESSION [if CONDITION]: stops when its value changes" => |own, text| own.add_watch(text),
+    "watch": "[-l] EXPRESSION [if CONDITION]: stops when its value changes; -l fixes its place" => |own, text| own.add_watch(text),
     "condition": "NUMBER [CONDITION]: sets or removes a breakpoint's condition" => |own, text| own.set_condition(text),
     "ignore": "NUMBER COUNT: passes a breakpoint so many times" => |own, text| own.set_ignored(text),
     "delete" "d": "[NUMBER...]: removes breakpoints and watchpoints" => |own, text| own.delete(text),
@@ -111,7 +120,7 @@ const COMMANDS: &[Command] = commands! {
     "undisplay": "[NUMBER]: ends that" => |own, text| own.undisplay(text),
     "whatis": "EXPRESSION or TYPE: names a type" => |own, text| own.describe_type(text, false),
     "ptype": "EXPRESSION or TYPE: spells it out" => |own, text| own.describe_type(text, true),
-    "x": "[/COUNT FORMAT SIZE] [MEMORY:]ADDRESS: shows memory; also as strings (s) or instructions (i)" => |own, text| own.examine(text),
+    "x": "[/COUNT FORMAT SIZE] [MEMORY:]ADDRESS: shows memory; also as floats (f), strings (s) or instructions (i)" => |own, text| own.examine(text),
     "disassemble": "[ADDRESS [, END]]: shows the instructions of a function or a range" => |own, text| own.disassemble(text),
     "list" "l": "[LOCATION]: shows source" => |own, text| own.list(text),
     "info" "i": "args, breakpoints, locals, registers [NAME...], line [LOCATION], program or screen" => |own, text| own.info(text),
@@ -148,6 +157,11 @@ fn split(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
+/// What follows a `/`, and the rest.
+fn formatted(text: &str) -> (&str, &str) {
+    text.strip_prefix('/').map_or(("", text), split)
+}
+
 impl<'a> Debugger<'a> {
     pub fn new(setting: Setting<'a>) -> Outcome<Debugger<'a>> {
         let Setting { atlas, sources, start, host, is_library, is_interrupted, limit } = setting;
@@ -166,7 +180,7 @@ impl<'a> Debugger<'a> {
             displays: Vec::new(),
             again: String::new(),
             listed: None,
-            examined: inspect::Examination::new(atlas.cpu),
+            examined: Examination::new(atlas.cpu),
         })
     }
 
@@ -214,19 +228,23 @@ impl<'a> Debugger<'a> {
     }
 
     /// Lets `work` evaluate in a frame, and gives what that depended on. Assignments are not carried out.
-    fn inspect<T>(&mut self, frame: &Frame, work: impl FnOnce(&mut Evaluator) -> Outcome<T>) -> (Outcome<T>, Traces) {
+    fn inspect<T>(
+        &mut self,
+        frame: &Frame,
+        work: impl FnOnce(&mut Evaluator) -> Outcome<T>,
+    ) -> (Outcome<T>, Footprint) {
         let (atlas, machine, types, history) = (self.atlas, &self.timeline.machine, &mut self.types, &self.history);
         let mut evaluator =
-            Evaluator { atlas, machine, types, frame, history, is_dead: false, traces: Traces::default() };
-        (work(&mut evaluator), evaluator.traces)
+            Evaluator { atlas, machine, types, frame, history, is_dead: false, footprint: Footprint::default() };
+        (work(&mut evaluator), evaluator.footprint)
     }
 
     /// The same in the selected frame, with its assignments.
     fn evaluate<T>(&mut self, work: impl FnOnce(&mut Evaluator) -> Outcome<T>) -> Outcome<T> {
-        let (result, traces) = self.inspect(&self.frame(self.selected)?, work);
+        let (result, footprint) = self.inspect(&self.frame(self.selected)?, work);
         let result = result?;
-        if !traces.edits.is_empty() {
-            traces.edits.into_iter().try_for_each(|edit| self.timeline.edit(edit))?;
+        if !footprint.edits.is_empty() {
+            footprint.edits.into_iter().try_for_each(|edit| self.timeline.edit(edit))?;
             self.refresh_watches();
         }
         Ok(result)

@@ -1,11 +1,10 @@
 //! Breakpoints and watchpoints.
 
-use isacc_cpu::Range;
 use isacc_ir::debug::Type;
 
-use super::{Debugger, Event, count, split};
+use super::{Debugger, Event, Pass, count, split};
 use crate::Outcome;
-use crate::expression::Site;
+use crate::expression::{Footprint, Site, Value};
 use crate::stack::{Activation, Frame, walk};
 
 /// The most units that one watchpoint covers.
@@ -29,21 +28,26 @@ enum Kind {
     Watch(Box<Watch>),
 }
 
+#[derive(Clone)]
+enum Subject {
+    Expression(String),
+    /// Stays where it is, whatever becomes of the expression that named it.
+    Fixed(Value),
+}
+
 struct Watch {
+    subject: Subject,
     frame: Frame,
     /// If it needs its frame: the caller, whose return ends it.
     end: Option<Activation>,
     reading: Reading,
 }
 
-#[derive(Default)]
 struct Reading {
     shown: String,
     /// All of an aggregate, which may be more than is shown.
     units: Vec<u64>,
-    memory: Vec<Range>,
-    reads_registers: bool,
-    reads_frame: bool,
+    footprint: Footprint,
 }
 
 /// What precedes `if`, and what follows it.
@@ -94,9 +98,12 @@ impl Debugger<'_> {
         Ok(())
     }
 
-    fn read(&mut self, text: &str, frame: &Frame) -> (Outcome, Reading) {
-        let (result, traces) = self.inspect(frame, |evaluator| {
-            let value = evaluator.evaluate(text)?;
+    fn read(&mut self, subject: &Subject, frame: &Frame) -> (Outcome, Reading) {
+        let (result, footprint) = self.inspect(frame, |evaluator| {
+            let value = match subject {
+                Subject::Expression(text) => evaluator.evaluate(text)?,
+                Subject::Fixed(value) => *value,
+            };
             let units = match (evaluator.types.plain(value.of), value.site, evaluator.types.size(value.of)) {
                 (_, Site::Lost, _) => return Err("The value has been optimized out.".into()),
                 (_, _, size) if size > LARGEST_WATCHED => {
@@ -110,33 +117,38 @@ impl Debugger<'_> {
             Ok((evaluator.show(value, None, false)?, units))
         });
         let (shown, units) = result.clone().unwrap_or_else(|_| ("<unreadable>".into(), Vec::new()));
-        let (reads_registers, reads_frame) = (traces.reads_registers, traces.reads_frame);
-        (result.map(drop), Reading { shown, units, memory: traces.memory, reads_registers, reads_frame })
+        (result.map(drop), Reading { shown, units, footprint })
     }
 
-    pub(crate) fn watch(&mut self, text: &str, condition: Option<&str>) -> Outcome<u32> {
+    fn watch(&mut self, text: &str, subject: Subject, condition: Option<&str>) -> Outcome<u32> {
         let frame = self.frame(self.selected)?;
-        self.inspect(&frame, |evaluator| evaluator.type_of(text)).0?;
-        let (outcome, reading) = self.read(text, &frame);
-        if reading.memory.is_empty() && !reading.reads_registers {
+        let (outcome, reading) = self.read(&subject, &frame);
+        if reading.footprint.memory.is_empty() && !reading.footprint.reads_registers {
             return Err(outcome.err().unwrap_or_else(|| format!("Cannot watch constant value `{text}'.")));
         }
-        let end = frame.activation.caller(self.atlas, self.machine()).filter(|_| reading.reads_frame);
-        self.add(text, Kind::Watch(Box::new(Watch { frame, end, reading })), condition)
+        let end = frame.activation.caller(self.atlas, self.machine()).filter(|_| reading.footprint.reads_frame);
+        self.add(text, Kind::Watch(Box::new(Watch { subject, frame, end, reading })), condition)
+    }
+
+    pub(crate) fn watch_units(&mut self, address: u64, count: u64) -> Outcome<u32> {
+        let element = self.types.basic(&["unsigned", "char"]);
+        let of = self.types.intern(Type::Array { element, length: Some(count) });
+        self.watch("", Subject::Fixed(Value { of, site: Site::Memory(address) }), None)
     }
 
     pub(super) fn add_watch(&mut self, text: &str) -> Outcome {
-        let (mut text, condition) = conditional(text);
-        let fixed;
-        if let ("-l" | "-location", rest) = split(text) {
-            let (address, name) = (
-                self.address(&format!("&({rest})"))?,
-                self.evaluate(|own| own.type_of(rest).map(|of| own.types.name(of)))?,
-            );
-            fixed = format!("*({name} *){address:#x}");
-            text = &fixed;
-        }
-        let number = self.watch(text, condition)?;
+        let ((text, condition), frame) = (conditional(text), self.frame(self.selected)?);
+        let subject = if let ("-l" | "-location", rest) = split(text) {
+            let value = self.inspect(&frame, |evaluator| evaluator.evaluate(rest)).0?;
+            if matches!(value.site, Site::Register(_) | Site::Pc) {
+                return Err("The value is not in memory, so it has no address.".into());
+            }
+            Subject::Fixed(value)
+        } else {
+            self.inspect(&frame, |evaluator| evaluator.type_of(text)).0?;
+            Subject::Expression(text.into())
+        };
+        let number = self.watch(text, subject, condition)?;
         self.say(format!("Watchpoint {number}: {text}"));
         Ok(())
     }
@@ -188,34 +200,22 @@ impl Debugger<'_> {
         Ok(())
     }
 
-    pub(super) fn list_points(&self) -> String {
-        let line = |point: &Point| {
-            let what = match &point.kind {
-                Kind::Break { addresses, is_temporary } => {
-                    let place =
-                        self.atlas.place(addresses[0]).map(|place| format!(" at {}", self.atlas.place_text(place)));
-                    format!(
-                        "{} {}{}",
-                        title(*is_temporary),
-                        self.atlas.code_text(addresses[0]),
-                        place.unwrap_or_default()
-                    )
-                }
-                Kind::Watch(_) => format!("Watchpoint {}", point.text),
-            };
-            let condition = point.condition.as_ref().map(|condition| format!(" if {condition}")).unwrap_or_default();
-            format!(
-                "{:<4}{what}{condition}; hits: {}{}",
-                point.number,
-                point.hits,
-                if point.is_enabled { "" } else { "; disabled" }
-            )
+    fn point_line(&self, point: &Point) -> String {
+        let what = match &point.kind {
+            Kind::Break { addresses, is_temporary } => {
+                let place = self.atlas.place(addresses[0]).map(|place| format!(" at {}", self.atlas.place_text(place)));
+                format!("{} {}{}", title(*is_temporary), self.atlas.code_text(addresses[0]), place.unwrap_or_default())
+            }
+            Kind::Watch(_) => format!("Watchpoint {}", point.text),
         };
-        if self.points.is_empty() {
-            "No breakpoints or watchpoints.".into()
-        } else {
-            Vec::from_iter(self.points.iter().map(line)).join("\n")
-        }
+        let condition = point.condition.as_ref().map(|condition| format!(" if {condition}")).unwrap_or_default();
+        let state = if point.is_enabled { "" } else { "; disabled" };
+        format!("{:<4}{what}{condition}; hits: {}{state}", point.number, point.hits)
+    }
+
+    pub(super) fn list_points(&self) -> String {
+        let lines = Vec::from_iter(self.points.iter().map(|point| self.point_line(point)));
+        if lines.is_empty() { "No breakpoints or watchpoints.".into() } else { lines.join("\n") }
     }
 
     fn watches(&self) -> impl Iterator<Item = &Watch> {
@@ -232,20 +232,21 @@ impl Debugger<'_> {
             Kind::Watch(watch) => Vec::from_iter(watch.end.as_ref().map(|caller| caller.pc)),
         });
         let addresses = Vec::from_iter(own.chain(others.iter().copied()));
-        let memory = Vec::from_iter(self.watches().flat_map(|watch| watch.reading.memory.iter().copied()));
+        let memory = Vec::from_iter(self.watches().flat_map(|watch| watch.reading.footprint.memory.iter().copied()));
         self.timeline.machine.set_breakpoints(addresses);
         self.timeline.machine.set_watched(&memory);
-        self.watches().all(|watch| !watch.reading.reads_registers)
+        self.watches().all(|watch| !watch.reading.footprint.reads_registers)
     }
 
     /// Reads a watchpoint afresh, and gives its old and new value if they differ while its frame is there.
     fn change(&mut self, index: usize) -> Option<(String, String)> {
-        let Point { text, kind: Kind::Watch(watch), .. } = &self.points[index] else { return None };
-        let (text, mut frame, needs_frame) = (text.clone(), watch.frame.clone(), watch.reading.reads_frame);
-        if watch.reading.reads_registers && !needs_frame {
+        let Kind::Watch(watch) = &self.points[index].kind else { return None };
+        let (subject, mut frame) = (watch.subject.clone(), watch.frame.clone());
+        let Footprint { reads_frame: needs_frame, reads_registers, .. } = watch.reading.footprint;
+        if reads_registers && !needs_frame {
             frame.activation = Activation::innermost(self.machine());
         }
-        let new = self.read(&text, &frame).1;
+        let new = self.read(&subject, &frame).1;
         let Kind::Watch(watch) = &mut self.points[index].kind else { return None };
         let old = std::mem::replace(&mut watch.reading, new);
         let change = ((&old.shown, &old.units) != (&watch.reading.shown, &watch.reading.units))
@@ -261,7 +262,7 @@ impl Debugger<'_> {
 
     /// A new run has none of the old frames.
     pub(super) fn forget_frames(&mut self) {
-        self.points.retain(|point| !matches!(&point.kind, Kind::Watch(watch) if watch.reading.reads_frame));
+        self.points.retain(|point| !matches!(&point.kind, Kind::Watch(watch) if watch.reading.footprint.reads_frame));
         self.refresh_watches();
     }
 
@@ -277,8 +278,9 @@ impl Debugger<'_> {
         frame.map(test).is_none_or(|holds| holds != Ok(false))
     }
 
-    /// The reason to stop here, if there is one. Unless it `counts`, no point is used up.
-    pub(super) fn check_points(&mut self, counts: bool) -> Option<Event> {
+    /// The reason to stop here, if there is one. When the past is run again, no point is used up.
+    pub(super) fn check_points(&mut self, pass: Pass) -> Option<Event> {
+        let counts = pass == Pass::First;
         let (pc, mut found, mut spent) = (self.machine().pc(), None, Vec::new());
         for index in 0..self.points.len() {
             let Point { number, is_enabled: true, .. } = self.points[index] else { continue };
@@ -293,12 +295,10 @@ impl Debugger<'_> {
                     found = found.or(Some(Event::Left(number)));
                     continue;
                 }
-                Kind::Watch(_) => self.change(index).map(|(old, new)| Event::Change {
-                    number,
-                    text: self.points[index].text.clone(),
-                    old,
-                    new,
-                }),
+                Kind::Watch(_) => {
+                    let text = self.points[index].text.clone();
+                    self.change(index).map(|(old, new)| Event::Change { number, text, old, new })
+                }
             };
             let Some(event) = event.filter(|_| self.is_met(index)) else { continue };
             let point = &mut self.points[index];
