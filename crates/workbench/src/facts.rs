@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use isacc_bits::{Binary, Width};
 use isacc_cpu::{
-    Cpu, Expression, ExpressionKind, MemoryId, OperandId, OperandKind, Place, RegisterFileId, RegisterId, Role, Rule,
-    RuleId, Statement,
+    Cpu, Expression, ExpressionKind, MemoryId, OperandId, OperandKind, Place, RegisterFile, RegisterFileId, RegisterId,
+    Role, Rule, RuleId, Statement,
 };
 use itertools::Itertools;
 
@@ -36,7 +36,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    pub fn new(cpu: &Cpu, origin: RuleId, rule: Arc<Rule>) -> Option<Variant> {
+    fn new(cpu: &Cpu, origin: RuleId, rule: Arc<Rule>) -> Option<Variant> {
         let effect = rule.effect.as_ref()?;
         let mut variant = Variant {
             origin,
@@ -65,7 +65,7 @@ impl Variant {
     fn learn(&mut self, cpu: &Cpu, statements: &[Statement]) {
         for statement in statements {
             match statement {
-                Statement::Assign(place, value) if is_counter(cpu, place) => {
+                Statement::Assign(place, value) if is_pc(cpu, place) => {
                     self.target.get_or_insert_with(|| value.clone());
                 }
                 Statement::Assign(place, value) => self.writes.extend(spot(place, value.width)),
@@ -115,9 +115,21 @@ impl Variant {
     }
 }
 
-fn is_counter(cpu: &Cpu, place: &Place) -> bool {
+pub fn is_counter(cpu: &Cpu, register: RegisterId) -> bool {
+    matches!(cpu.registers[register].role, Role::Counter { .. })
+}
+
+/// A member of a file that always reads as zero.
+pub fn zero_register(cpu: &Cpu, file: &RegisterFile) -> Option<RegisterId> {
+    file.members
+        .iter()
+        .map(|member| member.register)
+        .find(|&register| cpu.registers[register].role == Role::Constant(0))
+}
+
+fn is_pc(cpu: &Cpu, place: &Place) -> bool {
     match *place {
-        Place::Register(register) => matches!(cpu.registers[register].role, Role::Counter { .. }),
+        Place::Register(register) => is_counter(cpu, register),
         _ => *place == Place::Pc,
     }
 }

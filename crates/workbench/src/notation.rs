@@ -66,6 +66,20 @@ fn flag(sum: &Expression) -> Option<(&'static str, Vec<Expression>)> {
     ))
 }
 
+/// The lines of an `if`, given those of its branches.
+fn conditional(condition: &str, then: &[String], otherwise: &[String]) -> Vec<String> {
+    if let ([only], []) = (then, otherwise) {
+        return vec![format!("if {condition} {{ {only} }}")];
+    }
+    let indent = |line: &String| format!("  {line}");
+    let mut lines = vec![format!("if {condition} {{")];
+    lines.extend(then.iter().map(indent));
+    lines.extend((!otherwise.is_empty()).then(|| "} else {".into()));
+    lines.extend(otherwise.iter().map(indent));
+    lines.push("}".into());
+    lines
+}
+
 impl Notation<'_> {
     fn name(&self, operand: OperandId) -> String {
         self.operands[operand.index()].name.clone()
@@ -223,33 +237,14 @@ impl Notation<'_> {
                     locals.meanings.insert(*local, locals.resolve(value));
                 }
                 Statement::Assign(place, value) => {
-                    let text = format!(
-                        "{} = {}",
-                        self.place(&place.with_index(|index| locals.resolve(index)), value.width),
-                        show(value)
-                    );
-                    let is_new = matches!(place, Place::Local(local) if !std::mem::replace(&mut locals.declared[local.index()], true));
-                    lines.push(if is_new { format!("let {text}") } else { text });
+                    let target = self.place(&place.with_index(|index| locals.resolve(index)), value.width);
+                    let text = format!("{target} = {}", show(value));
+                    lines.push(if locals.declare(place) { format!("let {text}") } else { text });
                 }
                 Statement::If { condition, then, otherwise } => {
                     let condition = show(condition);
                     let [then, otherwise] = [then, otherwise].map(|branch| self.block(branch, locals));
-                    let indented = |lines: &[String]| lines.iter().map(|line| format!("  {line}")).collect_vec();
-                    match (&then[..], otherwise.is_empty()) {
-                        ([only], true) => lines.push(format!("if {condition} {{ {only} }}")),
-                        (_, true) => lines
-                            .extend([vec![format!("if {condition} {{")], indented(&then), vec!["}".into()]].concat()),
-                        _ => lines.extend(
-                            [
-                                vec![format!("if {condition} {{")],
-                                indented(&then),
-                                vec!["} else {".into()],
-                                indented(&otherwise),
-                                vec!["}".into()],
-                            ]
-                            .concat(),
-                        ),
-                    }
+                    lines.extend(conditional(&condition, &then, &otherwise));
                 }
                 Statement::Cycles(value) => lines.push(format!("cycles += {}", show(value))),
                 Statement::Skip => lines.push("skip".into()),
@@ -313,6 +308,11 @@ impl Locals {
                 _ => {}
             }
         }
+    }
+
+    /// Notes an assignment, and gives whether it is the first to a local.
+    fn declare(&mut self, place: &Place) -> bool {
+        matches!(place, Place::Local(local) if !std::mem::replace(&mut self.declared[local.index()], true))
     }
 
     fn resolve(&self, expression: &Expression) -> Expression {

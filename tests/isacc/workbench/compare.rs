@@ -53,6 +53,7 @@ fn a_bad_or_short_trace_is_refused() {
     folder("pc=4\n").fail("compare a.s trace", 1, "the trace starts at 4");
     folder("pc=0 a00=5\n").fail("compare a.s trace", 1, "trace:1:6: error: `riscv32` has no register `a00`");
     folder("pc=0 a0=five\n").fail("compare a.s trace", 1, "not a hexadecimal number");
+    folder("pc=0 ram[0]=123\n").fail("compare a.s trace", 1, "not a whole number of units of 8 bits");
     folder("pc=0 rom[0]=1\n").fail("compare a.s trace", 1, "no memory `rom`");
 }
 
@@ -62,4 +63,22 @@ fn word_addresses_and_split_memories_are_followed() {
     let trace = "pc=0 R1=1234\npc=2 ram[3]=1234\npc=3 io[2]=1235\n";
     let folder = Folder::with(&[("own.cpu", &read("examples/cpus/digital.cpu")), ("a.s", program), ("trace", trace)]);
     folder.fail("compare --target own.cpu a.s trace", 1, "io[2]  1234      1235");
+}
+
+#[test]
+fn input_is_followed_through_memory_and_in_any_bit() {
+    let description = r#"cpu mover { word 16 }
+        memory ram { unit 16; address 16 }
+        register a: 16
+        instruction "move {d: u16}, {s: u16}" = 0x0001, d, s { ram[d] = ram[s] }
+        instruction "load {s: u16}" = 0x0002, s { a = ram[s] }
+        instruction "high {s: u16}" = 0x0003, s { a = ram[s] >> 8 }
+        instruction "halt" = 0x0004 { halt }
+        board sim { ram 0 size 256; uart at 0x800 }"#;
+    let program = "move 100, 0x801\nload 100\nhigh 0x801\nhalt\n";
+    let folder = |trace| Folder::with(&[("own.cpu", description), ("a.s", program), ("trace", trace)]);
+    let command = "compare --target own.cpu a.s trace";
+    assert!(folder("pc=0 ram[64]=0041\npc=3 a=41\npc=5 a=12\n").succeed(command).contains("all 3 "));
+    assert!(folder("pc=0\npc=3 a=41\npc=5 a=12\n").succeed(command).contains("all 3 "));
+    folder("pc=0 ram[64]=0041\npc=3 a=ffff\n").fail(command, 1, "instruction 2 differs");
 }

@@ -5,7 +5,11 @@ use isacc_cpu::{Cpu, ExpressionKind, OperandKind, Place, RegisterFileId, SyntaxP
 use itertools::Itertools;
 
 use super::encode::{Hole, Sketch};
-use crate::facts::{self, Spot, Variant};
+use crate::facts::{Spot, Variant};
+
+/// The widest numbers in an access and in a comparison.
+const OFFSET_BITS: Width = 12;
+const COMPARED_BITS: Width = 10;
 
 /// How a CPU names its operands, and what its simplest instructions cost.
 pub struct Style<'a> {
@@ -17,6 +21,7 @@ pub struct Style<'a> {
     has_three_operands: bool,
     /// What the syntax puts before a number.
     pub mark: String,
+    /// In cycles; for a branch, with its delay slots.
     add: u32,
     load: u32,
     store: u32,
@@ -27,29 +32,49 @@ pub struct Style<'a> {
 /// a number and `to` a label. `a` is the first of two sources: `s`, or the result if there is no room for that.
 type Row = (String, &'static str, String);
 
+const THREE: &str = "{d}, {a}, {t}";
+const WITH_OFFSET: (&str, &str) = ("{d}, [{s} + {i}]", "{s} + {i}");
+const WITH_INDEX: (&str, &str) = ("{d}, [{s} + {t}]", "{s} + {t}");
+
 fn rows<const N: usize>(operands: &'static str, list: [(&str, &str); N]) -> Vec<Row> {
     list.map(|(mnemonic, effect)| (mnemonic.to_owned(), operands, effect.to_owned())).into()
 }
 
+/// The file of words that the ABI uses, or else the one that instructions name most.
+fn general_file(cpu: &Cpu, variants: &[Variant]) -> Option<RegisterFileId> {
+    let is_word = |file: &RegisterFileId| {
+        cpu.files[*file].members.first().is_some_and(|one| cpu.registers[one.register].width == cpu.word)
+    };
+    let uses = variants.iter().flat_map(Variant::register_operands).map(|(_, file)| file).filter(is_word).counts();
+    let own = cpu.abi.as_ref().map(|abi| abi.file).filter(|file| uses.contains_key(file));
+    own.or(uses.into_iter().max_by_key(|&(file, count)| (count, file)).map(|(file, _)| file))
+}
+
+/// The character before an instruction's first number.
+fn before_number(variant: &Variant) -> Option<char> {
+    variant.rule.syntax.windows(2).find_map(|pair| match pair {
+        [SyntaxPiece::Text(text), SyntaxPiece::Operand(operand)]
+            if matches!(variant.rule.operands[*operand].kind, OperandKind::Sized(_)) =>
+        {
+            text.chars().last()
+        }
+        _ => None,
+    })
+}
+
 impl<'a> Style<'a> {
     pub fn new(cpu: &'a Cpu, variants: &'a [Variant]) -> Style<'a> {
-        let is_word = |file: &RegisterFileId| {
-            cpu.files[*file].members.first().is_some_and(|one| cpu.registers[one.register].width == cpu.word)
-        };
-        let files =
-            variants.iter().flat_map(Variant::register_operands).map(|operand| operand.1).filter(is_word).counts();
-        let own = cpu.abi.as_ref().map(|abi| abi.file).filter(|file| files.contains_key(file));
-        let file = own.or(files.into_iter().max_by_key(|&(file, count)| (count, file)).map(|(file, _)| file));
+        let file = general_file(cpu, variants);
         let adders = variants.iter().filter(|one| one.is_straight() && one.computes(Binary::Add)).collect_vec();
         let count = |variant: &&Variant| variant.register_operands().count();
         let most = adders.iter().filter(|one| !one.uses_memory()).map(count).max().unwrap_or(0);
-        let written = adders.iter().flat_map(|adder| &adder.writes).filter_map(|spot| match *spot {
+        let written = adders.iter().flat_map(|adder| &adder.writes).find_map(|spot| match *spot {
             Spot::Register(register) if cpu.registers[register].width == cpu.word => {
                 Some(cpu.registers[register].name.as_str())
             }
             _ => None,
         });
-        let accumulator = written.into_iter().next().filter(|_| most < 2);
+        let accumulator = written.filter(|_| most < 2);
         let cheapest = |test: &dyn Fn(&Variant) -> bool| {
             variants.iter().filter(|one| test(one)).map(|one| (one.rule.cycles, one.rule.delay)).min()
         };
@@ -59,17 +84,8 @@ impl<'a> Style<'a> {
         let [load, store] = [cheapest(&|one| in_data(&one.reads)), cheapest(&|one| in_data(&one.writes))]
             .map(|cost| cost.map_or(add, |cost| cost.0));
         let branch = cheapest(&|one| one.target.is_some() && !one.reads.is_empty()).unwrap_or((add, 0));
-        let before_numbers = adders.iter().flat_map(|adder| {
-            adder.rule.syntax.windows(2).filter_map(|pair| match pair {
-                [SyntaxPiece::Text(text), SyntaxPiece::Operand(operand)]
-                    if matches!(adder.rule.operands[*operand].kind, OperandKind::Sized(_)) =>
-                {
-                    text.chars().last()
-                }
-                _ => None,
-            })
-        });
-        let mark = before_numbers.take(1).filter(|mark| "#$".contains(*mark)).collect();
+        let mark = adders.iter().find_map(|adder| before_number(adder)).filter(|&mark| "#$".contains(mark));
+        let mark = String::from_iter(mark);
         Style { cpu, variants, file, accumulator, has_three_operands: most >= 3, mark, add, load, store, branch }
     }
 
@@ -118,13 +134,30 @@ impl<'a> Style<'a> {
         Sketch { mnemonic: self.unused(&mnemonic), syntax, holes, cycles: cycles.0, delay: cycles.1, effect }
     }
 
+    fn sketches(&self, rows: Vec<Row>, cycles: (u32, u32), number: Hole) -> Vec<Sketch> {
+        rows.into_iter().map(|row| self.sketch(row, cycles, number)).collect()
+    }
+
+    /// Signed, and as wide as there is room for up to this.
+    fn small_number(&self, most: Width) -> Hole {
+        Hole::Number { is_signed: true, least: 4, most: most.min(self.cpu.word) }
+    }
+
+    fn costing(&self, rows: Vec<Row>, cycles: u32) -> Vec<Sketch> {
+        self.sketches(rows, (cycles, 0), self.small_number(OFFSET_BITS))
+    }
+
+    fn has(&self, test: impl Fn(&ExpressionKind) -> bool) -> bool {
+        self.variants.iter().any(|variant| variant.has(&test))
+    }
+
     /// Whether some instruction applies one of these to two values that are not constants.
-    fn has(&self, operations: &[Binary]) -> bool {
+    fn applies(&self, operations: &[Binary]) -> bool {
         let is_wanted = |kind: &ExpressionKind| {
             matches!(kind, ExpressionKind::Binary(operation, sides) if operations.contains(operation)
                 && sides.iter().all(|side| side.any(&mut |part| matches!(part.kind, ExpressionKind::Read(_)))))
         };
-        self.variants.iter().any(|variant| variant.has(is_wanted))
+        self.has(is_wanted)
     }
 
     /// The sizes of access, each with a suffix for its mnemonics.
@@ -134,7 +167,7 @@ impl<'a> Style<'a> {
         [(String::new(), word)].into_iter().chain(narrow.map(|width| (width.to_string(), width))).collect()
     }
 
-    fn accesses(&self, letter: &str, operands: &'static str, address: &str) -> [Vec<Row>; 2] {
+    fn accesses(&self, letter: &str, (operands, address): (&'static str, &str)) -> Vec<Sketch> {
         let (memory, word) = (&self.cpu.data_memory().name, self.cpu.word);
         let pair = |(suffix, width): (String, Width)| {
             let cell = format!("{memory}[{address}, {width}]");
@@ -149,10 +182,10 @@ impl<'a> Style<'a> {
             )
         };
         let (loads, stores) = self.sizes().into_iter().map(pair).unzip();
-        [loads, stores]
+        [self.costing(loads, self.load), self.costing(stores, self.store)].concat()
     }
 
-    fn branches(&self, suffix: &str, operands: &'static str, right: &str) -> Vec<Row> {
+    fn branches(&self, suffix: &str, operands: &'static str, right: &str) -> Vec<Sketch> {
         let tests = [("eq", "=="), ("ne", "!="), ("lt", "<"), ("ge", ">="), ("ltu", "<"), ("geu", ">=")];
         let row = |(name, symbol): (&str, &str)| {
             let test = if matches!(name, "lt" | "ge") {
@@ -162,104 +195,98 @@ impl<'a> Style<'a> {
             };
             (format!("if{name}{suffix}"), operands, format!("if {test} {{ pc = {{to}} }}"))
         };
-        tests.map(row).into()
+        self.sketches(tests.map(row).into(), self.branch, self.small_number(COMPARED_BITS))
     }
 
-    /// Each candidate's title and instructions. What the CPU plainly has already is left out.
-    pub fn candidates(&self) -> Vec<(&'static str, Vec<Sketch>)> {
-        let (word, memory) = (self.cpu.word, &self.cpu.data_memory().name);
-        let (small, count) =
-            (Hole::Number { is_signed: true, least: 4, most: word.min(12) }, (word - 1).max(1).ilog2() + 1);
-        let count = Hole::Number { is_signed: false, least: count, most: count };
-        let with = |rows: Vec<Row>, cycles: (u32, u32), number| {
-            rows.into_iter().map(|row| self.sketch(row, cycles, number)).collect_vec()
-        };
-        let costing = |rows: Vec<Row>, cycles: u32| with(rows, (cycles, 0), small);
-        let accesses =
-            |[loads, stores]: [Vec<Row>; 2]| [costing(loads, self.load), costing(stores, self.store)].concat();
-        let (three, by_number) = ("{d}, {a}, {t}", "{d}, {a}, {i}");
+    fn multiply(&self) -> Option<Vec<Sketch>> {
+        let row = rows(THREE, [("multiply", "{d} = {a} * {t}")]);
+        (!self.applies(&[Binary::Multiply])).then(|| self.costing(row, self.add + 2))
+    }
 
+    fn wide_multiply(&self) -> Option<Vec<Sketch>> {
+        let word = self.cpu.word;
+        if self.has(|kind| matches!(kind, ExpressionKind::Binary(Binary::Multiply, sides) if sides[0].width > word)) {
+            return None;
+        }
         let upper = format!("{{d}} = (zext({{a}}, {0}) * zext({{t}}, {0}))[{1}:{word}]", 2 * word, 2 * word - 1);
-        let multiply = costing(rows(three, [("multiply", "{d} = {a} * {t}")]), self.add + 2);
-        let multiplies = self.has(&[Binary::Multiply]);
-        let widening = [
-            if multiplies { Vec::new() } else { multiply.clone() },
-            costing(rows(three, [("multiply_high", &upper)]), self.add + 2),
-        ];
-        let divide = [
+        let upper = self.costing(rows(THREE, [("multiply_high", &upper)]), self.add + 2);
+        Some([self.multiply().unwrap_or_default(), upper].concat())
+    }
+
+    fn divide(&self) -> Option<Vec<Sketch>> {
+        let list = [
             ("divide", "{d} = signed({a}) / signed({t})"),
             ("divide_unsigned", "{d} = {a} / {t}"),
             ("remainder", "{d} = signed({a}) % signed({t})"),
             ("remainder_unsigned", "{d} = {a} % {t}"),
         ];
+        let is_lacking = !self.applies(&[Binary::DivideSigned, Binary::DivideUnsigned]);
+        is_lacking.then(|| self.costing(rows(THREE, list), self.add + self.cpu.word))
+    }
+
+    fn shifts(&self) -> Option<Vec<Sketch>> {
+        let bits = (self.cpu.word - 1).max(1).ilog2() + 1;
         let shifts = |operands, suffix: &str, count: &str| {
             let kinds = [("shift_left", "{a} <<"), ("shift_right", "{a} >>"), ("shift_signed", "signed({a}) >>")];
-            kinds
-                .map(|(name, shift)| (format!("{name}{suffix}"), operands, format!("{{d}} = {shift} {count}")))
-                .to_vec()
+            let rows =
+                kinds.map(|(name, shift)| (format!("{name}{suffix}"), operands, format!("{{d}} = {shift} {count}")));
+            self.sketches(rows.into(), (self.add, 0), Hole::Number { is_signed: false, least: bits, most: bits })
         };
-        let shifts =
-            [costing(shifts(three, "", "{t}"), self.add), with(shifts(by_number, "_by", "{i}"), (self.add, 0), count)];
-        let has_offsets = self.variants.iter().any(|variant| {
-            variant.has(|kind| matches!(kind, ExpressionKind::Read(Place::Memory(..))))
-                && variant.number_operands().next().is_some()
-                && variant.computes(Binary::Add)
-                && variant.reads.iter().filter(|spot| !matches!(spot, Spot::Memory(..))).count() == 1
-                && variant.writes.len() == 1
-                && self.accumulator.is_none()
-        });
-        let (operands, address) = if has_offsets { ("{d}, [{s} + {i}]", "{s} + {i}") } else { ("{d}, [{s}]", "{s}") };
-        let signed_load = |(suffix, width): (String, Width)| {
+        let is_lacking = !self.applies(&[Binary::ShiftLeft]);
+        is_lacking.then(|| [shifts(THREE, "", "{t}"), shifts("{d}, {a}, {i}", "_by", "{i}")].concat())
+    }
+
+    /// Whether some load adds a number to a register.
+    fn has_offsets(&self) -> bool {
+        self.accumulator.is_none()
+            && self.variants.iter().any(|variant| {
+                variant.has(is_load)
+                    && variant.number_operands().next().is_some()
+                    && variant.computes(Binary::Add)
+                    && variant.reads.iter().filter(|spot| !matches!(spot, Spot::Memory(..))).count() == 1
+                    && variant.writes.len() == 1
+            })
+    }
+
+    fn signed_loads(&self) -> Option<Vec<Sketch>> {
+        if self.has(|kind| matches!(kind, ExpressionKind::Resize(Resize::SignExtend, inner) if is_load(&inner.kind))) {
+            return None;
+        }
+        let memory = &self.cpu.data_memory().name;
+        let (operands, address) = if self.has_offsets() { WITH_OFFSET } else { ("{d}, [{s}]", "{s}") };
+        let row = |(suffix, width): (String, Width)| {
             (format!("load_signed{suffix}"), operands, format!("{{d}} = sext({memory}[{address}, {width}])"))
         };
-        let extends = |kind: &ExpressionKind| matches!(kind, ExpressionKind::Resize(Resize::SignExtend, inner) if matches!(inner.kind, ExpressionKind::Read(Place::Memory(..))));
-        let conditions = [
+        Some(self.costing(self.sizes().into_iter().skip(1).map(row).collect(), self.load))
+    }
+
+    fn conditions(&self) -> Vec<Sketch> {
+        let list = [
             ("less", "{d} = zext(signed({a}) < signed({t}))"),
             ("below", "{d} = zext({a} < {t})"),
             ("equal", "{d} = zext({a} == {t})"),
         ];
-        let has_wide_product = self.variants.iter().any(|one| {
-            one.has(|kind| matches!(kind, ExpressionKind::Binary(Binary::Multiply, sides) if sides[0].width > word))
-        });
-        let all = [
-            ("multiply", multiplies, multiply),
-            ("multiply with its upper half", has_wide_product, widening.concat()),
-            (
-                "divide and remainder",
-                self.has(&[Binary::DivideSigned, Binary::DivideUnsigned]),
-                costing(rows(three, divide), self.add + word),
-            ),
-            ("barrel shifts", self.has(&[Binary::ShiftLeft]), shifts.concat()),
-            (
-                "base-plus-offset addressing",
-                has_offsets,
-                accesses(self.accesses("_at", "{d}, [{s} + {i}]", "{s} + {i}")),
-            ),
-            ("base-plus-index addressing", false, accesses(self.accesses("_indexed", "{d}, [{s} + {t}]", "{s} + {t}"))),
-            (
-                "compare with an immediate and branch",
-                false,
-                with(
-                    self.branches("i", "{d}, {i}, {to}", "{i}"),
-                    self.branch,
-                    Hole::Number { is_signed: true, least: 4, most: 10.min(word) },
-                ),
-            ),
-            ("compare and branch", false, with(self.branches("", "{d}, {t}, {to}", "{t}"), self.branch, small)),
-            (
-                "sign-extending loads",
-                self.variants.iter().any(|one| one.has(extends)),
-                costing(self.sizes().into_iter().skip(1).map(signed_load).collect(), self.load),
-            ),
-            ("set on a condition", false, costing(rows(three, conditions), self.add)),
-        ];
-        all.into_iter()
-            .filter(|(_, is_there, sketches)| !is_there && !sketches.is_empty())
-            .map(|(title, _, sketches)| (title, sketches))
-            .collect()
+        self.costing(rows(THREE, list), self.add)
     }
 
-    pub fn alignment(&self) -> u64 {
-        facts::code_alignment(self.cpu, self.variants)
+    /// Each candidate's title and instructions. What the CPU plainly has already is left out.
+    pub fn candidates(&self) -> impl Iterator<Item = (&'static str, Vec<Sketch>)> {
+        let all = [
+            ("multiply", self.multiply()),
+            ("multiply with its upper half", self.wide_multiply()),
+            ("divide and remainder", self.divide()),
+            ("barrel shifts", self.shifts()),
+            ("base-plus-offset addressing", (!self.has_offsets()).then(|| self.accesses("_at", WITH_OFFSET))),
+            ("base-plus-index addressing", Some(self.accesses("_indexed", WITH_INDEX))),
+            ("compare with an immediate and branch", Some(self.branches("i", "{d}, {i}, {to}", "{i}"))),
+            ("compare and branch", Some(self.branches("", "{d}, {t}, {to}", "{t}"))),
+            ("sign-extending loads", self.signed_loads()),
+            ("set on a condition", Some(self.conditions())),
+        ];
+        all.into_iter().filter_map(|(title, sketches)| Some((title, sketches.filter(|list| !list.is_empty())?)))
     }
+}
+
+fn is_load(kind: &ExpressionKind) -> bool {
+    matches!(kind, ExpressionKind::Read(Place::Memory(..)))
 }

@@ -51,6 +51,25 @@ pub struct Encoder<'a> {
     pub spaces: [Opcodes; 2],
 }
 
+/// Words as a description writes them.
+fn spell_bits(sketch: &Sketch, widths: &[Width], words: &[Vec<Bit>]) -> String {
+    let follows = |a: &Bit, b: &Bit| match (*a, *b) {
+        (Bit::Operand(one, high), Bit::Operand(other, low)) => one == other && high == low + 1,
+        _ => std::mem::discriminant(a) == std::mem::discriminant(b),
+    };
+    let piece = |run: &[Bit]| match run[0] {
+        Bit::Fixed(_) => format!("0b{}", run.iter().map(|&bit| u8::from(bit == Bit::Fixed(1))).join("")),
+        Bit::Spare => format!("_:{}", run.len()),
+        Bit::Operand(index, high) => {
+            let name =
+                if matches!(sketch.holes[index].1, Hole::Target { .. }) { "offset" } else { &sketch.holes[index].0 };
+            let is_whole = run.len() == widths[index] as usize;
+            if is_whole { name.into() } else { format!("{name}[{high}:{}]", high + 1 - run.len() as Width) }
+        }
+    };
+    words.iter().map(|word| word.chunk_by(follows).map(piece).join(" ")).join(", ")
+}
+
 impl Encoder<'_> {
     fn width(&self, hole: Hole, shortfall: Width) -> Width {
         match hole {
@@ -61,9 +80,14 @@ impl Encoder<'_> {
         }
     }
 
+    /// The bits that every length is a multiple of.
+    fn granule(&self) -> Width {
+        self.alignment as Width * self.cpu.code_memory().unit
+    }
+
     /// Takes the tightest free cube, and gives the words of an instruction with operands of these widths.
     fn lay_out(&self, space: &mut Opcodes, widths: &[Width], may_grow: bool) -> Option<Vec<Vec<Bit>>> {
-        let (width, granule) = (space.width, self.alignment as Width * self.cpu.code_memory().unit);
+        let (width, granule) = (space.width, self.granule());
         let (given, needed) = (width.next_multiple_of(granule) - width, widths.iter().sum::<Width>());
         let room = |cube: &Cube| width - cube.mask.count_ones();
         let free = space.free(Cube::default());
@@ -115,26 +139,8 @@ impl Encoder<'_> {
             };
             syntax = syntax.replace(&format!("{{{name}}}"), &format!("{{{name}: {kind}}}"));
         }
-        let follows = |a: &Bit, b: &Bit| match (*a, *b) {
-            (Bit::Operand(one, high), Bit::Operand(other, low)) => one == other && high == low + 1,
-            _ => std::mem::discriminant(a) == std::mem::discriminant(b),
-        };
-        let piece = |run: &[Bit]| match run[0] {
-            Bit::Fixed(_) => format!("0b{}", run.iter().map(|&bit| u8::from(bit == Bit::Fixed(1))).join("")),
-            Bit::Spare => format!("_:{}", run.len()),
-            Bit::Operand(index, high) => {
-                let name = if matches!(sketch.holes[index].1, Hole::Target { .. }) {
-                    "offset"
-                } else {
-                    &sketch.holes[index].0
-                };
-                let is_whole = run.len() == widths[index] as usize;
-                if is_whole { name.into() } else { format!("{name}[{high}:{}]", high + 1 - run.len() as Width) }
-            }
-        };
-        let bits = words.iter().map(|word| word.chunk_by(follows).map(piece).join(" ")).join(", ");
-        let granules = words.iter().map(Vec::len).sum::<usize>() as u32
-            / self.spaces[0].width.max(self.alignment as Width * self.cpu.code_memory().unit);
+        let bits = spell_bits(sketch, widths, words);
+        let granules = words.iter().map(Vec::len).sum::<usize>() as u32 / self.spaces[0].width.max(self.granule());
         let (cycles, effect) = (sketch.cycles + granules.saturating_sub(1), &sketch.effect);
         let delay = if sketch.delay > 0 { format!(" delay {}", sketch.delay) } else { String::new() };
         let head = format!("{} {syntax}", sketch.mnemonic);

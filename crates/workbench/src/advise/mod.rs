@@ -7,9 +7,9 @@
 mod catalogue;
 mod encode;
 mod pairs;
+mod report;
 
 use std::cmp::Reverse;
-use std::fmt::Write;
 
 use isacc_cpu::{Cpu, Instruction, RuleId};
 use isacc_emu::{Host, Machine, Stop};
@@ -20,6 +20,7 @@ use crate::facts;
 use crate::opcodes::Opcodes;
 use catalogue::Style;
 use encode::{Encoder, Hole, Sketch};
+pub use report::{Measure, advice};
 
 /// The pairs that are tried, and the places in the program that they are taken from.
 const MOST_PAIRS: usize = 4;
@@ -36,12 +37,6 @@ pub struct Candidate {
     pub title: String,
     /// `None` if the CPU has no free encoding for it.
     pub lines: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Measure {
-    pub cycles: u64,
-    pub bytes: u64,
 }
 
 impl Usage {
@@ -93,9 +88,9 @@ impl Usage {
     pub fn candidates(&self, cpu: &Cpu) -> Vec<Candidate> {
         let variants = facts::variants(cpu, &mut fastrand::Rng::with_seed(0));
         let style = Style::new(cpu, &variants);
-        let encoder =
-            Encoder { cpu, alignment: style.alignment(), spaces: [false, true].map(|zeros| Opcodes::new(cpu, zeros)) };
-        let usual = style.candidates().into_iter().map(|(title, sketches)| (title.to_owned(), sketches));
+        let spaces = [false, true].map(|fixes_ignored| Opcodes::new(cpu, fixes_ignored));
+        let encoder = Encoder { cpu, alignment: facts::code_alignment(cpu, &variants), spaces };
+        let usual = style.candidates().map(|(title, sketches)| (title.to_owned(), sketches));
         let pairs =
             self.pairs(cpu, &style).into_iter().map(|sketch| (format!("pair: {}", sketch.effect), vec![sketch]));
         usual.chain(pairs).map(|(title, sketches)| Candidate { title, lines: encoder.lines(&sketches) }).collect()
@@ -113,71 +108,4 @@ impl Usage {
         };
         cpu.instructions().filter(|rule| !run.contains(rule)).map(spell).unique().collect()
     }
-}
-
-/// A paragraph that starts with a title, wrapped between its items.
-fn paragraph(title: &str, items: impl IntoIterator<Item = String>) -> String {
-    let mut lines = vec![format!("{title}:")];
-    for (position, item) in items.into_iter().with_position() {
-        let item =
-            if matches!(position, itertools::Position::Last | itertools::Position::Only) { item } else { item + "," };
-        match lines.last_mut().filter(|line| line.len() + item.len() < 100) {
-            Some(line) => *line += &format!(" {item}"),
-            None => lines.push(format!("  {item}")),
-        }
-    }
-    if lines[0].ends_with(':') && lines.len() == 1 { String::new() } else { format!("\n{}\n", lines.join("\n")) }
-}
-
-/// The report. Each candidate comes with what the program then measured, or with why it could not be tried.
-pub fn advice(
-    cpu: &Cpu,
-    usage: &Usage,
-    before: Measure,
-    trials: &[(Candidate, Result<Measure, String>)],
-    by_size: bool,
-) -> String {
-    let key =
-        |measure: &Measure| if by_size { (measure.bytes, measure.cycles) } else { (measure.cycles, measure.bytes) };
-    let measured = trials.iter().filter_map(|(candidate, outcome)| Some((candidate, *outcome.as_ref().ok()?)));
-    // A candidate that adds to another must do better than that one.
-    let is_gain = |&(candidate, after): &(&Candidate, Measure)| {
-        let extends = |other: &Candidate| {
-            other
-                .lines
-                .as_ref()
-                .zip(candidate.lines.as_ref())
-                .is_some_and(|(part, whole)| whole != part && whole.starts_with(part))
-        };
-        let rivals = measured.clone().filter(|other| extends(other.0)).map(|other| other.1);
-        rivals.chain([before]).all(|rival| key(&after) < key(&rival))
-    };
-    let (gains, others): (Vec<_>, Vec<_>) = measured.clone().sorted_by_key(|trial| key(&trial.1)).partition(is_gain);
-    let mut text = format!("As it is, the program takes {} cycles and {} bytes.\n", before.cycles, before.bytes);
-    if !gains.is_empty() {
-        let _ = writeln!(text, "\n    {:>12} {:>7} {:>8} {:>6}  with", "cycles", "saved", "bytes", "saved");
-    }
-    for (rank, (candidate, after)) in (1..).zip(&gains) {
-        let share = 100.0 * (before.cycles as f64 - after.cycles as f64) / before.cycles.max(1) as f64;
-        let bytes = i128::from(before.bytes) - i128::from(after.bytes);
-        let _ = writeln!(
-            text,
-            "{rank:>2}. {:>12} {share:>6.1}% {:>8} {bytes:>6}  {}",
-            after.cycles, after.bytes, candidate.title
-        );
-    }
-    if !gains.is_empty() {
-        text += "\nPaste one of these at the end of the description. Its `cycles` are the cost that was assumed.\n";
-    }
-    for (rank, (candidate, _)) in (1..).zip(&gains) {
-        let _ =
-            writeln!(text, "\n// {rank}. {}\n{}", candidate.title, candidate.lines.as_deref().unwrap_or("").trim_end());
-    }
-    text += &paragraph("No gain", others.iter().map(|trial| trial.0.title.clone()));
-    let failed =
-        trials.iter().filter_map(|(candidate, outcome)| Some((outcome.as_ref().err()?, candidate.title.clone())));
-    for (why, titles) in &failed.sorted_by_key(|failure| failure.0).chunk_by(|failure| failure.0) {
-        text += &paragraph(&format!("Not measured, as {why}"), titles.map(|failure| failure.1));
-    }
-    text + &paragraph("Never run", usage.never_run(cpu))
 }

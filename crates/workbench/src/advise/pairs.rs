@@ -1,7 +1,7 @@
 //! New instructions made of two that often run one after the other, the second on the result of the first.
 
 use cranelift_entity::EntityRef;
-use isacc_bits::{Width, wrap};
+use isacc_bits::wrap;
 use isacc_cpu::{
     Cpu, Expression, ExpressionKind, Instruction, Operand, OperandId, OperandKind, Place, RegisterId, Role, Statement,
 };
@@ -110,7 +110,7 @@ impl Fusion<'_> {
             return OperandId::new(known);
         }
         let (kind, value) = (self.pair[side].rule.operands[operand].kind, self.pair[side].arguments[operand.index()]);
-        let bits = (129 - (if value < 0 { !value } else { value }).leading_zeros()).max(4);
+        let bits = (i128::BITS + 1 - value.max(!value).leading_zeros()).max(4);
         let (hole, kind) = match kind {
             OperandKind::Register(file) => (Hole::Register(file), kind),
             OperandKind::Address => (Hole::Target { least: 6, most: 10 }, kind),
@@ -139,7 +139,7 @@ impl Fusion<'_> {
 
     /// A part of one of the pair, in the operands of the new instruction.
     fn leaf(&mut self, side: usize, part: &Expression) -> Option<Expression> {
-        let (instruction, width): (_, Width) = (self.pair[side], part.width);
+        let (instruction, width) = (self.pair[side], part.width);
         let kind = match &part.kind {
             ExpressionKind::Argument(operand)
                 if width != self.cpu.word && instruction.rule.operands[*operand].kind != OperandKind::Address =>
@@ -164,10 +164,9 @@ pub fn fuse(cpu: &Cpu, style: &Style, pair: [&Instruction; 2]) -> Option<Sketch>
     let (first, second) = (Gist::of(pair[0])?, Gist::of(pair[1])?);
     let link = register(cpu, pair[0], &first.place)?;
     let mut fusion = Fusion { cpu, style, pair, sources: Vec::new(), operands: Vec::new(), holes: Vec::new() };
-    let result = if let Place::Operand(operand) = second.place {
-        Some(Place::Operand(fusion.operand(1, operand)))
-    } else {
-        None
+    let result = match second.place {
+        Place::Operand(operand) => Some(Place::Operand(fusion.operand(1, operand))),
+        _ => None,
     };
     let mut is_linked = false;
     let fused = second.map(|part| match &part.kind {
@@ -178,14 +177,11 @@ pub fn fuse(cpu: &Cpu, style: &Style, pair: [&Instruction; 2]) -> Option<Sketch>
         _ => fusion.leaf(1, part),
     });
     let notation = Notation { cpu, operands: &fusion.operands };
-    let assignment = format!(
-        "{} = {}",
-        notation.place(&result.unwrap_or(fused.place), fused.value.width),
-        notation.value(&fused.value)
-    );
-    let effect = fused
-        .condition
-        .map_or(assignment.clone(), |condition| format!("if {} {{ {assignment} }}", notation.value(&condition)));
+    let target = notation.place(&result.unwrap_or(fused.place), fused.value.width);
+    let mut effect = format!("{target} = {}", notation.value(&fused.value));
+    if let Some(condition) = &fused.condition {
+        effect = format!("if {} {{ {effect} }}", notation.value(condition));
+    }
     let holes =
         fusion.operands.iter().map(|operand| operand.name.clone()).zip(fusion.holes.iter().copied()).collect_vec();
     let mark = |hole: &Hole| if matches!(hole, Hole::Number { .. }) { &style.mark[..] } else { "" };

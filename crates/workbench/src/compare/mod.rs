@@ -4,74 +4,25 @@
 //! written, or everything every time: each value is checked when it appears, and a register that
 //! the trace names anywhere must appear whenever it changes.
 
+mod shadow;
 mod trace;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use cranelift_entity::SecondaryMap;
 use isacc_bits::mask;
-use isacc_cpu::{Counter, Cpu, Instruction, MemoryId, RegisterId, State, Trap, execute};
+use isacc_cpu::{Cpu, Instruction, MemoryId, RegisterId};
 use isacc_emu::{Buffers, Change, Machine, Stop};
 use isacc_source::{Diagnostic, File, Span};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::facts::hexadecimal;
+use shadow::{Unknowns, foresee};
 use trace::{Cell, Line, Reader};
 
 /// The instructions that are shown before the one that differs.
 const CONTEXT: usize = 3;
-
-/// A run of one instruction beside the machine, with noise for whatever the description cannot foretell.
-struct Shadow<'a> {
-    machine: &'a Machine<'a>,
-    unknown: &'a FxHashSet<RegisterId>,
-    noise: u128,
-    reads: BTreeMap<RegisterId, u64>,
-    loads: Vec<(Cell, u64)>,
-    writes: BTreeMap<RegisterId, u128>,
-    stores: BTreeMap<Cell, u64>,
-    devices: &'a [isacc_cpu::Range],
-}
-
-impl State for Shadow<'_> {
-    fn register(&mut self, register: RegisterId) -> u128 {
-        self.writes.get(&register).copied().unwrap_or_else(|| {
-            let value = self.machine.register(register);
-            self.reads.insert(register, value);
-            u128::from(value ^ u64::from(self.unknown.contains(&register) && self.noise != 0))
-        })
-    }
-
-    fn set_register(&mut self, register: RegisterId, value: u128) {
-        self.writes.insert(register, value);
-    }
-
-    fn load(&mut self, memory: MemoryId, address: u64) -> Result<u64, Trap> {
-        let is_device =
-            self.devices.iter().any(|range| range.memory == memory && address.wrapping_sub(range.start) < range.size);
-        let unit = self.machine.read_units(memory, address, 1).first().copied().filter(|_| !is_device);
-        self.loads.extend(unit.map(|unit| ((memory, address), unit)));
-        Ok(self.stores.get(&(memory, address)).copied().or(unit).unwrap_or(u64::from(self.noise != 0)))
-    }
-
-    fn store(&mut self, memory: MemoryId, address: u64, unit: u64) -> Result<(), Trap> {
-        self.stores.insert((memory, address), unit);
-        Ok(())
-    }
-
-    fn has_float_environment(&self) -> bool {
-        true
-    }
-
-    fn undefined(&mut self) -> u128 {
-        self.noise
-    }
-
-    fn counter(&mut self, _: Counter) -> u64 {
-        self.noise as u64
-    }
-}
 
 /// An instruction that has run, and what it read.
 struct Ran {
@@ -85,12 +36,11 @@ struct Ran {
 struct Follower<'a, 'b> {
     cpu: &'a Cpu,
     machine: &'b mut Machine<'a>,
-    devices: Vec<isacc_cpu::Range>,
     /// The hardware's last known value of each register that the trace reports.
     reported: SecondaryMap<RegisterId, Option<u64>>,
     reported_memories: FxHashSet<MemoryId>,
-    /// Registers that hold something undefined, or that nothing has written yet.
-    unknown: FxHashSet<RegisterId>,
+    reports_cycles: bool,
+    unknown: Unknowns,
     unwritten: FxHashSet<RegisterId>,
     cycles: Option<u64>,
     recent: VecDeque<Ran>,
@@ -100,7 +50,54 @@ struct Follower<'a, 'b> {
 /// What differs: its name, what was expected, and what was found.
 type Difference = [String; 3];
 
-impl Follower<'_, '_> {
+fn table(differences: &[Difference]) -> String {
+    let heads = ["", "expected", "actual"].map(String::from);
+    let rows = || [&heads].into_iter().chain(differences);
+    let [first, second] = [0, 1].map(|column| rows().map(|row| row[column].len()).max().unwrap_or(0));
+    rows().map(|[name, expected, actual]| format!("\n    {name:first$}  {expected:second$}  {actual}")).collect()
+}
+
+impl<'a, 'b> Follower<'a, 'b> {
+    /// Reads the whole trace once, to learn what it reports.
+    fn new(cpu: &'a Cpu, machine: &'b mut Machine<'a>, reader: &Reader) -> Follower<'a, 'b> {
+        let (mut named, mut reported_memories, mut reports_cycles) =
+            (FxHashSet::default(), FxHashSet::default(), false);
+        for line in reader.lines().map_while(Result::ok) {
+            named.extend(line.registers.iter().map(|entry| entry.0));
+            reported_memories.extend(line.stores.keys().map(|cell| cell.0));
+            reports_cycles |= line.cycles.is_some();
+        }
+        let files =
+            cpu.files.values().filter(|file| file.members.iter().any(|member| named.contains(&member.register)));
+        let mut reported = SecondaryMap::new();
+        for id in files.flat_map(|file| &file.members).map(|member| member.register).chain(named.iter().copied()) {
+            reported[id] = Some(machine.register(id));
+        }
+        let devices = isacc_emu::device_ranges(cpu, machine.board()).unwrap_or_default();
+        Follower {
+            cpu,
+            machine,
+            reported,
+            reported_memories,
+            reports_cycles,
+            unknown: Unknowns { devices, ..Unknowns::default() },
+            unwritten: cpu.registers.keys().collect(),
+            cycles: None,
+            recent: VecDeque::new(),
+            count: 0,
+        }
+    }
+
+    /// What the trace reports besides addresses, each part after a comma.
+    fn coverage(&self) -> String {
+        let count = self.reported.values().flatten().count();
+        let registers = (count > 0).then(|| format!("{count} of {} registers", self.cpu.registers.len()));
+        let memories = self.cpu.memories.iter().filter(|(id, _)| self.reported_memories.contains(id));
+        let stores = memories.map(|(_, memory)| format!("stores to {}", memory.name));
+        let cycles = self.reports_cycles.then(|| "cycles".into());
+        registers.into_iter().chain(stores).chain(cycles).map(|part| format!(", {part}")).collect()
+    }
+
     fn cell_name(&self, (memory, address): Cell) -> String {
         format!("{}[{address:x}]", self.cpu.memories[memory].name)
     }
@@ -121,17 +118,8 @@ impl Follower<'_, '_> {
                 format!("the trace starts at {actual}, but the program at {expected}"),
             );
         };
-        let rows = [["".into(), "expected".into(), "actual".into()]]
-            .into_iter()
-            .chain(differences.iter().cloned())
-            .collect_vec();
-        let width = |column: usize| rows.iter().map(|row: &Difference| row[column].len()).max().unwrap_or(0);
-        let table = rows
-            .iter()
-            .map(|[name, expected, actual]| format!("\n    {name:0$}  {expected:1$}  {actual}", width(0), width(1)))
-            .join("");
-        let mut error = Diagnostic::error(last.span, format!("instruction {number} differs: {}", self.describe(last)));
-        error = error.note(format!("after it:{table}"));
+        let error = Diagnostic::error(last.span, format!("instruction {number} differs: {}", self.describe(last)));
+        let mut error = error.note(format!("after it:{}", table(differences)));
         let registers = last
             .reads
             .iter()
@@ -150,24 +138,14 @@ impl Follower<'_, '_> {
     }
 
     /// Notes the next instruction, and gives the registers and cells that it will leave unforeseeable.
-    fn foresee(&mut self, span: Span) -> (Vec<RegisterId>, Vec<Cell>) {
-        let (machine, address) = (&*self.machine, self.machine.pc());
-        let instruction = machine.instruction_at(address);
-        let [usual, other] = [0, !0].map(|noise| {
-            let (reads, loads, writes, stores) = Default::default();
-            let mut shadow =
-                Shadow { machine, unknown: &self.unknown, noise, reads, loads, writes, stores, devices: &self.devices };
-            instruction.iter().for_each(|instruction| _ = execute(self.cpu, instruction, address, &mut shadow));
-            shadow
-        });
-        let registers =
-            usual.writes.keys().filter(|id| usual.writes.get(id) != other.writes.get(id)).copied().collect();
-        let cells =
-            usual.stores.keys().filter(|cell| usual.stores.get(cell) != other.stores.get(cell)).copied().collect();
-        let ran = Ran { address, instruction, span, reads: usual.reads, loads: usual.loads };
+    fn begin(&mut self, span: Span) -> (Vec<RegisterId>, Vec<Cell>) {
+        let address = self.machine.pc();
+        let instruction = self.machine.instruction_at(address);
+        let sight = instruction.as_ref().map(|one| foresee(self.cpu, self.machine, &self.unknown, one));
+        let sight = sight.unwrap_or_default();
         self.recent.drain(..self.recent.len().saturating_sub(CONTEXT));
-        self.recent.push_back(ran);
-        (registers, cells)
+        self.recent.push_back(Ran { address, instruction, span, reads: sight.reads, loads: sight.loads });
+        (sight.unknown_registers, sight.unknown_cells)
     }
 
     fn compare_registers(&mut self, line: &Line, unforeseen: &[RegisterId]) -> Vec<Difference> {
@@ -176,16 +154,19 @@ impl Follower<'_, '_> {
             Change::Store { .. } => None,
         });
         let written = written.collect_vec();
-        written.iter().for_each(|register| _ = (self.unknown.remove(register), self.unwritten.remove(register)));
-        self.unknown.extend(unforeseen);
+        for register in &written {
+            self.unknown.registers.remove(register);
+            self.unwritten.remove(register);
+        }
+        self.unknown.registers.extend(unforeseen);
         let mut differences = Vec::new();
         for id in line.registers.iter().map(|entry| entry.0).chain(written).unique() {
             let (register, expected) = (&self.cpu.registers[id], self.machine.register(id));
             let entry = line.registers.iter().rfind(|entry| entry.0 == id);
             let actual = entry.map_or(self.reported[id], |entry| entry.1);
-            if let Some(actual) = actual.filter(|_| entry.is_some() && self.unknown.remove(&id)) {
+            if let Some(actual) = actual.filter(|_| entry.is_some() && self.unknown.registers.remove(&id)) {
                 self.machine.set_register(id, actual & mask(register.width) as u64);
-            } else if actual != Some(expected) && !self.unknown.contains(&id) {
+            } else if actual != Some(expected) && !self.unknown.registers.contains(&id) {
                 let shown = match entry {
                     Some(&(_, None, _)) if self.unwritten.contains(&id) => continue,
                     Some(entry) => entry.2.to_owned(),
@@ -199,16 +180,38 @@ impl Follower<'_, '_> {
         differences
     }
 
-    fn compare_stores(&self, line: &Line, unforeseen: &[Cell]) -> Vec<Difference> {
-        let mut expected = BTreeMap::new();
+    /// The units that the emulator has just stored.
+    fn stores(&self) -> BTreeMap<Cell, u64> {
+        let mut stores = BTreeMap::new();
         for change in self.machine.changes() {
-            if let Change::Store { memory, address, value, width } = *change
-                && self.reported_memories.contains(&memory)
-            {
+            if let Change::Store { memory, address, value, width } = *change {
                 let cell = |offset| (memory, ((u128::from(address) + offset) % self.cpu.memories[memory].size) as u64);
-                expected.extend((0..).map(cell).zip(self.cpu.split_units(memory, value, width)));
+                stores.extend((0..).map(cell).zip(self.cpu.split_units(memory, value, width)));
             }
         }
+        stores
+    }
+
+    /// Takes the hardware's value for each store that could not be foreseen. Without one, the cell is unknown.
+    fn adopt_stores(&mut self, line: &Line, unforeseen: &[Cell]) {
+        for cell in self.stores().keys() {
+            self.unknown.cells.remove(cell);
+        }
+        for &(memory, address) in unforeseen {
+            let is_adopted = line.stores.get(&(memory, address)).copied().flatten().is_some_and(|unit| {
+                let mut bytes = Vec::new();
+                self.cpu.units_to_bytes(memory, &[unit], &mut bytes);
+                self.machine.load_image(memory, address, &bytes).is_ok()
+            });
+            if !is_adopted {
+                self.unknown.cells.insert((memory, address));
+            }
+        }
+    }
+
+    fn compare_stores(&self, line: &Line, unforeseen: &[Cell]) -> Vec<Difference> {
+        let mut expected = self.stores();
+        expected.retain(|(memory, _), _| self.reported_memories.contains(memory));
         let cells = expected.keys().chain(line.stores.keys()).copied().sorted().dedup();
         let differ = |cell: Cell| {
             let show = |unit: u64| hexadecimal(unit, self.cpu.memories[cell.0].unit);
@@ -228,7 +231,7 @@ impl Follower<'_, '_> {
             let expected = hexadecimal(pc, self.cpu.code_memory().address);
             return Err(self.blame(&[["next pc".into(), expected, line.pc.1.into()]]));
         }
-        let (registers, cells) = self.foresee(line.span);
+        let (registers, cells) = self.begin(line.span);
         let stop = self.machine.step(&mut Buffers::default());
         self.count += 1;
         if let Some(why) = stop.and_then(|stop| self.machine.explain(stop)) {
@@ -243,6 +246,7 @@ impl Follower<'_, '_> {
             differences.push(["cycles taken".into(), expected.to_string(), actual.to_string()]);
         }
         self.cycles = line.cycles;
+        self.adopt_stores(line, &cells);
         if differences.is_empty() { Ok(stop) } else { Err(self.blame(&differences)) }
     }
 }
@@ -256,40 +260,9 @@ pub fn compare_trace<'a>(
     may_end_early: bool,
 ) -> Result<String, Diagnostic> {
     let reader = Reader::new(cpu, trace);
-
-    let (mut named, mut reported_memories, mut has_cycles) = (FxHashSet::default(), FxHashSet::default(), false);
-    for line in reader.lines().map_while(Result::ok) {
-        named.extend(line.registers.iter().map(|entry| entry.0));
-        reported_memories.extend(line.stores.keys().map(|cell| cell.0));
-        has_cycles |= line.cycles.is_some();
-    }
-    let files = cpu.files.values().filter(|file| file.members.iter().any(|member| named.contains(&member.register)));
-    let mut reported = SecondaryMap::new();
-    for id in files.flat_map(|file| &file.members).map(|member| member.register).chain(named.iter().copied()) {
-        reported[id] = Some(machine.register(id));
-    }
-    let registers = reported.values().flatten().count();
-    let stores = cpu.memories.iter().filter(|memory| reported_memories.contains(&memory.0));
-    let parts = (registers > 0).then(|| format!("{registers} of {} registers", cpu.registers.len())).into_iter();
-    let parts = parts
-        .chain(stores.map(|memory| format!("stores to {}", memory.1.name)))
-        .chain(has_cycles.then(|| "cycles".into()));
-    let parts = parts.map(|part| format!(", {part}")).join("");
-    let agreement = |count| Ok(format!("The trace agrees on all {count} instructions, in: pc{parts}.\n"));
-    let devices = isacc_emu::device_ranges(cpu, machine.board()).unwrap_or_default();
-    let (unknown, recent, unwritten) = (FxHashSet::default(), VecDeque::new(), cpu.registers.keys().collect());
-    let mut follower = Follower {
-        cpu,
-        machine,
-        devices,
-        reported,
-        reported_memories,
-        unknown,
-        unwritten,
-        cycles: None,
-        recent,
-        count: 0,
-    };
+    let mut follower = Follower::new(cpu, machine, &reader);
+    let coverage = follower.coverage();
+    let agreement = |count| Ok(format!("The trace agrees on all {count} instructions, in: pc{coverage}.\n"));
     for line in reader.lines() {
         if follower.follow(&line?)?.is_some() {
             return agreement(follower.count);
@@ -299,7 +272,7 @@ pub fn compare_trace<'a>(
         let problem = Diagnostic::error(Span::NONE, format!("no line of `{}` starts with `pc=`", trace.path.display()));
         return Err(problem.note("a trace has a line for each instruction, such as `pc=0040 r1=0005 ram[8000]=2a`"));
     };
-    follower.foresee(span);
+    follower.begin(span);
     // A bench may well stop at the instruction that ends the program, without printing it.
     let ends = matches!(follower.machine.step(&mut Buffers::default()), Some(Stop::Exit(_) | Stop::Halt | Stop::Spin));
     match follower.recent.back() {

@@ -63,6 +63,9 @@ impl<'a> Reader<'a> {
         let start =
             self.number(address)?.ok_or_else(|| error(address, "the hardware stores to an unknown address".into()))?;
         let (bits, count) = (self.number(value)?, (4 * digits(value).len().min(32) as u32 / memory.unit).max(1));
+        if bits.is_some_and(|bits| bits.unbounded_shr(count * memory.unit) != 0) {
+            return Err(error(value, format!("`{value}` is not a whole number of units of {} bits", memory.unit)));
+        }
         for (unit, offset) in cpu.split_units(id, bits.unwrap_or(0), count * memory.unit).zip(0..) {
             line.stores.insert((id, (start.wrapping_add(offset) % memory.size) as u64), bits.map(|_| unit));
         }

@@ -1,6 +1,8 @@
 //! The tables of a manual: state, the ABI, interrupts and boards.
 
-use isacc_cpu::{Abi, Board, Cpu, FloatAbi, Interrupts, Narrow, Overflow, Range, RegisterId, Role, SettingValue};
+use isacc_cpu::{
+    Abi, Board, Cpu, Device, FloatAbi, Interrupts, Narrow, Overflow, Range, RegisterId, Role, SettingValue,
+};
 use itertools::Itertools;
 
 use super::{code_block, escape, prose};
@@ -22,6 +24,15 @@ fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [Strin
         r#"<div class="table"><table><thead><tr>{heads}</tr></thead><tbody>{}</tbody></table></div>"#,
         rows.iter().map(row).join("")
     )
+}
+
+/// A table of named rules, without the empty ones.
+fn rules<const N: usize>(rows: [(&str, String); N]) -> String {
+    table(["What", "Rule"], rows.into_iter().filter(|row| !row.1.is_empty()).map(|(what, rule)| [what.into(), rule]))
+}
+
+fn names(cpu: &Cpu, registers: &[RegisterId]) -> String {
+    registers.iter().map(|&register| &cpu.registers[register].name).join(", ")
 }
 
 fn purpose(abi: &Abi, register: RegisterId) -> Vec<String> {
@@ -100,11 +111,19 @@ pub fn memories(cpu: &Cpu) -> String {
     table(["Memory", "Holds", "Bits at an address", "Bits in an address", "Alignment"], cpu.memories.iter().map(row))
 }
 
+fn stack(cpu: &Cpu, Abi { stack, .. }: &Abi) -> String {
+    let direction = if stack.grows_up { "up" } else { "down" };
+    let top = if (stack.bias == 0) == stack.grows_up { "free" } else { "used" };
+    format!(
+        "{} points at a {top} word; it grows {direction}, aligned to {}",
+        names(cpu, &stack.pointer),
+        stack.alignment
+    )
+}
+
 pub fn abi(cpu: &Cpu, abi: &Abi) -> String {
-    let names = |list: &[RegisterId]| list.iter().map(|&register| &cpu.registers[register].name).join(", ");
-    let (stack, types) = (&abi.stack, &abi.types);
-    let (direction, top) =
-        (if stack.grows_up { "up" } else { "down" }, if (stack.bias == 0) == stack.grows_up { "free" } else { "used" });
+    let names = |list: &[RegisterId]| names(cpu, list);
+    let types = &abi.types;
     let overflow = match abi.overflow {
         Overflow::Whole => "goes on the stack; later ones may still take registers",
         Overflow::Closed => "goes on the stack, with all later ones",
@@ -136,14 +155,7 @@ pub fn abi(cpu: &Cpu, abi: &Abi) -> String {
         ("Preserved floats", floats(|floats| &floats.preserved)),
         ("Reserved", names(&abi.reserved)),
         ("Return address", abi.link.map_or_else(|| "on a stack".into(), |link| names(&[link]))),
-        (
-            "Stack",
-            format!(
-                "{} points at a {top} word; it grows {direction}, aligned to {}",
-                names(&stack.pointer),
-                stack.alignment
-            ),
-        ),
+        ("Stack", stack(cpu, abi)),
         ("An argument that does not fit", overflow.into()),
         ("Narrow values", narrow.into()),
         ("Aggregates", format!("in registers up to {} words; larger ones are {large}", abi.aggregate_words)),
@@ -155,7 +167,7 @@ pub fn abi(cpu: &Cpu, abi: &Abi) -> String {
         ("Greatest alignment", types.largest_alignment.to_string()),
         ("Macros", abi.defines.iter().map(|define| &define.0).join(", ")),
     ];
-    table(["What", "Rule"], rows.into_iter().filter(|row| !row.1.is_empty()).map(|(what, rule)| [what.into(), rule]))
+    rules(rows)
 }
 
 pub fn interrupts(cpu: &Cpu, interrupts: &Interrupts) -> String {
@@ -163,14 +175,23 @@ pub fn interrupts(cpu: &Cpu, interrupts: &Interrupts) -> String {
     let rows = [
         ("Taken when", notation.value(&interrupts.enabled)),
         ("Cycles", interrupts.cycles.to_string()),
-        ("Destroys", interrupts.destroys.iter().map(|&register| &cpu.registers[register].name).join(", ")),
+        ("Destroys", names(cpu, &interrupts.destroys)),
         ("A handler ends with", interrupts.finish.clone().unwrap_or_default()),
     ];
-    let rows = table(
-        ["What", "Rule"],
-        rows.into_iter().filter(|row| !row.1.is_empty()).map(|(what, rule)| [what.into(), rule]),
-    );
+    let rows = rules(rows);
     format!(r#"{rows}<div class="entry"><p>On entry:</p>{}</div>"#, code_block(&notation.effect(&interrupts.entry)))
+}
+
+/// Its kind, and the settings that are not lists.
+fn device_text(device: &Device) -> String {
+    let value = |value: &SettingValue| match value {
+        SettingValue::Number(number) => number.to_string(),
+        SettingValue::Text(text) => text.clone(),
+    };
+    let brief = device.settings.iter().filter(|setting| setting.values.len() < 2);
+    let settings =
+        brief.map(|setting| format!("; {} {}", setting.name, setting.values.iter().map(value).join(""))).join("");
+    format!("{}{settings}", device.kind)
 }
 
 pub fn board(cpu: &Cpu, board: &Board) -> String {
@@ -187,18 +208,8 @@ pub fn board(cpu: &Cpu, board: &Board) -> String {
     let reserved = board.reserved.iter().map(|&range| (range, "reserved".to_owned()));
     let ranges = isacc_emu::device_ranges(cpu, board).unwrap_or_default();
     let devices = board.devices.iter().map(|device| {
-        let value = |value: &SettingValue| match value {
-            SettingValue::Number(number) => number.to_string(),
-            SettingValue::Text(text) => text.clone(),
-        };
-        let brief = device.settings.iter().filter(|setting| setting.values.len() < 2);
-        let settings =
-            brief.map(|setting| format!("; {} {}", setting.name, setting.values.iter().map(value).join(""))).join("");
         let range = ranges.iter().find(|range| range.memory == device.memory && Some(range.start) == device.address);
-        (
-            range.copied().unwrap_or(Range { memory: device.memory, start: 0, size: 0 }),
-            format!("{}{settings}", device.kind),
-        )
+        (range.copied().unwrap_or(Range { memory: device.memory, start: 0, size: 0 }), device_text(device))
     });
     let row = |(range, what): (Range, String)| {
         let memory = &cpu.memories[range.memory];

@@ -4,16 +4,16 @@
 
 use cranelift_entity::EntityRef;
 use isacc_bits::{Width, mask, sign_bit};
-use isacc_cpu::{Instruction, RegisterId, Role};
+use isacc_cpu::{Instruction, RegisterId};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::aim::Draft;
-use super::jumps::is_direct;
+use super::jumper::is_direct;
 use super::model::{Access, Cells, Class, Location, Trial};
 use super::values::{self, pick, shuffle};
 use super::writer::Writer;
-use crate::facts::{Spot, Variant};
+use crate::facts::{Spot, Variant, is_counter};
 
 const DRAWS: usize = 24;
 const RIVALS: usize = 8;
@@ -78,8 +78,7 @@ impl<'a> Writer<'a> {
                 continue;
             };
             let is_destination = jumps && variant.writes.contains(&Spot::Operand(operand));
-            let is_counter = |register| matches!(cpu.registers[register].role, Role::Counter { .. });
-            let members = file.members.iter().filter(|member| is_counter(member.register) == is_destination);
+            let members = file.members.iter().filter(|member| is_counter(cpu, member.register) == is_destination);
             let numbers = members.map(|member| i128::from(member.number)).collect_vec();
             let repeated = pick(&mut self.random, &arguments).filter(|number| numbers.contains(number)).copied();
             arguments
@@ -97,9 +96,7 @@ impl<'a> Writer<'a> {
 
     /// An instruction that writes something which `consumer` reads; if `hidden`, something that cannot be set.
     fn producer(&mut self, consumer: &Variant, proven: &[&'a Variant], hidden: bool) -> Option<&'a Variant> {
-        let is_hidden =
-            |spot: &&Spot| matches!(**spot, Spot::Register(one) if self.rank(Location::Register(one)).is_none());
-        let wanted = consumer.reads.iter().filter(|spot| !hidden || is_hidden(spot)).collect_vec();
+        let wanted = consumer.reads.iter().filter(|spot| !hidden || self.is_hidden(spot)).collect_vec();
         let wanted = **pick(&mut self.random, &wanted)?;
         let feeds = |written: &Spot| match (*written, wanted) {
             (Spot::Operand(_), Spot::Operand(_)) => true,
@@ -165,7 +162,6 @@ impl<'a> Writer<'a> {
         let subject = request.subject;
         let instructions = self.random_row(request, landing.is_some() && !subject.controls())?;
         let mut draft = Draft { instructions, inputs: Vec::new(), spares_inputs: false };
-
         self.confine(&mut draft, |writer, draft| {
             let numbers = draft.instructions.iter().flat_map(|one| {
                 one.rule.encoding.fields.iter().map(|field| one.arguments[field.operand.index()] as u128)
@@ -207,14 +203,8 @@ impl<'a> Writer<'a> {
             let number = |field: &isacc_cpu::Field| {
                 Kind::of(last.arguments[field.operand.index()] as u128, field.size.width.max(1))
             };
-            features.extend(
-                last.rule
-                    .encoding
-                    .fields
-                    .iter()
-                    .enumerate()
-                    .map(|(index, field)| Feature::Number(index, number(field))),
-            );
+            let fields = last.rule.encoding.fields.iter();
+            features.extend(fields.enumerate().map(|(index, field)| Feature::Number(index, number(field))));
         }
         features
     }
@@ -267,7 +257,7 @@ impl<'a> Writer<'a> {
         let names_counter = subject.writes.iter().any(|&spot| {
             let file = if let Spot::Operand(operand) = spot { subject.file(operand) } else { None };
             let mut members = file.into_iter().flat_map(|file| &self.cpu.files[file].members);
-            members.any(|member| matches!(self.cpu.registers[member.register].role, Role::Counter { .. }))
+            members.any(|member| is_counter(self.cpu, member.register))
         });
         let is_backward = match subject.target {
             Some(_) => !is_direct(subject) || request.gap == 0 && self.random.bool(),

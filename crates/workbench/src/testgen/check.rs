@@ -4,45 +4,36 @@
 //! instruction is found whose result or direction changes if that thing does.
 
 use isacc_bits::{Binary, mask};
-use isacc_cpu::{ExpressionKind, Instruction, RegisterId, Role};
+use isacc_cpu::{ExpressionKind, Instruction, RegisterId};
 use itertools::Itertools;
 
 use super::aim::Draft;
-use super::jumps::is_direct;
+use super::jumper::is_direct;
 use super::model::{Class, Location, Trial};
 use super::set::{HIGHEST_RANK, MOST_CANDIDATES};
-use super::values::{plain_number, shuffle, takes};
-use super::writer::{Way, Writer};
-use crate::facts::{Spot, Variant};
+use super::tools::{Comparer, Side, Way};
+use super::values::{MIXED_BITS, plain_number, shuffle, takes};
+use super::writer::Writer;
+use crate::facts::{Spot, Variant, zero_register};
 
 /// Bounds the search for a comparison on a CPU that has none.
 const MOST_PAIRS: usize = 4000;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Checked,
-    Expected,
-    Zero,
-}
-
-/// A branch on equality, after a comparison if it needs one. Each has a side for each register operand.
-#[derive(Clone)]
-pub struct Comparer<'a> {
-    steps: Vec<(&'a Variant, Vec<Side>)>,
-    /// A register that can hold the expected value; `None` if that is an operand of the first step.
+/// Whether a location has a value.
+#[derive(Clone, Copy)]
+struct Question {
+    checked: Location,
+    value: u128,
+    /// The register that the value is put in, unless it is an operand.
     expected: Option<RegisterId>,
 }
-
-/// A location, the value that it should have, and where that is put.
-#[derive(Clone, Copy)]
-struct Question(Location, u128, Option<RegisterId>);
 
 fn is_fork(variant: &Variant) -> bool {
     (variant.skips || is_direct(variant)) && !variant.reads.is_empty() && !variant.uses_memory()
 }
 
 impl<'a> Writer<'a> {
-    fn comparison(&self, comparer: &Comparer, Question(checked, value, expected): Question) -> Option<Draft> {
+    fn comparison(&self, comparer: &Comparer, Question { checked, value, expected }: Question) -> Option<Draft> {
         let mut draft = Draft { instructions: Vec::new(), inputs: Vec::new(), spares_inputs: true };
         for (variant, sides) in &comparer.steps {
             let (rule, mut sides) = (&variant.rule, sides.iter());
@@ -54,12 +45,11 @@ impl<'a> Writer<'a> {
                 }
                 None => plain_number(self.cpu, rule, operand, self.here()),
                 Some(file) => {
-                    let is_zero = |register: &RegisterId| self.cpu.registers[*register].role == Role::Constant(0);
                     let register = match (sides.next()?, checked) {
                         (Side::Checked, Location::Register(register)) => register,
                         (Side::Checked, Location::Memory(_)) => return None,
                         (Side::Expected, _) => expected?,
-                        (Side::Zero, _) => file.members.iter().map(|member| member.register).find(is_zero)?,
+                        (Side::Zero, _) => zero_register(self.cpu, file)?,
                     };
                     file.number_of(register).map(i128::from)
                 }
@@ -75,7 +65,8 @@ impl<'a> Writer<'a> {
 
     /// Whether a comparison goes the other way when any of these bits is wrong.
     fn tells_apart(&self, comparer: &Comparer, question: Question, mut bits: impl Iterator<Item = u32>) -> bool {
-        let (Question(checked, value, expected), Some(draft)) = (question, self.comparison(comparer, question)) else {
+        let (Question { checked, value, expected }, Some(draft)) = (question, self.comparison(comparer, question))
+        else {
             return false;
         };
         let is_taken = |found: u128| {
@@ -100,14 +91,14 @@ impl<'a> Writer<'a> {
         let (comparer, value) = (self.tools.comparer.clone()?, self.value(location)?);
         let others = self.temporaries().filter(|&other| Location::Register(other) != location).take(3).map(Some);
         let mut homes = others.filter(|_| comparer.expected.is_some()).chain([comparer.expected]);
-        let home = homes
-            .find(|&home| self.tells_apart(&comparer, Question(location, value, home), self.telling_bits(location)))?;
+        let question = |expected| Question { checked: location, value, expected };
+        let home = homes.find(|&home| self.tells_apart(&comparer, question(home), self.telling_bits(location)))?;
         drop(homes);
         self.kept.push(location);
         // It is made afresh even if the register should hold it, since that may be the very result in question.
         home.into_iter().try_for_each(|register| self.constant(register, value))?;
         (self.value(location) == Some(value)).then_some(())?;
-        let draft = self.comparison(&comparer, Question(location, value, home))?;
+        let draft = self.comparison(&comparer, question(home))?;
         let (branch, before) = draft.instructions.split_last()?;
         before.iter().try_for_each(|instruction| self.run_straight(instruction).map(drop))?;
         self.fork(comparer.steps.last()?.0, branch, 0).map(drop)
@@ -153,11 +144,10 @@ impl<'a> Writer<'a> {
             homes.take(2).map(Some).chain([None]).map(move |home| (checked, home))
         });
         let (questions, shapes) = (questions.collect_vec(), self.comparer_shapes());
-        let samples = [0x9E37_79B9_7F4A_7C15, !0x9E37_79B9_7F4A_7C15, 0, !0].map(|sample| sample & mask(self.cpu.word));
+        let samples = [MIXED_BITS, !MIXED_BITS, 0, !0].map(|sample| sample & mask(self.cpu.word));
         let works = |comparer: &Comparer, checked| {
-            samples
-                .iter()
-                .all(|&value| self.tells_apart(comparer, Question(checked, value, comparer.expected), 0..self.cpu.word))
+            let question = |value| Question { checked, value, expected: comparer.expected };
+            samples.iter().all(|&value| self.tells_apart(comparer, question(value), 0..self.cpu.word))
         };
         shapes.iter().cartesian_product(&questions).find_map(|(shape, &(checked, expected))| {
             let sides = |variant: &&'a Variant| {

@@ -7,75 +7,33 @@ use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
 use isacc_bits::{Width, mask, signed};
-use isacc_cpu::{ExpressionKind, Instruction, OperandId, Place, RegisterId, Role};
+use isacc_cpu::{ExpressionKind, Instruction, Place, RegisterId};
 use itertools::Itertools;
 
 use super::model::{Location, Trial};
-use super::values::{plain_number, takes};
+use super::tools::{Action, Binding, Step};
+use super::values::{MIXED_BITS, plain_number, takes};
 use super::writer::Writer;
-use crate::facts::{Spot, Variant};
+use crate::facts::{Spot, Variant, zero_register};
 
 /// The values that one search may look at.
 const BUDGET: u32 = 300;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Binding {
-    Own,
-    Zero,
-    /// Another register, which holds the step's number.
-    Helper,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Action {
-    /// Gives the number, moved left by the offset.
-    Load { offset: Width },
-    /// Moves the register left by the shift, and puts in the number.
-    Insert { offset: Width, shift: Width },
-    /// Moves the register left by the number.
-    Shift,
-}
-
-#[derive(Clone)]
-pub struct Step<'a> {
-    variant: &'a Variant,
-    /// One for each register operand.
-    bindings: Vec<Binding>,
-    number: Option<OperandId>,
-    action: Action,
-    /// The bits that a positive number may have.
-    bits: u128,
-}
-
 /// The register that is being filled, and another that is free.
 #[derive(Clone, Copy)]
-struct Pair(RegisterId, Option<RegisterId>);
+struct Pair {
+    own: RegisterId,
+    helper: Option<RegisterId>,
+}
 
-impl Step<'_> {
-    fn has_helper(&self) -> bool {
-        self.bindings.contains(&Binding::Helper)
-    }
-
-    fn is_load(&self) -> bool {
-        matches!(self.action, Action::Load { .. })
-    }
-
-    /// The numbers that might bring in some of a value.
-    fn numbers(&self, value: u128, width: Width) -> Vec<i128> {
-        let (Action::Load { offset } | Action::Insert { offset, .. }) = self.action else {
-            return vec![value.trailing_zeros().min(width - 1).into(), value.trailing_zeros().min(8).into(), 1];
-        };
-        let (part, length) = (value >> offset, u128::BITS - self.bits.leading_zeros());
-        let with_sign = signed(part, (length + 1).min(width - offset));
-        [(part & self.bits) as i128, with_sign, signed(part, width - offset), part as i128]
-            .into_iter()
-            .unique()
-            .collect()
+impl Pair {
+    fn alone(own: RegisterId) -> Pair {
+        Pair { own, helper: None }
     }
 }
 
 impl<'a> Writer<'a> {
-    fn step_instruction(&self, step: &Step, Pair(own, helper): Pair, number: i128) -> Option<Instruction> {
+    fn step_instruction(&self, step: &Step, Pair { own, helper }: Pair, number: i128) -> Option<Instruction> {
         let (rule, mut bindings) = (&step.variant.rule, step.bindings.iter());
         let argument = |operand| {
             let Some(file) = step.variant.file(operand).map(|file| &self.cpu.files[file]) else {
@@ -84,11 +42,10 @@ impl<'a> Writer<'a> {
                     false => plain_number(self.cpu, rule, operand, self.here()),
                 };
             };
-            let mut members = file.members.iter().map(|member| member.register);
             let register = match bindings.next()? {
                 Binding::Own => own,
                 Binding::Helper => helper?,
-                Binding::Zero => members.find(|&register| self.cpu.registers[register].role == Role::Constant(0))?,
+                Binding::Zero => zero_register(self.cpu, file)?,
             };
             file.number_of(register).map(i128::from)
         };
@@ -96,10 +53,10 @@ impl<'a> Writer<'a> {
     }
 
     fn try_step(&self, step: &Step, pair: Pair, before: u128, number: i128) -> Option<Trial> {
-        let mut assumed = vec![(Location::Register(pair.0), before)];
+        let mut assumed = vec![(Location::Register(pair.own), before)];
         if step.has_helper() {
             let number = u128::try_from(number).ok().filter(|number| number & !step.bits == 0)?;
-            assumed.push((Location::Register(pair.1?), number));
+            assumed.push((Location::Register(pair.helper?), number));
         }
         let trial = self.trial(&[self.step_instruction(step, pair, number)?], &assumed);
         let is_own = |location: Location| self.is_flag(location) || assumed.iter().any(|known| known.0 == location);
@@ -108,15 +65,15 @@ impl<'a> Writer<'a> {
     }
 
     fn step_result(&self, step: &Step, pair: Pair, before: u128, number: i128) -> Option<u128> {
-        self.try_step(step, pair, before, number)?.written(Location::Register(pair.0))
+        self.try_step(step, pair, before, number)?.written(Location::Register(pair.own))
     }
 
     /// Says what a step does, if that is of use. Its `bits` are those of a helper, should it have one.
     fn classify(&self, mut step: Step<'a>, pair: Pair) -> Option<Step<'a>> {
-        let width = self.cpu.registers[pair.0].width;
+        let width = self.cpu.registers[pair.own].width;
         let zero =
-            self.try_step(&step, pair, 0, 0).filter(|zero| zero.written(Location::Register(pair.0)) == Some(0))?;
-        let reads_own = zero.inputs.iter().any(|input| input.0 == Location::Register(pair.0));
+            self.try_step(&step, pair, 0, 0).filter(|zero| zero.written(Location::Register(pair.own)) == Some(0))?;
+        let reads_own = zero.inputs.iter().any(|input| input.0 == Location::Register(pair.own));
         let result = |before, number| self.step_result(&step, pair, before, number);
         let shift = result(1, 0).filter(|moved| moved.is_power_of_two()).map_or(0, u128::trailing_zeros);
         let (action, bits) = if step.number.is_none() && !step.has_helper() {
@@ -142,9 +99,9 @@ impl<'a> Writer<'a> {
         };
         let may_write = |variant: &Variant, spot: &Spot| match *spot {
             Spot::Operand(operand) => {
-                variant.file(operand).is_some_and(|file| self.cpu.files[file].number_of(pair.0).is_some())
+                variant.file(operand).is_some_and(|file| self.cpu.files[file].number_of(pair.own).is_some())
             }
-            _ => *spot == Spot::Register(pair.0),
+            _ => *spot == Spot::Register(pair.own),
         };
         let mut steps = Vec::new();
         for &variant in self.variants.iter().filter(|variant| variant.is_straight() && !variant.uses_memory()) {
@@ -167,11 +124,11 @@ impl<'a> Writer<'a> {
         steps.sort_by_key(|step| {
             (
                 step.has_helper(),
-                step.variant.reads.iter().any(|&spot| matches!(spot, Spot::Register(other) if other != pair.0)),
+                step.variant.reads.iter().any(|&spot| matches!(spot, Spot::Register(other) if other != pair.own)),
             )
         });
         let behaviour = |step: &Step| {
-            let samples = [(0x35, 0x13), (0x35, -1), (mask(self.cpu.registers[pair.0].width), 1)];
+            let samples = [(0x35, 0x13), (0x35, -1), (mask(self.cpu.registers[pair.own].width), 1)];
             (step.action, step.bits, samples.map(|(before, number)| self.step_result(step, pair, before, number)))
         };
         steps.into_iter().unique_by(behaviour).collect()
@@ -187,7 +144,7 @@ impl<'a> Writer<'a> {
         budget: &mut u32,
     ) -> Option<Vec<(&'s Step<'a>, i128)>> {
         *budget = budget.checked_sub(1)?;
-        let width = self.cpu.registers[pair.0].width;
+        let width = self.cpu.registers[pair.own].width;
         let with_numbers =
             |step: &'s Step<'a>| step.numbers(value, width).into_iter().map(move |number| (step, number));
         let mut loads = steps.iter().filter(|step| step.is_load()).flat_map(with_numbers);
@@ -218,7 +175,8 @@ impl<'a> Writer<'a> {
             self.cpu.files.values().filter(|file| file.number_of(own).is_some()).flat_map(|file| &file.members);
         let mut others = others.map(|member| member.register).filter(|&other| other != own && self.is_plain(other));
         let is_needed = steps.iter().any(Step::has_helper);
-        Pair(own, is_needed.then(|| others.find(|&other| !self.is_kept(Location::Register(other)))).flatten())
+        let helper = is_needed.then(|| others.find(|&other| !self.is_kept(Location::Register(other)))).flatten();
+        Pair { own, helper }
     }
 
     fn build(&mut self, steps: &[Step<'a>], register: RegisterId, value: u128) -> Option<()> {
@@ -235,7 +193,7 @@ impl<'a> Writer<'a> {
             steps.iter().any(|step| step.is_load() && self.step_result(step, pair, 0, -1) == Some(mask(width)));
         for (step, number) in plan(loads_negatives).or_else(|| plan(!loads_negatives))? {
             if step.has_helper() {
-                self.run_straight(&self.load(steps, pair.1?, number as u128)?)?;
+                self.run_straight(&self.load(steps, pair.helper?, number as u128)?)?;
             }
             self.run_straight(&self.step_instruction(step, pair, number)?)?;
         }
@@ -243,7 +201,7 @@ impl<'a> Writer<'a> {
     }
 
     fn load(&self, steps: &[Step], register: RegisterId, value: u128) -> Option<Instruction> {
-        let (pair, number) = (Pair(register, None), value as i128);
+        let (pair, number) = (Pair::alone(register), value as i128);
         let load =
             steps.iter().find(|step| step.is_load() && self.step_result(step, pair, 0, number) == Some(value))?;
         self.step_instruction(load, pair, number)
@@ -262,7 +220,7 @@ impl<'a> Writer<'a> {
     /// An instruction that takes up a pending prefix, if there is one that would spoil the next constant.
     pub fn prefix_taker(&self) -> Option<Instruction> {
         let register = self.temporaries().next()?;
-        let (load, pair) = (self.tools.steps[&register].iter().find(|step| step.is_load())?, Pair(register, None));
+        let (load, pair) = (self.tools.steps[&register].iter().find(|step| step.is_load())?, Pair::alone(register));
         self.try_step(load, pair, 0, 0).is_none().then(|| self.step_instruction(load, pair, 0))?
     }
 
@@ -274,7 +232,7 @@ impl<'a> Writer<'a> {
     /// The steps that give a register any value, which are often those of the register before it.
     pub fn constant_steps(&mut self, register: RegisterId) -> Option<Rc<[Step<'a>]>> {
         let width = self.cpu.registers[register].width;
-        let samples = [0x9E37_79B9_7F4A_7C15, 0x6A09_E667_3BCC_C9A8, !0].map(|sample| sample & mask(width));
+        let samples = [MIXED_BITS, 0x6A09_E667_3BCC_C9A8, !0].map(|sample| sample & mask(width));
         let works = |writer: &mut Self, steps: &[Step<'a>]| {
             let build = |writer: &mut Self, sample| {
                 writer.build(steps, register, sample).filter(|()| writer.prefix_taker().is_none())
@@ -285,7 +243,7 @@ impl<'a> Writer<'a> {
         if let Some(steps) = previous.cloned().filter(|steps| works(self, steps)) {
             return Some(steps);
         }
-        let alone = self.find_steps(Pair(register, None), 0);
+        let alone = self.find_steps(Pair::alone(register), 0);
         let loads = alone.iter().filter(|step| step.action == Action::Load { offset: 0 });
         let helper_bits = loads.map(|step| step.bits).max()?;
         if works(self, &alone) {

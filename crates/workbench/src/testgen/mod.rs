@@ -1,35 +1,36 @@
 //! Self-checking programs for the hardware of a described CPU.
 //!
 //! The generator uses neither the compiler nor an `abi`, so it serves a CPU that cannot run C yet,
-//! and reaches state that C never does. By trying instructions on a [`model`] it learns how to
-//! [`jumps`], how to make [`constants`], and how to [`set`] and [`check`] each register and
+//! and reaches state that C never does. By trying instructions on a [`model`] it finds a
+//! [`jumper`], and learns how to make [`constants`], and how to [`set`] and [`check`] each register and
 //! memory. Every [`case`] is made of those, and the emulator has the last word on the whole.
 
 mod aim;
 mod case;
 mod check;
 mod constants;
+mod jumper;
 mod jumps;
 mod layout;
 mod model;
 mod order;
 mod output;
 mod set;
+mod tools;
 mod values;
 mod writer;
 
 use std::fmt::Write;
 
-use isacc_cpu::{Board, Cpu, Decoder};
+use isacc_cpu::{Board, Cpu};
 use isacc_emu::{Buffers, Counts, Machine, Stop};
 use isacc_object::Program;
 use isacc_source::{Diagnostic, Diagnostics, Span};
 use itertools::Itertools;
 
 use crate::facts;
-use jumps::Jumper;
+use jumper::Jumper;
 use layout::Layout;
-use model::Model;
 use order::Record;
 use writer::Writer;
 
@@ -99,26 +100,7 @@ pub fn generate_tests(cpu: &Cpu, board: &Board, options: &TestOptions) -> Result
     let jumper =
         Jumper::find(&lenient, &variants, board.reset).ok_or_else(|| lacking("a jump whose operand is its target"))?;
     let layout = Layout::new(cpu, board, jumper.length, facts::code_alignment(cpu, &all))?;
-    let end = jumper.limit(cpu, layout.body.start, layout.body.end);
-    let mut writer = Writer {
-        cpu: &lenient,
-        decoder: &Decoder::new(&lenient),
-        variants: &variants,
-        layout: &layout,
-        jumper: &jumper,
-        tools: writer::Tools::default(),
-        aligned: &aligned,
-        random: fastrand::Rng::with_seed(0),
-        model: Model::at_reset(cpu),
-        code: vec![0; (layout.body.start - layout.reset) as usize],
-        lines: Vec::new(),
-        settled: 0,
-        end,
-        is_full: false,
-        failure: None,
-        port: None,
-        kept: Vec::new(),
-    };
+    let mut writer = Writer::new(&lenient, &variants, &layout, &jumper, &aligned);
     let cramped =
         || Diagnostic::error(board.span, format!("board `{}` has no room for tests at its reset address", board.name));
     writer.find_setters();
@@ -129,13 +111,7 @@ pub fn generate_tests(cpu: &Cpu, board: &Board, options: &TestOptions) -> Result
     let mut groups = writer.groups(&all, &options.only);
     groups.retain(|group| !is_among(&group.name, &options.skip));
 
-    let mut cases = options.cases as usize;
-    let (mut record, is_whole) = loop {
-        match writer.write(&groups, cases, options.seed, end).ok_or_else(cramped)? {
-            (_, false) if cases > 1 => cases -= cases.div_ceil(5),
-            written => break written,
-        }
-    };
+    let (mut record, cases, is_whole) = writer.write_fitting(&groups, options).ok_or_else(cramped)?;
     record.labels.sort();
     let program = writer.program(&record.labels);
     confirm(cpu, board, &program, &record, writer.lines.len())?;

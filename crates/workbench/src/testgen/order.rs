@@ -6,10 +6,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::case::Request;
+use super::jumper::is_direct;
 use super::model::{Class, Location, Model};
 use super::writer::Writer;
-use super::{is_among, jumps, values};
-use crate::facts::{self, Spot, Variant};
+use super::{TestOptions, is_among, values};
+use crate::facts::{self, Variant};
 
 /// How often a test is drawn again before its instruction is given up.
 const TRIES: usize = 6;
@@ -109,7 +110,7 @@ impl<'a> Writer<'a> {
             let gap = if index < variants.len() && !request.is_dependent && count > 2 { request.gap } else { 0 };
             self.relay();
             let start = self.here();
-            let request = Request { subject, gap: if jumps::is_direct(subject) { gap } else { 0 }, ..request };
+            let request = Request { subject, gap: if is_direct(subject) { gap } else { 0 }, ..request };
             if (0..TRIES).any(|_| !self.is_full && self.case(request, &mut seen).is_some()) {
                 record.cases += 1;
                 record.labels.push((start, format!("{}.{}", group.name, record.cases)));
@@ -124,8 +125,7 @@ impl<'a> Writer<'a> {
     }
 
     fn test_all(&mut self, groups: &[Group<'a>], cases: usize, record: &mut Record) {
-        let branches =
-            groups.iter().flat_map(|group| &group.variants).filter(|variant| jumps::is_direct(variant)).count();
+        let branches = groups.iter().flat_map(|group| &group.variants).filter(|variant| is_direct(variant)).count();
         let gap = ((self.end - self.here()) / 8 / branches.max(1) as u64).min(LONGEST_GAP).min(self.jumper.reach / 2);
         let mut proven = Vec::new();
         for (is_dependent, count, title) in [(false, cases, "alone: "), (true, cases / 2, "\nafter others: ")] {
@@ -154,7 +154,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the whole program afresh, and gives whether all of it fitted.
-    pub fn write(&mut self, groups: &[Group<'a>], cases: usize, seed: u64, end: u64) -> Option<(Record, bool)> {
+    fn write(&mut self, groups: &[Group<'a>], cases: usize, seed: u64, end: u64) -> Option<(Record, bool)> {
         let mut record = Record::default();
         (self.code, self.lines, self.random) = (Vec::new(), Vec::new(), fastrand::Rng::with_seed(seed));
         (self.end, self.is_full, self.failure, self.settled) = (end, false, None, 0);
@@ -168,10 +168,19 @@ impl<'a> Writer<'a> {
         self.finish(&mut record).map(|()| (record, is_whole))
     }
 
+    /// Writes the program with fewer cases until it fits. Gives how many that was, and whether all of it fitted.
+    pub fn write_fitting(&mut self, groups: &[Group<'a>], options: &TestOptions) -> Option<(Record, usize, bool)> {
+        let (mut cases, end) = (options.cases as usize, self.end);
+        loop {
+            match self.write(groups, cases, options.seed, end)? {
+                (_, false) if cases > 1 => cases -= cases.div_ceil(5),
+                (record, is_whole) => return Some((record, cases, is_whole)),
+            }
+        }
+    }
+
     /// The instructions to test. Those that need flags come last, after the ones that set them.
     pub fn groups(&self, all: &'a [Variant], only: &[String]) -> Vec<Group<'a>> {
-        let is_hidden =
-            |spot: &Spot| matches!(*spot, Spot::Register(one) if self.rank(Location::Register(one)).is_none());
         let group = |rule| {
             let variants = all.iter().filter(|variant| variant.origin == rule).collect();
             Group { rule, name: facts::name(self.cpu, rule), variants }
@@ -180,7 +189,8 @@ impl<'a> Writer<'a> {
         let mut groups = groups.collect_vec();
         let names = groups.iter().map(|group| group.name.clone()).collect_vec();
         groups.sort_by_cached_key(|group| {
-            let needs_flags = group.variants.iter().all(|variant| variant.reads.iter().any(is_hidden));
+            let needs_flags =
+                group.variants.iter().all(|variant| variant.reads.iter().any(|spot| self.is_hidden(spot)));
             (needs_flags, names.iter().position(|name| *name == group.name))
         });
         groups

@@ -6,8 +6,10 @@ use isacc_emu::Port;
 use itertools::Itertools;
 
 use super::aim::{Draft, Goal};
-use super::model::{Cells, Class, Location, Trial};
-use super::writer::{Way, Writer};
+use super::model::{Access, Cells, Class, Location, Trial};
+use super::tools::Way;
+use super::values::MIXED_BITS;
+use super::writer::Writer;
 use crate::facts::{Spot, Variant};
 
 /// The most moves between a register that is set or compared directly and any other place.
@@ -39,9 +41,14 @@ impl<'a> Writer<'a> {
     }
 
     pub fn rank(&self, location: Location) -> Option<u8> {
-        let is_in_window = |cells| self.allows(super::model::Access { cells, is_store: true });
+        let is_in_window = |cells| self.allows(Access { cells, is_store: true });
         let is_reached = if let Location::Memory(cells) = location { is_in_window(cells) } else { true };
         self.tools.setters.get(&location.class()).filter(|_| is_reached).map(|way| way.rank)
+    }
+
+    /// Whether a spot is a register that cannot be set, and so gets its value from an instruction before the test.
+    pub fn is_hidden(&self, spot: &Spot) -> bool {
+        matches!(*spot, Spot::Register(register) if self.rank(Location::Register(register)).is_none())
     }
 
     /// Makes inputs, at the values they have, of what a draft reads and is easier to set than `rank`.
@@ -129,7 +136,7 @@ impl<'a> Writer<'a> {
 
     /// The instructions that can give a location any value.
     fn movers(&mut self, location: Location, rank: u8, bits: u128) -> Vec<&'a Variant> {
-        let samples = [0x9E37_79B9_7F4A_7C15, !0x9E37_79B9_7F4A_7C15].map(|sample| sample & bits);
+        let samples = [MIXED_BITS, !MIXED_BITS].map(|sample| sample & bits);
         let fits =
             |variant: &&Variant| variant.is_straight() && !self.matches(variant, &variant.writes, location).is_empty();
         let candidates = self.variants.iter().copied().filter(fits).take(MOST_CANDIDATES).collect_vec();

@@ -4,6 +4,9 @@ use fastrand::Rng;
 use isacc_bits::{Width, mask, sign_bit, signed, wrap};
 use isacc_cpu::{Cpu, OperandId, OperandKind, Rule, Signedness};
 
+/// A sample with no pattern in its bits.
+pub const MIXED_BITS: u128 = 0x9E37_79B9_7F4A_7C15;
+
 const FLOATS: [f64; 12] = [0.0, -0.0, 1.0, -1.0, 0.1, 2.5, -3.5, 1e-40, 3e38, 4_294_967_296.0, f64::INFINITY, f64::NAN];
 
 /// The same on hosts of any width, unlike `Rng::usize`.

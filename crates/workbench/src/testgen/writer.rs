@@ -1,42 +1,19 @@
 //! The program as it grows. Each instruction is run on the model as it is written, so its address
 //! and its results are always known, and whatever does not work out is taken back.
 
-use std::rc::Rc;
-
 use fastrand::Rng;
-use isacc_cpu::{Cpu, Decoder, Instruction, MemoryId, RegisterId, Role};
-use rustc_hash::FxHashMap;
+use isacc_cpu::{Cpu, Decoder, Instruction, MemoryId, OperandId, RegisterId, Role};
 
-use super::check::Comparer;
-use super::constants::Step;
-use super::jumps::Jumper;
+use super::jumper::Jumper;
 use super::layout::Layout;
 use super::model::{Access, Cells, Class, Location, Model, Premises, Trial};
+use super::tools::Tools;
 use super::values::plain_number;
 use crate::facts::Variant;
 
-/// How a register or a memory is set, or how it is checked.
-#[derive(Clone, Default)]
-pub struct Way<'a> {
-    /// 0 if directly; otherwise through something of a lower rank.
-    pub rank: u8,
-    pub variants: Vec<&'a Variant>,
-}
-
-/// The instructions that the tests themselves are made of.
-#[derive(Clone, Default)]
-pub struct Tools<'a> {
-    pub steps: FxHashMap<RegisterId, Rc<[Step<'a>]>>,
-    pub setters: FxHashMap<Class, Way<'a>>,
-    /// The units that a memory is set and checked by.
-    pub chunks: FxHashMap<MemoryId, u64>,
-    pub comparer: Option<Comparer<'a>>,
-    pub observers: FxHashMap<Class, Way<'a>>,
-}
-
 pub struct Writer<'a> {
     pub cpu: &'a Cpu,
-    pub decoder: &'a Decoder<'a>,
+    decoder: Decoder<'a>,
     /// The simplest first.
     pub variants: &'a [&'a Variant],
     pub layout: &'a Layout,
@@ -63,6 +40,35 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// It stands at the start of the body, and knows no tools yet.
+    pub fn new(
+        cpu: &'a Cpu,
+        variants: &'a [&'a Variant],
+        layout: &'a Layout,
+        jumper: &'a Jumper<'a>,
+        aligned: &'a [MemoryId],
+    ) -> Writer<'a> {
+        Writer {
+            cpu,
+            decoder: Decoder::new(cpu),
+            variants,
+            layout,
+            jumper,
+            tools: Tools::default(),
+            aligned,
+            random: Rng::with_seed(0),
+            model: Model::at_reset(cpu),
+            code: vec![0; (layout.body.start - layout.reset) as usize],
+            lines: Vec::new(),
+            settled: 0,
+            end: jumper.limit(cpu, layout.body.start, layout.body.end),
+            is_full: false,
+            failure: None,
+            port: None,
+            kept: Vec::new(),
+        }
+    }
+
     pub fn here(&self) -> u64 {
         self.layout.reset + self.code.len() as u64
     }
@@ -176,11 +182,7 @@ impl<'a> Writer<'a> {
     }
 
     /// An instruction with plain numbers and with distinct registers that are free, but for one that may be given.
-    pub fn instance(
-        &self,
-        variant: &Variant,
-        given: Option<(isacc_cpu::OperandId, RegisterId)>,
-    ) -> Option<Instruction> {
+    pub fn instance(&self, variant: &Variant, given: Option<(OperandId, RegisterId)>) -> Option<Instruction> {
         let mut used = Vec::from_iter(given.map(|given| given.1));
         let argument = |operand| {
             let Some(file) = variant.file(operand).map(|file| &self.cpu.files[file]) else {
