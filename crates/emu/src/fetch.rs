@@ -10,6 +10,9 @@ use crate::memory::Memories;
 use crate::slots::mask;
 use crate::{BadAccess, Fault};
 
+/// Far more than a program uses, unless it has strayed into empty memory where zeros are instructions.
+const MOST_KEPT: usize = 900_000;
+
 #[derive(Clone)]
 pub struct Fetched {
     pub instruction: Instruction,
@@ -84,6 +87,10 @@ impl<'a> Fetcher<'a> {
     /// Whether a unit may be part of an instruction that is kept.
     pub fn may_hold(&self, address: u64) -> bool {
         (0..self.decoder.longest() as u64).any(|back| self.kept.contains_key(&address.wrapping_sub(back)))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.kept.len() >= MOST_KEPT
     }
 
     pub fn forget(&mut self, memories: &mut Memories, patched: impl IntoIterator<Item = u64>) {

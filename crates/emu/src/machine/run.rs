@@ -116,6 +116,9 @@ impl Machine<'_> {
 
     /// One step. A program that idles until an interrupt is moved on as far as `limit` allows.
     fn advance(&mut self, host: &mut dyn Host, limit: Counts) -> Result<(), Stop> {
+        if self.fetcher.is_full() {
+            self.forget_code();
+        }
         let was_enabled = self.is_enabled(host);
         let fetched = self.fetcher.fetch(&mut self.memories, self.pc).map_err(Stop::Fault)?;
         let (cpu, before) = (self.cpu, self.counts);

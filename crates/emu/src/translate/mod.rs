@@ -25,8 +25,9 @@ use trace::{FlagSet, Trace};
 const TRACE_LENGTH: usize = 48;
 const LOOK_AHEAD: usize = 10;
 
-/// Translation starts afresh beyond this many micro-operations.
+/// Translation starts afresh beyond this many micro-operations, or addresses visited.
 const MOST_MICROS: usize = 1 << 22;
+const MOST_VISITED: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
 enum Heat {
@@ -71,7 +72,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn is_full(&self, slots: &Slots) -> bool {
-        self.code.micros.len() > MOST_MICROS || slots.are_nearly_full()
+        self.code.micros.len() > MOST_MICROS || self.heat.len() > MOST_VISITED || slots.are_nearly_full()
     }
 
     pub fn forget(&mut self, slots: &mut Slots) {

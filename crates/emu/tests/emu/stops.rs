@@ -1,8 +1,8 @@
 //! How runs end, and the order in which instructions run.
 
-use isacc_emu::{Buffers, Counts, Fault, Stop};
+use isacc_emu::{Buffers, Counts, Fault, Machine, Stop};
 
-use crate::with_machine;
+use crate::{describe, with_machine};
 
 const BOARD: &str = "ram 0 size 256; rom 0x100 size 16; host at 0xFF00";
 
@@ -52,6 +52,21 @@ fn a_fault_in_hot_code_has_exact_counts() {
         assert_eq!(machine.run(&mut Buffers::default(), Counts::UNLIMITED), Stop::Fault(Fault::Arithmetic));
         assert_eq!(machine.counts(), Counts { instructions: 3 * 5000 - 1, cycles: 3 * 5000 - 1 });
     });
+}
+
+#[test]
+fn more_code_than_is_kept_decoded_still_runs() {
+    let cpu = describe(
+        r#"cpu long { word 32 }
+        memory ram { unit 8; address 32 }
+        instruction "pass" = 0x00 {}
+        instruction "halt" = 0x01 { halt }
+        board test { ram 0 size 1M }"#,
+    );
+    let mut machine = Machine::new(&cpu, cpu.board("test").unwrap()).unwrap();
+    machine.load_image(cpu.code, 999_999, &[1]).unwrap();
+    assert_eq!(machine.run(&mut Buffers::default(), Counts::UNLIMITED), Stop::Halt);
+    assert_eq!(machine.counts().instructions, 1_000_000);
 }
 
 #[test]
