@@ -231,19 +231,19 @@ disc_row:
 ; in:  r1, r2 = x, y of its top left, r3 = its width, r4 = its height, r5 = its pixels, in rows,
 ;      r6 = the colour to leave out, or 256 to draw them all
 pub sprite:
-    or r7, zr, picture_saved
+    or r7, zr, sprite_saved
     jmp save
-picture_saved:
+sprite_saved:
     mov r8, r1                  ; r8, r10 = the left and right edges
     add r10, r1, r3
     mov r9, r2                  ; r7, r9 = the pixel to draw
     add r11, r2, r4
-picture_row:
+sprite_row:
     cmp r9, r11
     jge restore
     mov r7, r8
-    jmp picture_test
-picture_pixel:
+    jmp sprite_test
+sprite_pixel:
     load_8 r3, [r5]
     add r5, r5, 1
     mov r1, r7
@@ -252,11 +252,11 @@ picture_pixel:
     cmp r3, r6
     or r13, zr, .8
     jne plot
-picture_test:
+sprite_test:
     cmp r7, r10
-    jl picture_pixel
+    jl sprite_pixel
     add r9, r9, 1
-    jmp picture_row
+    jmp sprite_row
 
 ; Pushes the return address and the preserved registers, and goes on at r7.
 save:

@@ -72,4 +72,5 @@ boat:
 
 include ../src/graphics
 
-; Try: sail the boat across, with `time.sleep` between the frames.
+; Try: sail the boat across, with `std.time_sleep` between the frames. The game takes only one file of code
+; after its callers, so change the last `include` to `../src/stdlib as std`, and call `std.graphics_open` and so on.
