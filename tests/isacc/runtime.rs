@@ -108,8 +108,10 @@ fn check_program(sources: &Sources, path: &Path, options: &Options, runtime: &Mo
 
 fn check_helpers(runtime: &Module) {
     let (word, mut random) = (runtime.layout.word, fastrand::Rng::with_seed(1));
-    let widest = if word == 24 { 96 } else { 128 };
-    let modes = [("qi", 8), ("hi", 16), ("psi", 24), ("si", 32), ("pdi", 48), ("di", 64), ("ti", widest)];
+
+    let modes = [("qi", 8), ("hi", 16), ("psi", 24), ("si", 32), ("pdi", 48), ("di", 64), ("ti", 128 - 128 % word)];
+    let modes =
+        modes.map(|(mode, width)| (mode, if word.is_power_of_two() { width } else { width.next_multiple_of(word) }));
     let mut interpreter = Interpreter::new(runtime, Board::default(), Limits::new(&runtime.layout)).unwrap();
     for (mode, width) in modes.into_iter().filter(|(_, width)| width % word == 0).flat_map(|mode| [mode; 60]) {
         let mut operand = || ((random.i128(..) >> (128 - random.u32(1..=width))) as u128) & mask(width);
