@@ -6,6 +6,7 @@ use isacc_asm::Item;
 use isacc_codegen::{BackEnd, Extents};
 use isacc_dwarf::Compiled;
 use isacc_ir::{DataLayout, Level, Module};
+use isacc_link::DataSource;
 use isacc_object::Object;
 use isacc_source::{Diagnostic, Diagnostics, File, Severity, Span};
 
@@ -101,7 +102,7 @@ impl Toolchain<'_> {
     ) -> Option<Module> {
         let back_end = self.back_end(diagnostics)?;
         let mut module = self.stage("front end", || self.translate(back_end, file, language, options, diagnostics))?;
-        self.stage("optimize", || optimize(back_end, &mut module, options.level, options));
+        self.stage("optimize", || self.optimize(back_end, &mut module, options.level, options));
         Some(module)
     }
 
@@ -155,6 +156,16 @@ impl Toolchain<'_> {
         Some(Object { name: file.path.to_string_lossy().into(), ..object? })
     }
 
+    pub(crate) fn optimize(&self, back_end: &BackEnd, module: &mut Module, level: Level, options: &Options) {
+        let builtins = !options.compile.no_builtins && !options.compile.freestanding;
+        let mut costs = back_end.costs(level);
+        // Where code has to store all data at reset, a table is larger than the tests that it would replace.
+        let is_stored = |board| isacc_link::start_up(&self.cpu, board).data == DataSource::Stores;
+        costs.indirect_jump.take_if(|_| self.cpu.board(&options.board).is_some_and(is_stored));
+        let settings = isacc_opt::Options::new(level, costs);
+        isacc_opt::optimize(module, &isacc_opt::Options { verify: options.verify, builtins, ..settings });
+    }
+
     pub(crate) fn assemble_items(
         &self,
         module: &Module,
@@ -176,12 +187,6 @@ fn check_layout(module: Module, back_end: &BackEnd, file: &File) -> Result<Modul
     }
     let error = Diagnostic::error(Span::new(file.id, 0, 0), "this IR is for another data layout than the target's");
     Err(error.note("`isacc build --emit ir` starts with the `layout` line that the target needs"))
-}
-
-pub(crate) fn optimize(back_end: &BackEnd, module: &mut Module, level: Level, options: &Options) {
-    let builtins = !options.compile.no_builtins && !options.compile.freestanding;
-    let settings = isacc_opt::Options::new(level, back_end.costs(level));
-    isacc_opt::optimize(module, &isacc_opt::Options { verify: options.verify, builtins, ..settings });
 }
 
 pub(crate) fn generation(options: &Options, extents: Extents) -> isacc_codegen::Options {

@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::gather::Gathering;
 use super::outside::{Outside, is_defined};
 use super::runtime::Runtime;
-use crate::compile::optimize;
 
 /// Supplies the helpers that the back end turns out to need. They hold no state, so it does no
 /// harm that they are gathered apart from the program, whose own copies may have been changed.
@@ -27,7 +26,7 @@ impl Helpers<'_> {
         gathering.require(names, diagnostics)?;
         let mut helpers = gathering.finish(|_| false, diagnostics)?;
         helpers.symbols.values_mut().for_each(|symbol| symbol.used |= names.contains(&symbol.name));
-        optimize(self.runtime.back_end, &mut helpers, self.runtime.level, self.runtime.options);
+        self.runtime.toolchain.optimize(self.runtime.back_end, &mut helpers, self.runtime.level, self.runtime.options);
         Some(helpers)
     }
 }

@@ -10,6 +10,7 @@ mod gather;
 mod helpers;
 mod linux;
 mod outside;
+mod ports;
 mod printf;
 mod probe;
 mod runtime;
@@ -24,7 +25,7 @@ use isacc_link::{DataSource, Failure, Linked};
 use isacc_object::Object;
 use isacc_source::{Diagnostic, Diagnostics};
 
-use crate::compile::{generation, optimize};
+use crate::compile::generation;
 use crate::toolchain::{each, reported};
 use crate::{Input, Language, Options, Toolchain};
 use outside::Outside;
@@ -166,7 +167,7 @@ impl<'a> Plan<'a> {
             toolchain.stage("runtime", || gather::program(&runtime, &self.outside, modules, diagnostics))?;
         let is_process = self.outside.link.board.is_process;
         module.symbols.values_mut().for_each(|symbol| symbol.thread_local &= is_process);
-        toolchain.stage("optimize", || optimize(back_end, &mut module, level, self.options));
+        toolchain.stage("optimize", || toolchain.optimize(back_end, &mut module, level, self.options));
         if isacc_link::start_up(toolchain.cpu(), self.outside.link.board).data == DataSource::Stores {
             stores::replace_data(&mut module);
         }

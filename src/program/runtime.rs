@@ -1,23 +1,27 @@
 //! The runtime as configured for one program. `runtime/README.md` lists the macros.
 
+use std::sync::Arc;
+
 use isacc_codegen::BackEnd;
 use isacc_cpu::Board;
+use isacc_emu::Port;
 use isacc_ir::{Definition, Level, Linkage, Module};
 use isacc_link::DataSource;
-use isacc_source::{Diagnostic, Diagnostics};
+use isacc_source::{Diagnostic, Diagnostics, File};
 
 use super::outside::is_constructor_section;
-use super::{Plan, linux};
+use super::{Plan, linux, ports};
 use crate::toolchain::{each, reported};
 use crate::{CompileOptions, Options, Toolchain, embedded};
 
 pub(super) struct Runtime<'a> {
-    toolchain: &'a Toolchain<'a>,
+    pub toolchain: &'a Toolchain<'a>,
     pub back_end: &'a BackEnd,
     pub options: &'a Options,
     /// For code that is the runtime's alone. Nobody steps through that, so it is always optimized.
     pub level: Level,
     is_process: bool,
+    ports: Vec<Port>,
     c: isacc_lang_c::Options,
 }
 
@@ -52,18 +56,15 @@ impl<'a> Runtime<'a> {
         let mut compile = CompileOptions { no_builtins: true, no_common: true, ..CompileOptions::default() };
         compile.outside = isacc_lang_c::Outside::Only { defined: Default::default(), mentioned: Default::default() };
         compile.warnings.apply("-w");
-        for port in reported(isacc_emu::ports(toolchain.cpu(), board), diagnostics)? {
-            if port.memory == toolchain.cpu.data {
-                compile.define(&format!("{}={:#x}", port.kind.macro_name(), port.address));
-            }
-        }
+        let ports = reported(isacc_emu::ports(toolchain.cpu(), board), diagnostics)?;
+        ports::define(toolchain.cpu(), &ports, &mut compile);
         compile.define(&format!("__ISACC_CLOCK_RATE__={}", board.clock));
         back_end.abilities().into_iter().chain(facts(plan, modules)).for_each(|name| compile.define(name));
         let level = if options.level == Level::Size { Level::Size } else { Level::Speed };
         linux::runtime_macros(toolchain.cpu(), board).iter().for_each(|definition| compile.define(definition));
         let c =
             toolchain.c_options(back_end, &Options { level, compile, board: board.name.clone(), ..Options::default() });
-        Some(Runtime { toolchain, back_end, options, level, is_process: board.is_process, c })
+        Some(Runtime { toolchain, back_end, options, level, is_process: board.is_process, ports, c })
     }
 
     /// The file that may define a symbol, if the program is allowed to have it.
@@ -72,12 +73,18 @@ impl<'a> Runtime<'a> {
             .filter(|_| !self.options.link.no_library || isacc_codegen::is_helper(name))
     }
 
+    fn translate(&self, file: &Arc<File>, diagnostics: &mut Diagnostics) -> Option<Module> {
+        let mut module = isacc_lang_c::compile(self.toolchain.sources, file, &self.c, diagnostics)?;
+        ports::redirect(self.toolchain.cpu(), &self.ports, &mut module);
+        Some(module)
+    }
+
     /// The board's own part of the runtime.
     pub fn compile_board(&self, board: &Board, diagnostics: &mut Diagnostics) -> Option<Vec<Module>> {
         let files = if self.options.link.no_library { &[][..] } else { &board.runtime };
         each(files, diagnostics, |named, diagnostics| {
             let file = self.toolchain.load_named(named, diagnostics)?;
-            isacc_lang_c::compile(self.toolchain.sources, &file, &self.c, diagnostics)
+            self.translate(&file, diagnostics)
         })
     }
 
@@ -86,7 +93,7 @@ impl<'a> Runtime<'a> {
         each(files, diagnostics, |name, diagnostics| {
             let path = embedded::path(name);
             let file = sources.load(&path).map_err(|cause| Diagnostic::unreadable(&path, &cause));
-            let mut module = isacc_lang_c::compile(sources, &reported(file, diagnostics)?, &self.c, diagnostics)?;
+            let mut module = self.translate(&reported(file, diagnostics)?, diagnostics)?;
             // What the operating system's part of the runtime defines, the portable part does not.
             for symbol in
                 module.symbols.values_mut().filter(|symbol| self.is_process && symbol.linkage != Linkage::Internal)

@@ -25,6 +25,14 @@ pub enum Linkage {
     Hidden(u64),
 }
 
+fn share_operand(first: &Found, second: &Found) -> bool {
+    first.parts().into_iter().cartesian_product(second.parts()).any(|pair| match pair {
+        (Tree::Register(one), Tree::Register(other)) => one == other,
+        (Tree::Immediate(one), Tree::Immediate(other)) => one.index == other.index,
+        _ => false,
+    })
+}
+
 impl Deriver<'_> {
     /// The readings of a jump's target: a label, or an address in registers.
     fn targets(&self, run: &Run) -> Vec<Found> {
@@ -55,7 +63,10 @@ impl Deriver<'_> {
                 vec![Tree::Node(Operator::Jump, Vec::new())]
             };
             let targets = if trees.is_empty() { Vec::new() } else { self.targets(&run) };
-            for (tree, target) in trees.into_iter().cartesian_product(targets) {
+            // Where a branch goes is chosen after what it tests, so one operand cannot be both.
+            for (tree, target) in
+                trees.into_iter().cartesian_product(targets).filter(|(tree, target)| !share_operand(tree, target))
+            {
                 self.add(&run, tree, &[], Some(target));
             }
         }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::Line;
 use crate::derive::{StepFacts, describe};
+use crate::machine::same_argument;
 use crate::memo::Memo;
 use crate::pattern::{Source, Step};
 use crate::registers::{Physical, RegisterSet};
@@ -43,6 +44,8 @@ pub fn tidy(target: &Target, memo: &Facts, lines: &mut Vec<Line>, scratch: &[Phy
     let mut kept = vec![true; lines.len()];
     let live_after = sweep(lines, &facts, tracked, &mut kept);
     skip_repeated_moves(lines, &facts, &live_after, &mut kept);
+    let live_after = sweep(lines, &facts, tracked, &mut kept);
+    skip_repeated_constants(lines, &facts, tracked, &live_after, &mut kept);
     sweep(lines, &facts, tracked, &mut kept);
     let mut kept = kept.into_iter();
     lines.retain(|_| kept.next().unwrap_or(true));
@@ -94,6 +97,47 @@ fn skip_repeated_moves(lines: &[Line], facts: &[Option<StepFacts>], live_after: 
                 }
             }
             _ => equal.clear(),
+        }
+    }
+}
+
+fn is_same_step(first: &Line, second: &Line) -> bool {
+    let (Line::Step { step, arguments, .. }, Line::Step { step: other, arguments: others, .. }) = (first, second)
+    else {
+        return false;
+    };
+    Arc::ptr_eq(&step.rule, &other.rule) && arguments.iter().zip(others).all(|(own, other)| same_argument(own, other))
+}
+
+fn skip_repeated_constants(
+    lines: &[Line],
+    facts: &[Option<StepFacts>],
+    tracked: RegisterSet,
+    live_after: &[RegisterSet],
+    kept: &mut [bool],
+) {
+    // Each step that read nothing, with the registers that still hold what it wrote.
+    let mut loaded: Vec<(&Line, RegisterSet)> = Vec::new();
+    for (index, line) in lines.iter().enumerate() {
+        match (line, facts[index]) {
+            (Line::Passage { clobbers: false, .. }, _) => {}
+            _ if !kept[index] => {}
+            (Line::Step { .. }, Some(facts)) => {
+                let is_constant = facts.pure && facts.reads.is_empty();
+                let wanted = facts.writes - (tracked - live_after[index]);
+                if is_constant
+                    && loaded
+                        .iter()
+                        .any(|&(earlier, intact)| (wanted - intact).is_empty() && is_same_step(earlier, line))
+                {
+                    kept[index] = false;
+                    continue;
+                }
+                loaded.iter_mut().for_each(|(_, intact)| *intact = *intact - facts.writes);
+                loaded.retain(|(_, intact)| !intact.is_empty());
+                loaded.extend(is_constant.then_some((line, facts.writes)));
+            }
+            _ => loaded.clear(),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! needs one form asks for it, and a conversion that is undone again costs nothing.
 
 use isacc_bits::{Binary, Comparison, FloatBinary, FloatComparison, FloatConversion, Width, mask, sign_bit};
-use isacc_ir::Access;
+use isacc_ir::{Access, Space};
 use itertools::Itertools;
 
 use super::{Address, Builder, Integer, Node, Operation};
@@ -76,6 +76,7 @@ impl Builder<'_> {
     /// CPUs that load integers from anywhere may still want floats aligned.
     pub(super) fn suits_float(&self, width: Width, access: Access) -> bool {
         self.target.has_floats(width)
+            && access.space == Space::default()
             && u64::from(access.alignment) >= self.target.word_alignment().min((32 / self.target.layout.unit).into())
     }
 

@@ -3,7 +3,7 @@
 use isacc_asm::Name;
 use isacc_bits::{Binary, Comparison, Endian, Unary, Width, mask, signed};
 use isacc_cpu::MemoryId;
-use isacc_ir::{Access, Extension, Type};
+use isacc_ir::{Access, Extension, Space, Type};
 
 use super::{Builder, Integer, Node, Operation, Reference, Words};
 use crate::float::FloatOperator;
@@ -183,13 +183,6 @@ impl Builder<'_> {
         (self.reaches.recipe(halves[0].reach)?.cost() < self.reaches.recipe(whole.reach)?.cost()).then_some(halves)
     }
 
-    fn memory(&mut self, access: Access) -> MemoryId {
-        if access.space.0 != 0 {
-            self.fail("only data memory can be reached from compiled code");
-        }
-        self.target.cpu.data
-    }
-
     /// The offset and units of each word of a value in memory, least significant first.
     fn word_places(&self, width: Width) -> Vec<(u64, u64)> {
         let (size, stride) = (self.target.layout.size_of(Type::Int(width)), self.target.word_size());
@@ -203,6 +196,9 @@ impl Builder<'_> {
 
     /// `is_signed` says which extension the value is likely to need.
     pub fn load(&mut self, address: &Address, width: Width, access: Access, is_signed: bool) -> Integer {
+        if access.space != Space::default() {
+            return self.load_port(address, width, access);
+        }
         let places = self.word_places(width).into_iter();
         let words = places
             .map(|(offset, units)| self.load_word(&address.plus(offset), units, further(access, offset), is_signed))
@@ -218,13 +214,16 @@ impl Builder<'_> {
         )
     }
 
-    fn store_cell(&mut self, cell: Cell, address: &Address, value: Node) {
+    pub(super) fn store_cell(&mut self, cell: Cell, address: &Address, value: Node) {
         let operand = self.operand(Operator::Store(cell), cell.memory, address);
         self.append(Operation::Apply(Operator::Store(cell)), &[operand, value]);
     }
 
     /// Stores an integer, or a float in either form.
     pub fn store(&mut self, address: &Address, value: &Integer, access: Access) {
+        if access.space != Space::default() {
+            return self.store_port(address, value, access);
+        }
         let first = value.words[0];
         let was_bits = self.graph.operator(first) == Some(Operator::Float(FloatOperator::FromBits(value.width)));
         if self.is_float(first) && !was_bits && self.suits_float(value.width, access) {
@@ -237,8 +236,8 @@ impl Builder<'_> {
         }
     }
 
-    fn way(&mut self, operator: fn(Cell) -> Operator, units: u64, access: Access, is_signed: bool) -> Way {
-        let (target, planner, memory) = (self.target, self.planner, self.memory(access));
+    fn way(&self, operator: fn(Cell) -> Operator, units: u64, access: Access, is_signed: bool) -> Way {
+        let (target, planner, memory) = (self.target, self.planner, self.target.cpu.data);
         let width = units as Width * target.layout.unit;
         let is_aligned = u64::from(access.alignment) >= 1 << units.trailing_zeros();
         let exact = [is_signed, !is_signed]
@@ -343,7 +342,10 @@ impl Builder<'_> {
     }
 
     /// The offset and width of each access that covers `size` units, if there are few enough to do inline.
-    fn pieces(&self, size: &Integer, access: Access, helper: &str) -> Option<Vec<(u64, Width)>> {
+    fn pieces(&mut self, size: &Integer, access: Access, helper: &str) -> Option<Vec<(u64, Width)>> {
+        if access.space != Space::default() {
+            self.fail("only data memory can be copied or filled");
+        }
         let (size, word) = (self.value_of(size)? as u64, self.target.word_size());
         let stride = if self.target.tolerates_misalignment { word } else { word.min(access.alignment.into()) };
         let most = if self.planner.goal() == Goal::Speed { 12 } else { 3 };

@@ -13,6 +13,7 @@ mod integer;
 mod known;
 mod memory;
 mod pieces;
+mod ports;
 mod results;
 mod shift;
 

@@ -43,6 +43,7 @@ pub struct Cover<'a> {
 struct Attempt<'a> {
     root: Node,
     pattern: &'a Pattern,
+    destination: Option<Physical>,
     found: Match,
 }
 
@@ -139,6 +140,7 @@ impl<'a> Cover<'a> {
                 let mut attempt = Attempt {
                     root: node,
                     pattern,
+                    destination,
                     found: Match { pattern: id, inputs: smallvec![], values: smallvec![], cost },
                 };
                 if self.bind_all(&mut attempt, &pattern.tree, operands, false)
@@ -280,7 +282,8 @@ impl<'a> Cover<'a> {
             Operation::Constant(value) => registers.holding(value, operand.allowed),
             _ => None,
         };
-        if held.is_some() && !operand.written {
+        let is_in_place = held == attempt.destination && attempt.pattern.results.contains(&index);
+        if held.is_some() && (!operand.written || is_in_place) {
             return Some(0);
         }
         if !operand.allowed.meets(registers.usable()) {
