@@ -330,6 +330,8 @@ impl Search<'_> {
             + last.others.iter().flatten().map(|other| other.cost()).sum::<Cost>();
         let left = best.as_ref().map_or(limit, |best| best.cost().min(limit)).saturating_sub(own);
         let is_first_way = left > Cost::MAX / 2;
+        // With the same limit at every depth, a value that cannot be made at all is tried only once.
+        let left = if is_first_way { Cost::MAX } else { left };
         if let Some(first) = (is_first_way || self.patience > 0 && left > self.planner.plans.cheapest)
             .then(|| self.best(rest, left))
             .flatten()
@@ -350,8 +352,24 @@ impl Search<'_> {
             Tree::Constant(value) if constant == Some(*value) => Some(self.step(id, Vec::new(), None)),
             _ => None,
         });
-        loaded.or_else(|| {
-            registers.holding(constant?, registers.home).map(|register| Arc::new(Recipe::Register(register)))
+        match constant {
+            Some(value) => {
+                loaded.or_else(|| Some(Arc::new(Recipe::Register(registers.holding(value, registers.home)?))))
+            }
+            None => loaded.or_else(|| self.added_to_zero(wanted)),
+        }
+    }
+
+    /// Stands in for the load of an immediate, on a CPU that has none.
+    fn added_to_zero(&self, wanted: &Formula) -> Option<Arc<Recipe>> {
+        if self.planner.loaders().any(|(_, loader)| matches!(loader.tree, Tree::Immediate(_))) {
+            return None;
+        }
+        let zero = self.loaded(&Formula::Constant(0))?;
+        self.planner.steps().combiners.iter().find_map(|combiner| {
+            let argument =
+                self.planner.fit(self.planner.pattern(combiner.pattern), &combiner.immediate?, wanted, self.samples)?;
+            Some(self.step(combiner.pattern, vec![Some(zero.clone())], Some(argument)))
         })
     }
 
