@@ -172,6 +172,7 @@ impl<'a> Plan<'a> {
             stores::replace_data(&mut module);
         }
         if starts {
+            diagnostics.0.extend(back_end.check_board(self.outside.link.board));
             isacc_codegen::start_up(back_end, &mut module, is_process);
         }
         Some(Compiled { module, level, runtime })

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use isacc_cpu::Cpu;
+use isacc_cpu::{Board, Cpu};
 use isacc_ir::{Costs, DataLayout, Level};
 use isacc_source::{Diagnostic, Diagnostics};
 
@@ -70,6 +70,11 @@ impl BackEnd {
         let is_shared = extents.are_anywhere(&self.target.cpu);
         let made = if is_shared { self.separate[goal(level) as usize].clone() } else { Arc::default() };
         Snippets::new(&self.target, &self.planners, goal(level), extents, made)
+    }
+
+    /// What is amiss with a board, for a program that [`start_up`](crate::start_up) starts.
+    pub fn check_board(&self, board: &Board) -> Option<Diagnostic> {
+        requirements::room_for_returns(&self.target, board)
     }
 
     /// What a front end needs to know.

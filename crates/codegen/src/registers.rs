@@ -93,6 +93,9 @@ impl<Other: Into<RegisterSet>> Sub<Other> for RegisterSet {
     }
 }
 
+/// The way out for a CPU whose own registers are too few or too particular.
+pub const IN_MEMORY: &str = "`registers NAME: WIDTH = z0..z15 at ADDRESS` makes registers of memory; an `abi` that names only those, also for `stack`, leaves the CPU's own to serve them";
+
 /// The most registers of one file that are tracked, beyond those that the ABI names.
 const LARGEST_FILE: usize = 64;
 
@@ -205,6 +208,11 @@ impl Registers {
 
     pub fn number(&self, id: RegisterId) -> Option<Physical> {
         self.numbers[id]
+    }
+
+    /// Whether registers in memory would be a help.
+    pub fn are_few(&self) -> bool {
+        self.allocatable.len() < 8
     }
 
     pub fn stack_set(&self) -> RegisterSet {

@@ -62,6 +62,7 @@ pub fn check(cpu: &Arc<Cpu>) -> Report {
                 .note("this is a fault in isacc, not in the description"),
         );
     }
+    diagnostics.0.extend(cpu.boards.iter().filter_map(|board| back_end.check_board(board)));
     let planner = back_end.planner(Level::Speed);
     let rows = [values(planner), floats(planner), memory(planner), control(planner)].into_iter().flatten().collect();
     Report { diagnostics, rows, tested: verdicts.len() }

@@ -1,7 +1,7 @@
 //! What a CPU must have for C to run on it at all, and what to tell the designer who lacks it.
 
 use isacc_bits::{Binary, Comparison, Unary, mask};
-use isacc_cpu::{Abi, Cpu, Variadic};
+use isacc_cpu::{Abi, Board, Cpu, Range, Variadic};
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::derive::Linkage;
@@ -9,7 +9,7 @@ use crate::frame;
 use crate::machine::ROOMY;
 use crate::operator::Operator;
 use crate::plan::Planner;
-use crate::registers::{RegisterSet, Registers};
+use crate::registers::{IN_MEMORY, RegisterSet, Registers};
 use crate::snippet::Snippets;
 use crate::target::Target;
 
@@ -20,16 +20,14 @@ pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Di
     let problem = if !(8..=64).contains(&word) || !(8..=32).contains(&unit) || !word.is_multiple_of(unit) {
         format!("C needs a word of 8 to 64 bits made of whole units of 8 to 32; here they have {word} and {unit}")
     } else if registers.allocatable.len() < 2 || registers.allocatable.iter().any(|register| width(register) != word) {
-        format!(
-            "the compiler needs two registers of {word} bits besides the stack pointer; `registers … at ADDRESS` adds some in memory"
-        )
+        format!("the compiler needs two registers of {word} bits besides the stack pointer")
     } else if abi.types.pointer.max(abi.types.code_pointer) > 2 * word {
         "an address may be at most two words wide".into()
     } else if registers.stack.len() != abi.types.pointer.div_ceil(word) as usize
         || registers.stack.iter().any(|&part| width(part) != word)
     {
         format!(
-            "the stack pointer needs one register of {word} bits for each word of a pointer; name a pair as `stack high:low`"
+            "the stack pointer needs one register of {word} bits for each word of a pointer; name a pair as `stack high:low`, and calls may still use a stack of their own"
         )
     } else if matches!(abi.variadic, Variadic::Offsets | Variadic::Tops)
         && (word, unit, abi.stack.grows_up) != (64, 8, false)
@@ -42,7 +40,8 @@ pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Di
     } else {
         return Ok(());
     };
-    Err(Diagnostic::error(abi.span, problem))
+    let error = Diagnostic::error(abi.span, problem);
+    Err(if registers.are_few() { error.note(IN_MEMORY) } else { error })
 }
 
 /// One error for each thing that every C program needs and the CPU cannot do.
@@ -51,6 +50,12 @@ pub fn missing(snippets: &Snippets) -> Diagnostics {
     errors.extend(stack_conflicts(snippets.target()));
     if errors.is_empty() {
         errors.extend(frame::rehearse(snippets).err());
+    }
+    let registers = &snippets.target().registers;
+    if registers.are_few()
+        && let Some(last) = errors.pop()
+    {
+        errors.push(last.note(IN_MEMORY));
     }
     Diagnostics(errors)
 }
@@ -67,6 +72,9 @@ fn lacking_operations(planner: Planner) -> Vec<Diagnostic> {
             copies.fold(class - to, |rest, (_, copy)| rest - copy.operands[0].allowed).is_empty()
         })
     };
+    let can_copy = |from: RegisterSet, to: RegisterSet| {
+        planner.copies().any(|(_, copy)| copy.operands[0].allowed.meets(from) && copy.operands[1].allowed.meets(to))
+    };
     let mut float_cells =
         [32, 64].into_iter().filter(|&width| target.has_floats(width)).map(|width| target.float_cell(width));
     let accesses = |operator: fn(_) -> Operator| planner.cells(operator, target.cpu.data).next().is_some();
@@ -79,6 +87,14 @@ fn lacking_operations(planner: Planner) -> Vec<Diagnostic> {
             copies_all(registers.allocatable),
             "copy one register to another",
             "a move, or an `add` or `or` with zero, between any two of the ABI's registers",
+        ),
+        (
+            registers.stack.len() == 1
+                || registers.stack.iter().all(|&part| {
+                    can_copy(part.into(), registers.allocatable) && can_copy(registers.allocatable, part.into())
+                }),
+            "move a word of the stack pointer to and from a register",
+            "such moves, or two other registers as the ABI's `stack`",
         ),
         (
             constants.iter().all(Option::is_some),
@@ -149,4 +165,14 @@ fn stack_conflicts(target: &Target) -> Vec<Diagnostic> {
         diagnostics.push(error.note(format!("it needs `align {pushed}` after `stack`")));
     }
     diagnostics
+}
+
+/// A warning if calls would store their return addresses over a board's program, data or devices.
+pub fn room_for_returns(target: &Target, board: &Board) -> Option<Diagnostic> {
+    let slot = target.first_return_slot?;
+    let holds_slot = |range: &Range| range.memory == target.cpu.data && slot.wrapping_sub(range.start) < range.size;
+    let message =
+        format!("calls keep their return addresses from {slot:#x}, which board `{}` does not reserve", board.name);
+    let remedy = "give the register that counts them a value at reset, and have the board `reserve` their memory";
+    (!board.reserved.iter().any(holds_slot)).then(|| Diagnostic::warning(target.abi.span, message).note(remedy))
 }

@@ -33,6 +33,7 @@ struct Saved {
     rules: Vec<Vec<u32>>,
     patterns: Vec<SavedPattern>,
     linkage: Option<Linkage>,
+    first_return_slot: Option<u64>,
     lists: Option<([usize; 2], bool)>,
     tolerates_misalignment: bool,
     repeats_moves: bool,
@@ -67,12 +68,14 @@ pub fn save(derived: &Derived, origins: &Origins) -> Option<Vec<u8>> {
         })
     };
     let patterns = derived.patterns.iter().map(pattern).collect::<Option<_>>()?;
-    let Derived { linkage, tolerates_misalignment, repeats_moves, code_alignment, half, .. } = *derived;
+    let Derived { linkage, first_return_slot, tolerates_misalignment, repeats_moves, code_alignment, half, .. } =
+        *derived;
     let half_is_signed = half.map(|half| half == Resize::SignExtend);
     postcard::to_allocvec(&Saved {
         rules,
         patterns,
         linkage,
+        first_return_slot,
         lists,
         tolerates_misalignment,
         repeats_moves,
@@ -119,6 +122,7 @@ pub fn restore(cpu: &Cpu, bytes: &[u8]) -> Option<Derived> {
     Some(Derived {
         patterns: saved.patterns.into_iter().map(pattern).collect::<Option<_>>()?,
         linkage: saved.linkage,
+        first_return_slot: saved.first_return_slot,
         lists: saved.lists.and_then(|([push, pop], returns)| {
             Some(Lists { push: rules.get(push)?.clone(), pop: rules.get(pop)?.clone(), returns })
         }),

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use isacc_bits::WIDEST;
-use isacc_bits::{Resize, Width};
+use isacc_bits::{Resize, WIDEST, Width};
 use isacc_cpu::{Abi, Cpu, Variadic};
 use isacc_ir::{Attributes, DataLayout};
 
@@ -20,6 +19,7 @@ pub struct Target {
     pub registers: Registers,
     pub patterns: PrimaryMap<PatternId, Pattern>,
     pub linkage: Option<Linkage>,
+    pub first_return_slot: Option<u64>,
     pub lists: Option<Lists>,
     pub tolerates_misalignment: bool,
     pub code_alignment: u64,
@@ -40,6 +40,7 @@ impl Target {
             half: derived.half,
             patterns,
             linkage: derived.linkage,
+            first_return_slot: derived.first_return_slot,
             tolerates_misalignment: derived.tolerates_misalignment,
             code_alignment: derived.code_alignment,
             repeats_moves: derived.repeats_moves,

@@ -22,7 +22,7 @@ use crate::machine::{Function, Stage};
 use crate::operator::Operator;
 use crate::pattern::{Cost, Goal};
 use crate::plan::Planner;
-use crate::registers::{Physical, RegisterSet};
+use crate::registers::{IN_MEMORY, Physical, RegisterSet};
 
 /// Every round cuts something shorter, so this many mean that something is wrong.
 const MOST_ROUNDS: usize = 200;
@@ -103,5 +103,5 @@ fn apply(function: &mut Function, assignment: &Assignment) {
 
 fn shortage(planner: Planner, span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this needs more registers at once than `{}` has free", planner.target.cpu.name))
-        .note("fewer `arguments` in the ABI, or `registers … at ADDRESS` in memory, would leave more")
+        .note(IN_MEMORY)
 }

@@ -159,8 +159,10 @@ impl Deriver<'_> {
         let numbered = numbering.tree(tree);
         let result_numbers = results.iter().map(|&result| number(&mut numbering.locations, result)).collect();
         // What these do to the stack pointer is their very meaning, so it is not an operand.
-        let moves_stack =
-            matches!(tree.operator(), Some(Operator::Push | Operator::Pop | Operator::Call | Operator::Return));
+        let moves_stack = matches!(
+            tree.operator(),
+            Some(Operator::Push | Operator::Pop | Operator::Call | Operator::Return | Operator::Jump)
+        );
         let tracked =
             self.registers.visible() - if moves_stack { self.registers.stack_set() } else { RegisterSet::EMPTY };
         for &(location, _) in &run.outcome.writes {

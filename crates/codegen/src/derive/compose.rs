@@ -19,6 +19,13 @@ pub struct Run {
     pub outcome: Outcome,
 }
 
+impl Run {
+    /// It only writes registers.
+    pub fn is_computation(&self) -> bool {
+        self.outcome.jump.is_none() && self.outcome.loads.is_empty() && self.outcome.stores.is_empty()
+    }
+}
+
 /// The part of a run's outcome that is wanted.
 #[derive(Clone, Copy)]
 pub enum Aim {

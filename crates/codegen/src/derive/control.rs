@@ -72,6 +72,32 @@ impl Deriver<'_> {
         }
     }
 
+    /// Drops what would disturb a stack that calls keep beside the ABI's.
+    pub fn spare_return_stack(&self, runs: &mut Vec<Run>) {
+        let calls = runs.iter().filter(|run| run.outcome.jump.is_some() && !run.outcome.stores.is_empty());
+        let depth = calls
+            .fold(RegisterSet::EMPTY, |all, call| all | self.addressing(call) & self.written_carriers(&call.outcome));
+        runs.retain(|run| run.outcome.jump.is_some() || !self.written_carriers(&run.outcome).meets(depth));
+    }
+
+    /// A push and a return, which together jump to what was pushed.
+    fn jumps_by_returning(&mut self, runs: &[Run], finish: &Run) {
+        for push in runs.iter().filter(|run| run.outcome.jump.is_none() && self.writes_stack(run)).collect_vec() {
+            let Some(both) = self.run(push.sequence.before(&finish.sequence)) else { continue };
+            if push.outcome.stores.len() == 1 && self.restores_stack(&both) {
+                for target in self.targets(&both) {
+                    self.add(&both, Tree::Node(Operator::Jump, Vec::new()), &[], Some(target));
+                }
+            }
+        }
+    }
+
+    /// Whether a run leaves the stack as deep as it was, and does nothing else but use what lies beyond it.
+    fn restores_stack(&mut self, run: &Run) -> bool {
+        let quiet = Outcome { stores: Default::default(), loads: Default::default(), ..run.outcome.clone() };
+        self.is_harmless(&quiet, &[], self.registers.stack_set()) && self.stack_change(&run.outcome) == Some(0)
+    }
+
     /// Finds the calls, and how they return.
     pub fn linkage(&mut self, runs: &[Run]) -> Option<Linkage> {
         let jumps = runs.iter().filter(|run| self.always_jumps(run)).collect_vec();
@@ -81,6 +107,11 @@ impl Deriver<'_> {
             return link.map(Linkage::Register);
         }
         let mut found = None;
+        let is_indirect = |run: &Run| {
+            run.outcome.stores.is_empty()
+                && self.targets(run).iter().any(|target| !matches!(target, Tree::Immediate(_)))
+        };
+        let can_jump = closed.iter().any(is_indirect);
         let returns =
             jumps.iter().filter(|run| !run.outcome.loads.is_empty() && run.outcome.stores.is_empty()).collect_vec();
         for (call, &&finish) in closed.iter().filter(|run| !run.outcome.stores.is_empty()).cartesian_product(&returns) {
@@ -90,12 +121,23 @@ impl Deriver<'_> {
                 continue;
             };
             found = Some(linkage);
+            if !can_jump && matches!(linkage, Linkage::Stack(_)) {
+                self.jumps_by_returning(runs, finish);
+            }
+            if call.outcome.stores[0].memory == self.cpu.data && matches!(linkage, Linkage::Hidden(_)) {
+                self.first_return_slot = self.at_reset(call.outcome.stores[0].address);
+            }
             for target in self.targets(call) {
                 self.add(call, Tree::Node(Operator::Call, Vec::new()), &[], Some(target));
             }
             self.add(finish, Tree::Node(Operator::Return, Vec::new()), &[], None);
         }
         found.or(link.map(Linkage::Register))
+    }
+
+    fn at_reset(&self, term: Term) -> Option<u64> {
+        let reset = |atom| self.carrier(atom).map_or(0, |carrier| self.cpu.registers[self.registers.id(carrier)].reset);
+        Some((self.terms.evaluate(term, &reset)? % self.cpu.data_memory().size) as u64)
     }
 
     /// Adds a run as a call if it leaves the address after itself in the link register.
@@ -135,10 +177,12 @@ impl Deriver<'_> {
     /// How a call that stores its return address keeps it, if `finish` undoes that call.
     fn stacking_call(&mut self, call: &Run, finish: &Run) -> Option<Linkage> {
         let both = self.run(call.sequence.before(&finish.sequence))?;
-        let quiet = Outcome { stores: Default::default(), loads: Default::default(), ..both.outcome.clone() };
         let returns = self.is_past_start(&both, both.outcome.jump?.target, call.sequence.length(self.cpu));
-        let tidy = finish.sequence.immediates.is_empty() && self.is_harmless(&quiet, &[], self.registers.stack_set());
-        if !returns || !tidy || self.stack_change(&both.outcome)? != 0 || !finish.sequence.holes.is_empty() {
+        if !returns
+            || !finish.sequence.immediates.is_empty()
+            || !finish.sequence.holes.is_empty()
+            || !self.restores_stack(&both)
+        {
             return None;
         }
         Some(match self.stack_change(&call.outcome)? {

@@ -56,6 +56,8 @@ pub struct Derived {
     pub patterns: Vec<Pattern>,
     /// `None` when nothing was found that returns from a call.
     pub linkage: Option<Linkage>,
+    /// Where the first call after reset stores its return address, if that is in data memory but not on the ABI's stack.
+    pub first_return_slot: Option<u64>,
     pub lists: Option<Lists>,
     /// Loads and stores work at any address.
     pub tolerates_misalignment: bool,
@@ -101,10 +103,19 @@ pub fn derive(cpu: &Cpu, abi: &Abi, registers: &Registers) -> (Derived, Option<O
     let has_accumulator = registers.carriers.iter().any(|carrier| deriver.holds_data(carrier));
     let listing = std::mem::take(&mut deriver.listing);
     let lists = deriver.lists(&listing);
-    let Deriver { origins, collection, tolerates_misalignment, code_alignment, half, .. } = deriver;
+    let Deriver { first_return_slot, origins, collection, tolerates_misalignment, code_alignment, half, .. } = deriver;
     let patterns = collection.finish();
     let repeats_moves = has_accumulator || !patterns.iter().any(loads_through_any_register);
-    let derived = Derived { patterns, linkage, lists, tolerates_misalignment, repeats_moves, code_alignment, half };
+    let derived = Derived {
+        patterns,
+        linkage,
+        first_return_slot,
+        lists,
+        tolerates_misalignment,
+        repeats_moves,
+        code_alignment,
+        half,
+    };
     (derived, survey.is_large().then_some(origins))
 }
 
@@ -125,6 +136,7 @@ struct Deriver<'a> {
     partners: FxHashMap<Term, Vec<conditions::Partner>>,
     /// The instructions that take a list of registers.
     listing: Vec<Arc<Rule>>,
+    first_return_slot: Option<u64>,
     origins: Origins,
     collection: Collection,
     is_large: bool,
@@ -145,6 +157,7 @@ impl<'a> Deriver<'a> {
             answers: FxHashMap::default(),
             partners: FxHashMap::default(),
             listing: Vec::new(),
+            first_return_slot: None,
             origins: Origins::default(),
             collection: Collection::default(),
             is_large,
@@ -188,9 +201,11 @@ impl<'a> Deriver<'a> {
             self.drop_strict_accesses(&mut runs);
             self.drop_odd_jumps(&mut runs);
         }
+        self.spare_return_stack(&mut runs);
         self.half = halves::usual_extension(&self.terms, &runs, self.cpu.word);
-        let completed = [self.prepared(&runs), self.widened(&runs)].concat();
-        runs.extend(completed);
+        let completed = [self.prepared(&runs), self.widened(&runs), self.cleared(&runs), self.judged(&runs)].concat();
+        let loader = self.filled_in(&runs);
+        runs.extend(completed.into_iter().chain(loader));
         let paired = [self.prefixed(&runs), self.latched(&runs)].concat();
         runs.extend(paired);
         let runs = self.with_delay_slots(runs);

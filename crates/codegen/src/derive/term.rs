@@ -189,6 +189,12 @@ impl Terms {
         atoms
     }
 
+    pub fn compares(&self, term: Term) -> bool {
+        let mut found = false;
+        self.walk(term, u128::MAX, &mut Seen::new(), &mut |_, kind| found |= matches!(kind, Kind::Compare(..)));
+        found
+    }
+
     /// The constants that a term compares something with.
     pub fn thresholds(&self, term: Term) -> Vec<u128> {
         let mut found = Vec::new();

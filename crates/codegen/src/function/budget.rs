@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::Shared;
 use crate::frame_plan::FramePlan;
 use crate::machine::{Function, Kind};
+use crate::operator::Operator;
 use crate::registers::{Physical, RegisterSet};
 use crate::subject::Subject;
 
@@ -46,7 +47,7 @@ impl Shared<'_> {
         Ok(Budget { scratch, set_aside, available, kept })
     }
 
-    /// Registers for far jumps: never ones that carry arguments or results.
+    /// Registers for far jumps: first any that the jump insists on, and then none that carry arguments or results.
     fn scratch(&self, plan: FramePlan) -> Option<Vec<Physical>> {
         let (registers, count) = (&self.target().registers, plan.scratch);
         let busy = registers
@@ -59,7 +60,14 @@ impl Shared<'_> {
         let ranked = idle.iter().sorted_by_key(|&register| {
             (registers.preserved.contains(register), self.target().link().contains(register))
         });
-        Some(ranked.take(count).collect_vec()).filter(|chosen| chosen.len() == count && count <= MOST_SCRATCH)
+        let planner = self.snippets.planner();
+        let jump = planner.indirect(Operator::Jump).map(|id| planner.pattern(id));
+        let words = jump
+            .into_iter()
+            .flat_map(|jump| jump.target_operands().into_iter().map(|word| jump.operands[usize::from(word)].allowed));
+        let insisted = words.filter_map(|allowed| allowed.iter().exactly_one().ok());
+        Some(insisted.chain(ranked).unique().take(count).collect_vec())
+            .filter(|chosen| chosen.len() == count && count <= MOST_SCRATCH)
     }
 }
 
