@@ -1,13 +1,12 @@
 //! ARM's spellings in each dialect, and what its objects need for GNU's tools.
 
 use std::fs;
-use std::process::Command;
 
-use crate::{Folder, repository};
+use crate::{Folder, read};
 
 /// A word in hexadecimal, and its spellings by column.
 fn rows(name: &str) -> Vec<Vec<String>> {
-    let table = fs::read_to_string(repository().join(format!("tests/vectors/arm-{name}.tsv"))).unwrap();
+    let table = read(format!("tests/vectors/arm-{name}.tsv"));
     let rows = table.lines().filter(|row| !row.starts_with('#'));
     rows.map(|row| row.split('\t').map(String::from).collect()).collect()
 }
@@ -108,14 +107,6 @@ fn inline_assembly_is_in_the_dialect() {
     assert_eq!(folder.run("run --target arm --emulate --max-steps 100000 a.s").status, 51);
 }
 
-#[track_caller]
-fn tool(folder: &Folder, line: &str) -> String {
-    let (name, flags) = line.split_once(' ').unwrap();
-    let output = Command::new(name).args(flags.split(' ')).current_dir(&folder.0).output().unwrap();
-    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).into_owned()
-}
-
 #[test]
 #[ignore = "needs arm-linux-gnueabihf binutils"]
 fn the_words_are_those_of_gnu() {
@@ -123,9 +114,9 @@ fn the_words_are_those_of_gnu() {
     {
         let rows = rows(name);
         let folder = Folder::with(&[("a.s", &format!(".syntax {syntax}\n{}", column(&rows, index)))]);
-        tool(&folder, "arm-linux-gnueabihf-as -march=armv6 -mfpu=vfpv2 a.s -o a.o");
-        tool(&folder, "arm-linux-gnueabihf-ld -Ttext=0 -e 0 a.o -o a");
-        tool(&folder, "arm-linux-gnueabihf-objcopy -O binary -j .text a a.bin");
+        folder.tool("arm-linux-gnueabihf-as -march=armv6 -mfpu=vfpv2 a.s -o a.o");
+        folder.tool("arm-linux-gnueabihf-ld -Ttext=0 -e 0 a.o -o a");
+        folder.tool("arm-linux-gnueabihf-objcopy -O binary -j .text a a.bin");
         check_words(&rows, index, words(&fs::read(folder.path("a.bin")).unwrap()));
     }
 }
@@ -134,12 +125,12 @@ fn the_words_are_those_of_gnu() {
 #[ignore = "needs arm-linux-gnueabihf GCC and QEMU"]
 fn the_assembly_of_gcc_links_and_runs() {
     for name in ["doubles", "floats", "long_long", "switches", "structs_by_value", "varargs", "bit_fields"] {
-        let read = |extension| fs::read_to_string(repository().join(format!("tests/programs/{name}.{extension}")));
-        let folder = Folder::with(&[("a.c", &read("c").unwrap())]);
-        tool(&folder, "arm-linux-gnueabihf-gcc -O2 -marm -march=armv6+fp -S a.c");
+        let [source, expected] = ["c", "expected"].map(|extension| read(format!("tests/programs/{name}.{extension}")));
+        let folder = Folder::with(&[("a.c", &source)]);
+        folder.tool("arm-linux-gnueabihf-gcc -O2 -marm -march=armv6+fp -S a.c");
         folder.succeed("as --target arm a.s -o a.o");
-        assert!(tool(&folder, "arm-linux-gnueabihf-readelf -A a.o").contains("Tag_ABI_VFP_args: VFP registers"));
-        tool(&folder, "arm-linux-gnueabihf-gcc -static a.o -o a");
-        assert_eq!(tool(&folder, "timeout 20 qemu-arm ./a"), read("expected").unwrap(), "{name}");
+        assert!(folder.tool("arm-linux-gnueabihf-readelf -A a.o").contains("Tag_ABI_VFP_args: VFP registers"));
+        folder.tool("arm-linux-gnueabihf-gcc -static a.o -o a");
+        assert_eq!(folder.tool("timeout 20 qemu-arm ./a"), expected, "{name}");
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::{Folder, HELLO};
+use crate::{Folder, HELLO, read};
 
 const SPIN: &str = "li a0, 5\n1: j 1b\n";
 
@@ -35,7 +35,7 @@ fn the_example_cpus_take_their_own_syntax() {
         // The return address is that of the word after the call, however near its target is.
         ("digital", "f: call f", "a.rom.bin", &[0xE1, 0x10, 6, 0x80, 0xF0, 9, 0xEF, 0x2B, 0, 0x80, 0xF0, 0x3A]),
     ] {
-        let description = fs::read_to_string(crate::repository().join(format!("examples/cpus/{name}.cpu"))).unwrap();
+        let description = read(format!("examples/cpus/{name}.cpu"));
         let folder = Folder::with(&[("a.cpu", &description), ("a.s", source)]);
         folder.succeed("build --target a.cpu a.s --format bin -o a.bin");
         assert_eq!(fs::read(folder.path(image)).unwrap(), bytes, "{name}");

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use isacc::{Level, Options};
 
 use crate::runner::{programs, run_all};
-use crate::{Folder, HELLO, repository};
+use crate::{Folder, HELLO, files_in, read, repository};
 
 const USUAL: [Level; 3] = [Level::None, Level::Speed, Level::Size];
 
@@ -39,9 +39,7 @@ fn example(name: &str) -> PathBuf {
 }
 
 fn descriptions(folder: &str) -> Vec<PathBuf> {
-    let mut paths = Vec::from_iter(fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path()));
-    paths.sort();
-    paths
+    files_in(folder, "cpu")
 }
 
 #[test]
@@ -66,7 +64,7 @@ fn each_odd_mechanism_runs_the_portable_suite() {
 #[test]
 fn every_description_passes_check() {
     for path in ["targets", "examples/cpus", "tests/cpus"].into_iter().flat_map(descriptions) {
-        let text = fs::read_to_string(&path).unwrap();
+        let text = read(&path);
         let report = Folder::with(&[("own.cpu", &text)]).succeed("check --target own.cpu");
         assert!(report.contains("derived patterns were tested"), "{}", path.display());
     }
@@ -75,7 +73,7 @@ fn every_description_passes_check() {
 #[test]
 fn each_example_description_is_short() {
     for path in ["examples/cpus", "tests/cpus"].into_iter().flat_map(descriptions) {
-        assert!(fs::read_to_string(&path).unwrap().lines().count() < 300, "{}", path.display());
+        assert!(read(&path).lines().count() < 300, "{}", path.display());
     }
 }
 
@@ -93,7 +91,7 @@ fn what_a_cpu_cannot_do_is_said_at_its_line() {
     let pointer = "int (*volatile action)(void);\nint main(void) {\n    return action();\n}\n";
     let recursive =
         "volatile char depth = 3;\nvoid dive(void) { if (depth--) { dive(); depth++; } }\nint main(void) { dive(); }\n";
-    let description = fs::read_to_string(example("batpu2")).unwrap();
+    let description = read(example("batpu2"));
     let folder = Folder::with(&[("batpu2.cpu", &description), ("pointer.c", pointer), ("recursive.c", recursive)]);
     folder.fail(
         "build --target batpu2.cpu pointer.c -o out",
@@ -110,7 +108,7 @@ fn what_a_cpu_cannot_do_is_said_at_its_line() {
 
 #[test]
 fn check_names_the_instruction_that_is_missing() {
-    let description = format!("{}remove \"st\", \"stb\", \"push\"\n", fs::read_to_string(example("starter")).unwrap());
+    let description = format!("{}remove \"st\", \"stb\", \"push\"\n", read(example("starter")));
     let checked = Folder::with(&[("lame.cpu", &description)]).run("check --target lame.cpu");
     assert!(
         checked.status == 1 && checked.errors.contains("it needs a store whose address is in a register"),
@@ -121,7 +119,7 @@ fn check_names_the_instruction_that_is_missing() {
 
 /// The instructions of RISC-V under other names and numbers. Pseudo-instructions go, since they spell the old names.
 fn disguised_riscv() -> String {
-    let original = fs::read_to_string(repository().join("targets/riscv32.cpu")).unwrap();
+    let original = read("targets/riscv32.cpu");
     let opcodes = ["0x03", "0x0F", "0x13", "0x17", "0x23", "0x33", "0x37", "0x63", "0x67", "0x6F"];
     let disguise = |line: &str| match line.trim_start() {
         text if text.starts_with("pseudo") || text.starts_with("syntax") => String::new(),

@@ -1,17 +1,11 @@
 //! Csmith's random programs print the same checksum as under GCC, on every built-in target and at three levels.
 
-use std::process::{Command, Output};
-
 use rayon::prelude::*;
 
 use crate::{Folder, seeds};
 
 const LEVELS: [&str; 3] = ["-O0", "-O2", "-Os"];
 const FLAGS: &str = "-w -I/usr/include/csmith";
-
-fn shell(folder: &Folder, line: &str) -> Output {
-    Command::new("sh").args(["-c", line]).current_dir(&folder.0).output().unwrap()
-}
 
 /// `None` for the one program in ten that never ends. The checksum depends on the width of `long` and on the byte order.
 fn checksum(folder: &Folder, target: &str) -> Option<String> {
@@ -20,9 +14,8 @@ fn checksum(folder: &Folder, target: &str) -> Option<String> {
         "symphony" => ("powerpc-linux-gnu-gcc -static", "qemu-ppc"),
         _ => ("arm-linux-gnueabihf-gcc -static", "qemu-arm"),
     };
-    let built = shell(folder, &format!("{compiler} {FLAGS} a.c -o reference"));
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    let finished = shell(folder, &format!("timeout 1 {launcher} ./reference"));
+    folder.tool(&format!("{compiler} {FLAGS} a.c -o reference"));
+    let finished = folder.shell(&format!("timeout 1 {launcher} ./reference")).output().unwrap();
     finished.status.success().then(|| String::from_utf8(finished.stdout).unwrap())
 }
 
@@ -30,7 +23,7 @@ fn is_compared(seed: u64) -> bool {
     let targets = Vec::from_iter(isacc::built_in_targets());
     let (target, level) = (targets[seed as usize % targets.len()], LEVELS[seed as usize % LEVELS.len()]);
     let folder = Folder::with(&[]);
-    assert!(shell(&folder, &format!("csmith --seed {seed} --no-argc -o a.c")).status.success());
+    folder.tool(&format!("csmith --seed {seed} --no-argc -o a.c"));
     let Some(expected) = checksum(&folder, target) else { return false };
     let finished = folder.run(&format!("run --target {target} {level} {FLAGS} a.c"));
     assert_eq!((finished.status, finished.output), (0, expected), "seed {seed}, {target} {level}: {}", finished.errors);

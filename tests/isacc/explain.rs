@@ -1,20 +1,9 @@
-//! `isacc explain`. Its section of the manual is run as written.
+//! `isacc explain`.
 
-use std::fs;
-
-use crate::manual::run_console;
-use crate::{Folder, repository};
+use crate::{Folder, sources, toolchain};
 
 fn explain(words: &str) -> String {
     Folder::with(&[]).succeed(&format!("explain {words}"))
-}
-
-#[test]
-fn the_manual_shows_what_is_printed() {
-    let page = fs::read_to_string(repository().join("docs/commands.md")).unwrap();
-    let (_, section) = page.split_once("## `explain`").unwrap();
-    let block = section.split("```").find_map(|block| block.strip_prefix("console\n")).unwrap();
-    assert!(run_console(&Folder::with(&[]), block) >= 2);
 }
 
 #[test]
@@ -52,9 +41,9 @@ fn a_symbol_leaves_its_bits_open() {
 
 #[test]
 fn the_mnemonics_of_every_target_are_explained() {
-    let (sources, mut diagnostics) = (isacc::sources(|path: &std::path::Path| fs::read(path)), Default::default());
+    let sources = sources();
     for target in isacc::built_in_targets() {
-        let toolchain = isacc::Toolchain::new(&sources, target, &mut diagnostics).unwrap();
+        let toolchain = toolchain(&sources, target);
         let cpu = toolchain.cpu();
         let mnemonic = |rule| {
             let flat = cpu.flatten(rule, &cpu.choose(rule, &mut |_| 0));

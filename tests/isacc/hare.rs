@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::{Folder, repository};
+use crate::{Folder, read, repository};
 
 const MAIN: &str = "use a::b;\nuse rt;\nexport fn main() void = rt::exit(b::value());\n";
 
@@ -25,7 +25,7 @@ fn in_repository(line: &str) -> String {
 
 #[test]
 fn the_library_prints_what_the_standard_one_does() {
-    let expected = fs::read_to_string(repository().join("tests/hare/library.out")).unwrap();
+    let expected = read("tests/hare/library.out");
     for target in isacc::built_in_targets() {
         assert_eq!(in_repository(&format!("run --target {target} tests/hare/library.ha")), expected, "{target}");
     }

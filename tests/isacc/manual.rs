@@ -2,14 +2,14 @@
 //!
 //! A fenced block whose first line is `// FILE` is added to that file. In a `console` block, each
 //! `$ isacc` line is run, and the lines under it must appear, in order, in what it prints.
+//! A `sh` block must succeed.
 
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
 
-use crate::{Folder, repository};
+use crate::{Finished, Folder, files_in, read, repository};
 
-pub fn run_console(folder: &Folder, block: &str) -> usize {
+fn run_console(folder: &Folder, block: &str) -> usize {
     let commands = Vec::from_iter(block.split("$ isacc ").skip(1));
     for command in &commands {
         let (line, shown) = command.split_once('\n').unwrap();
@@ -31,7 +31,7 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
 
 #[test]
 fn the_tutorial_works_as_written() {
-    let (folder, page) = (Folder::with(&[]), fs::read_to_string(repository().join("docs/tutorial.md")).unwrap());
+    let (folder, page) = (Folder::with(&[]), read("docs/tutorial.md"));
     let mut commands = 0;
     for (language, block) in blocks(&page) {
         if language == "console" {
@@ -43,42 +43,56 @@ fn the_tutorial_works_as_written() {
     assert!(commands >= 6);
 }
 
+/// All but the README.
+fn pages() -> Vec<PathBuf> {
+    [files_in("docs", "md"), files_in("symphony", "md")].concat()
+}
+
+#[test]
+fn the_other_transcripts_show_what_is_printed() {
+    let pages = pages().into_iter().filter(|path| !path.ends_with("tutorial.md")).chain(["README.md".into()]);
+    let text = String::from_iter(pages.map(read));
+    let transcripts = blocks(&text).filter(|&(language, _)| language == "console");
+    assert!(transcripts.map(|(_, block)| run_console(&Folder::with(&[]), block)).sum::<usize>() >= 2);
+}
+
 #[test]
 fn the_main_job_draws_the_same_picture_on_every_target() {
-    let folder =
-        Folder::with(&[("mandelbrot.c", &fs::read_to_string(repository().join("examples/mandelbrot.c")).unwrap())]);
+    let folder = Folder::with(&[("mandelbrot.c", &read("examples/mandelbrot.c"))]);
     let pictures = Vec::from_iter(
         isacc::built_in_targets().map(|target| folder.succeed(&format!("run --target {target} mandelbrot.c"))),
     );
     assert!(pictures[0].contains("@@@@@@@@") && pictures.iter().all(|picture| *picture == pictures[0]));
 }
 
-/// What the pages take for granted: the examples, and a reader's own project and CPU.
+/// What the pages take for granted: the repository, a reader's own project and CPU, and Cargo.
 const READER: &str = r#"
+    set -e
     cp -r "$ROOT/examples" "$ROOT"/tests/binutils/project/* "$ROOT/examples/hello.c" .
+    ln -s "$ROOT/bench" "$ROOT/tests" .
     isacc new my
+    chmod +x tools/cargo
 "#;
 
-fn run_shell(block: &str) {
-    let (folder, binary) = (Folder::with(&[]), Path::new(env!("CARGO_BIN_EXE_isacc")));
-    let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let mut shell = Command::new("sh");
-    shell.args(["-e", "-c", &format!("{READER}{block}")]).current_dir(&folder.0).stdin(Stdio::null());
-    let finished = shell.env("PATH", path).env("ROOT", repository()).env("HOME", folder.path("home")).output().unwrap();
-    assert!(finished.status.success(), "{block}{}", String::from_utf8_lossy(&finished.stderr));
+/// Runs the `sh` blocks of a page, and counts them.
+fn run_shell(page: &str) -> usize {
+    let scripts = Vec::from_iter(blocks(page).filter(|&(language, _)| language == "sh"));
+    for (_, script) in &scripts {
+        let folder = Folder::with(&[("tools/cargo", include_str!("cargo.sh"))]);
+        let mut shell = folder.shell(&format!("{READER}{script}"));
+        Finished::successful(shell.env("ROOT", repository()).env("HOME", folder.path("home")));
+    }
+    scripts.len()
 }
 
-/// Blocks that start with Cargo build isacc itself, its benchmarks or its fuzzers.
 #[test]
-#[ignore = "needs GCC, make, CMake and iverilog"]
+#[cfg(unix)]
+fn the_commands_of_the_readme_succeed() {
+    assert!(run_shell(&read("README.md")) >= 2);
+}
+
+#[test]
+#[ignore = "needs GCC, make, CMake, iverilog and `cargo build --examples`"]
 fn the_commands_on_every_page_succeed() {
-    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let mut count = 0;
-    for page in pages.chain([repository().join("README.md")]).map(|path| fs::read_to_string(path).unwrap()) {
-        for (_, block) in blocks(&page).filter(|&(language, block)| language == "sh" && !block.starts_with("cargo ")) {
-            run_shell(block);
-            count += 1;
-        }
-    }
-    assert!(count >= 9);
+    assert!(pages().iter().map(|path| run_shell(&read(path))).sum::<usize>() >= 12);
 }

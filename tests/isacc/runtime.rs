@@ -1,6 +1,6 @@
 //! The runtime apart from any back end: in the IR interpreter on data models that are far apart, and against the host.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{fs, thread};
 
@@ -10,7 +10,7 @@ use isacc_ir::{DataLayout, Linker, Module};
 use isacc_lang_c::Options;
 use isacc_source::{Diagnostics, Sources};
 
-use crate::repository;
+use crate::{files_in, read, repository};
 
 const OUTPUT_PORT: u64 = 8;
 const EXIT_PORT: u64 = 16;
@@ -53,14 +53,6 @@ const WORDS_32: DataLayout = DataLayout { unit: 32, word: 32, short: 32, int: 32
 const BYTES_64: DataLayout =
     DataLayout { word: 64, long: 64, pointer: 64, code_pointer: 64, va_list_size: 8, ..DataLayout::ILP32 };
 
-fn c_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { c_files(&path) } else { vec![path] }).collect();
-    files.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
-    files.sort();
-    files
-}
-
 /// Any warning fails the test.
 fn compile(sources: &Sources, path: &Path, options: &Options) -> Module {
     let mut diagnostics = Diagnostics::default();
@@ -100,7 +92,7 @@ fn check_program(sources: &Sources, path: &Path, options: &Options, runtime: &Mo
     let mut interpreter = Interpreter::new(&module, Board::default(), Limits::new(&module.layout)).unwrap();
     let stop = interpreter.call("__start", &[]).unwrap_err();
     let output = String::from_utf8_lossy(&interpreter.host.output);
-    if stop == Stop::Exit(0) && output == fs::read_to_string(path.with_extension("expected")).unwrap() {
+    if stop == Stop::Exit(0) && output == read(path.with_extension("expected")) {
         return Ok(());
     }
     Err(format!("{} printed:\n{output}{}", path.display(), interpreter.explain(&stop).render(sources, false)))
@@ -147,13 +139,12 @@ fn check_model(layout: DataLayout, macros: &[&str]) {
     {
         inside.preprocess.prelude += &format!("#define {definition}\n");
     }
-    let portable =
-        ["arithmetic", "float", "libc", "start"].map(|folder| c_files(&repository().join("runtime").join(folder)));
+    let portable = ["arithmetic", "float", "libc", "start"].map(|folder| files_in(format!("runtime/{folder}"), "c"));
     let modules = portable.iter().flatten().map(|path| compile(&sources, path, &inside));
     let runtime = Module::link(layout.clone(), modules).unwrap();
     check_helpers(&runtime);
 
-    let mut programs = c_files(&repository().join("tests/programs"));
+    let mut programs = files_in("tests/programs", "c");
     programs.retain(|path| layout.double == 64 || !path.file_name().unwrap().to_string_lossy().starts_with("large_"));
     let failures = programs.iter().filter_map(|path| check_program(&sources, path, &options, &runtime).err());
     let report = failures.collect::<Vec<_>>().join("\n");

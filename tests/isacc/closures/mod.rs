@@ -10,7 +10,7 @@ use isacc::{Cache, Diagnostics, Input, Language, Level, Options, Sources, Toolch
 use isacc_emu::{Buffers, Counts, Stop};
 use rayon::prelude::*;
 
-use crate::{Folder, repository};
+use crate::{Folder, files_in, read, sources, toolchain};
 
 const STARTER: &str = "examples/cpus/starter.cpu";
 const LEVELS: [Level; 3] = [Level::Speed, Level::None, Level::Size];
@@ -33,8 +33,8 @@ struct Rig<'a> {
 }
 
 fn on<T>(target: &str, test: impl FnOnce(&Rig) -> T) -> T {
-    let sources = isacc::sources(|path: &Path| fs::read(repository().join(path)));
-    let toolchain = Toolchain::new(&sources, target, &mut Diagnostics::default()).unwrap().with_cache(Cache::usual());
+    let sources = sources();
+    let toolchain = toolchain(&sources, target).with_cache(Cache::usual());
     let rig = Rig { sources: &sources, toolchain };
     // This derives the back end, which parallel builds would only wait for.
     assert_eq!(rig.program("").transcript, "");
@@ -47,7 +47,7 @@ impl Rig<'_> {
     }
 
     fn file(&self, path: &Path) -> Input {
-        self.source(path.file_name().unwrap(), &fs::read_to_string(repository().join(path)).unwrap())
+        self.source(path.file_name().unwrap(), &read(path))
     }
 
     fn program(&self, text: &str) -> Ran {
@@ -63,7 +63,8 @@ impl Rig<'_> {
         };
         let mut machine = self.toolchain.machine(&options.board, &mut said).unwrap();
         machine.load(&built.program).unwrap();
-        let mut host = Buffers { input: input.into(), ..Buffers::default() };
+        let mut host = Buffers::default();
+        host.input = input.into();
         let stop = machine.run(&mut host, Counts::instructions(2_000_000_000));
         let errors = String::from_utf8_lossy(&host.errors);
         let report = errors.strip_prefix("heap: allocated ").and_then(|rest| rest.strip_suffix(" bytes, live 0\n"));
@@ -83,22 +84,14 @@ impl Rig<'_> {
             let files = [path.clone(), path.with_extension("c")].into_iter().filter(|file| file.exists());
             let input = fs::read(path.with_extension("input")).unwrap_or_default();
             let ran = self.run(&Vec::from_iter(files.map(|file| self.file(&file))), level, input);
-            let expected = fs::read_to_string(path.with_extension("expected")).unwrap();
+            let expected = read(path.with_extension("expected"));
             assert_eq!(ran.transcript, expected, "{} on {} at {level:?}", path.display(), self.toolchain.cpu().name);
         });
     }
 }
 
-fn files(folder: &str) -> Vec<PathBuf> {
-    let mut paths = Vec::from_iter(fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path()));
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "scm"));
-    paths.sort();
-    assert!(!paths.is_empty());
-    paths
-}
-
 fn suite() -> Vec<PathBuf> {
-    [files("tests/closures/programs"), files("examples/closures")].concat()
+    [files_in("tests/closures/programs", "scm"), files_in("examples/closures", "scm")].concat()
 }
 
 fn small_suite() -> Vec<PathBuf> {
@@ -126,7 +119,7 @@ fn the_small_programs_pass_on_a_cpu_that_addresses_words() {
 
 #[test]
 fn mistakes_are_explained() {
-    on("riscv32", |rig| rig.check(&files("tests/closures/errors"), Level::Speed));
+    on("riscv32", |rig| rig.check(&files_in("tests/closures/errors", "scm"), Level::Speed));
 }
 
 fn compare_generated(target: &str, width: u32, seeds: std::ops::Range<u64>) {

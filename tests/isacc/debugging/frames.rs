@@ -6,12 +6,13 @@ use isacc_emu::{Buffers, Stop};
 use isacc_object::Program;
 
 use super::{SHAPES, target};
+use crate::{sources, toolchain};
 
 fn with_program(name: &str, source: &str, level: Level, check: impl FnOnce(&Toolchain, Program)) {
-    let sources = isacc::sources(|path: &std::path::Path| std::fs::read(path));
+    let sources = sources();
     let (mut options, mut diagnostics) = (Options::default(), Diagnostics::default());
     (options.level, options.board, options.compile.debugging) = (level, "sim".into(), Debugging::Full);
-    let toolchain = Toolchain::new(&sources, &target(name), &mut diagnostics).unwrap();
+    let toolchain = toolchain(&sources, &target(name));
     let built =
         toolchain.build(&[Input::Source(sources.add("own.c", source), Language::C)], &options, &mut diagnostics);
     check(&toolchain, built.unwrap_or_else(|| panic!("{name}: {diagnostics:?}")).program);

@@ -1,18 +1,10 @@
 //! GDB and binutils as readers of what isacc writes.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use super::{LIMIT, SHAPES, assert_in_order, without_addresses};
-use crate::Folder;
-
-fn tool(folder: &Folder, name: &str, arguments: &[&str]) -> String {
-    let finished =
-        Command::new(name).args(arguments).current_dir(folder.path("")).stdin(Stdio::null()).output().unwrap();
-    let text = String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
-    assert!(finished.status.success(), "{name}: {text}");
-    text
-}
+use crate::{Finished, Folder};
 
 #[test]
 #[ignore = "needs gdb-multiarch"]
@@ -28,8 +20,8 @@ fn gdb_debugs_each_cpu_that_it_knows() {
                         continue;reverse-continue;delete;set var result = 50;next;set var total = 5;continue";
         let commands = [connect].into_iter().chain(commands.split(';')).flat_map(|command| ["-ex", command]);
         let arguments = Vec::from_iter(["-nx", "-batch", "program"].into_iter().chain(commands));
-        let output = Command::new("gdb-multiarch").args(arguments).current_dir(folder.path("")).output().unwrap();
-        let text = without_addresses(&String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+        let Finished { output, errors, .. } = Finished::of(folder.outside("gdb-multiarch").args(arguments));
+        let text = without_addresses(&(output + &errors));
         if !text.contains("exited with code 03") {
             server.kill().unwrap();
         }
@@ -50,11 +42,11 @@ fn addr2line_reads_what_either_linker_made() {
     let folder = Folder::with(&[("a.c", source)]);
     folder.succeed("cc -g -O2 -ffunction-sections -c a.c");
     folder.succeed("ld --gc-sections a.o -o ours");
-    tool(&folder, "riscv64-linux-gnu-ld", &["-melf32lriscv", "--gc-sections", "a.o", "-o", "theirs"]);
+    folder.tool("riscv64-linux-gnu-ld -melf32lriscv --gc-sections a.o -o theirs");
     for program in ["ours", "theirs"] {
-        let listing = tool(&folder, "riscv64-linux-gnu-objdump", &["-d", program]);
+        let listing = folder.tool(&format!("riscv64-linux-gnu-objdump -d {program}"));
         let store = listing.lines().find(|line| line.contains("\tsw\t")).unwrap().split(':').next().unwrap().trim();
-        let places = tool(&folder, "riscv64-linux-gnu-addr2line", &["-fis", "-e", program, store]);
+        let places = folder.silent_tool(&format!("riscv64-linux-gnu-addr2line -fis -e {program} {store}"));
         assert_eq!(places, "inner\na.c:5\n_start\na.c:9\n", "{program}");
     }
 }

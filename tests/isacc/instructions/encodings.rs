@@ -8,6 +8,7 @@ use isacc_cpu::Decoder;
 
 use super::draw::{self, Instance};
 use super::{Trial, is_listed};
+use crate::Finished;
 
 /// Each line has a slot of its own, so that one difference does not move the rest.
 const SLOT: usize = 32;
@@ -67,20 +68,20 @@ impl Trial<'_> {
         let preamble = format!("{}\n", self.target.preamble.join("\n"));
         let lines = source(instances.iter().map(|instance| &*instance.text));
         fs::write(self.folder.path("gnu.s"), format!("{preamble}{lines}")).unwrap();
-        let output = self.gnu("as", &[&self.target.assembler_flags[..], &["gnu.s", "-o", "gnu.o"]].concat());
-        let messages = String::from_utf8_lossy(&output.stderr);
+        let Finished { status, errors: messages, .. } =
+            Finished::of(self.gnu("as").args(&self.target.assembler_flags).args(["gnu.s", "-o", "gnu.o"]));
         let complaint = |line: &str| {
             let (number, message) = line.strip_prefix("gnu.s:")?.split_once(':')?;
             Some((number.parse::<usize>().ok()?.checked_sub(preamble.lines().count() + 1)? / 2, message.to_owned()))
         };
         let complaints = BTreeMap::from_iter(messages.lines().filter_map(complaint));
-        assert!(output.status.success() || !complaints.is_empty(), "{messages}");
+        assert!(status == 0 || !complaints.is_empty(), "{messages}");
         complaints
     }
 
     fn gnu_image(&self) -> Vec<u8> {
-        self.gnu_succeeds("ld", &[&format!("-Ttext={BASE:#x}"), "--no-relax", "gnu.o", "-o", "gnu"]);
-        self.gnu_succeeds("objcopy", &["-O", "binary", "-j", ".text", "gnu", "gnu.bin"]);
+        Finished::successful(self.gnu("ld").args([&format!("-Ttext={BASE:#x}"), "--no-relax", "gnu.o", "-o", "gnu"]));
+        Finished::successful(self.gnu("objcopy").args(["-O", "binary", "-j", ".text", "gnu", "gnu.bin"]));
         fs::read(self.folder.path("gnu.bin")).unwrap()
     }
 

@@ -10,12 +10,11 @@ mod results;
 mod target;
 
 use std::collections::BTreeMap;
-use std::process::{Command, Output};
+use std::process::Command;
 
-use isacc::{Diagnostics, Toolchain};
 use isacc_cpu::{Cpu, RuleId};
 
-use crate::Folder;
+use crate::{Folder, sources, toolchain};
 use target::Target;
 
 #[test]
@@ -43,10 +42,8 @@ fn riscv64() {
 }
 
 fn check(name: &'static str) {
-    let (target, mut diagnostics) = (&Target::read(name), Diagnostics::default());
-    let sources = isacc::sources(|path: &std::path::Path| std::fs::read(path));
-    let toolchain = Toolchain::new(&sources, &target.description, &mut diagnostics);
-    let toolchain = toolchain.unwrap_or_else(|| panic!("{}", diagnostics.render(&sources, false)));
+    let (target, sources) = (&Target::read(name), sources());
+    let toolchain = toolchain(&sources, &target.description);
     let draws = std::env::var("ISACC_DRAWS").map_or(24, |count| count.parse().unwrap());
     let mut trial = Trial { target, cpu: toolchain.cpu(), folder: Folder::with(&[]), failures: BTreeMap::new() };
     let instances = draw::instances(trial.cpu, draws);
@@ -70,15 +67,8 @@ impl Trial<'_> {
         self.failures.entry((kind, instance.id)).or_insert_with(|| format!("{kind}: `{}` {detail}", instance.text));
     }
 
-    fn gnu(&self, tool: &str, arguments: &[&str]) -> Output {
-        let name = format!("{}{tool}", self.target.tools);
-        let output = Command::new(&name).args(arguments).env("LC_ALL", "C").current_dir(&self.folder.0).output();
-        output.unwrap_or_else(|cause| panic!("cannot run {name}: {cause}"))
-    }
-
-    fn gnu_succeeds(&self, tool: &str, arguments: &[&str]) {
-        let output = self.gnu(tool, arguments);
-        assert!(output.status.success(), "{tool}: {}", String::from_utf8_lossy(&output.stderr));
+    fn gnu(&self, tool: &str) -> Command {
+        self.folder.outside(&format!("{}{tool}", self.target.tools))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::process::Command;
 
 use fastrand::Rng;
 use isacc_bits::mask;
@@ -11,6 +10,7 @@ use isacc_cpu::{Decoder, Instruction, RegisterId, Role};
 use super::draw::{self, Instance};
 use super::model::{CODE, DATA, DATA_SIZE, LONGEST, Model, Obstacle, START, Snapshot};
 use super::{Trial, is_listed};
+use crate::Finished;
 
 /// Draws of a state for one instance.
 const ATTEMPTS: usize = 12;
@@ -173,9 +173,9 @@ impl Trial<'_> {
         let header: String = definitions.map(|(name, text)| format!("#define {name} {text}\n")).collect();
         fs::write(self.folder.path("target.h"), header).unwrap();
         fs::write(self.folder.path("harness.c"), include_str!("harness.c")).unwrap();
-        self.gnu_succeeds(
-            "gcc",
-            &[&self.target.compiler_flags[..], &["-static", "-w", "harness.c", "-o", "harness"]].concat(),
+        Finished::successful(
+            self.gnu("gcc")
+                .args([&self.target.compiler_flags[..], &["-static", "-w", "harness.c", "-o", "harness"]].concat()),
         );
     }
 
@@ -190,8 +190,8 @@ impl Trial<'_> {
         }
         fs::write(self.folder.path("input"), &input).unwrap();
         let emulator = if self.target.name == std::env::consts::ARCH { &[] } else { &self.target.emulator[..] };
-        let mut command = Command::new("timeout");
-        command.arg("120").args(emulator).arg("./harness").arg(cases.len().to_string()).current_dir(&self.folder.0);
+        let mut command = self.folder.outside("timeout");
+        command.arg("120").args(emulator).arg("./harness").arg(cases.len().to_string());
         let output = command.stdin(fs::File::open(self.folder.path("input")).unwrap()).output().unwrap();
         assert!(
             output.stdout.len() == input.len(),

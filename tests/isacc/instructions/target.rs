@@ -2,9 +2,7 @@
 //! the name of a field below and a value for it. Places are C expressions, in which `context` is the `ucontext_t *`
 //! of a signal, and `machine` its `mcontext_t *`.
 
-use std::fs;
-
-use crate::repository;
+use crate::{read, repository};
 
 #[derive(Default)]
 pub struct Target {
@@ -40,10 +38,10 @@ fn hexadecimal(digits: &str) -> u64 {
 
 impl Target {
     pub fn read(name: &'static str) -> Target {
-        let text = fs::read_to_string(repository().join(format!("tests/isacc/instructions/targets/{name}.txt")));
+        let text = read(format!("tests/isacc/instructions/targets/{name}.txt"));
         let description = format!("{}/targets/{name}.cpu", repository().display());
         let mut target = Target { name, description, ..Target::default() };
-        for line in text.unwrap().leak().lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        for line in text.leak().lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let (key, value) = line.split_once(' ').unwrap();
             target.set(key, value.trim());
         }

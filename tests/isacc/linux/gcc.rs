@@ -1,7 +1,5 @@
 //! Objects pass between isacc and each system's GCC, in both directions.
 
-use std::process::Command;
-
 use super::{signatures, source};
 use crate::Folder;
 
@@ -15,27 +13,17 @@ struct System {
 }
 
 impl System {
-    #[track_caller]
-    fn outside(&self, folder: &Folder, line: &str) -> String {
-        let mut words = line.split_whitespace();
-        let finished = Command::new(words.next().unwrap()).args(words).current_dir(&folder.0).output().expect(line);
-        let [output, errors] =
-            [finished.stdout, finished.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        assert!(finished.status.success() && errors.is_empty(), "{line}: {}\n{output}{errors}", finished.status);
-        output
-    }
-
     /// A warning, such as one of relocations in read-only sections, is a failure.
     #[track_caller]
     fn gcc(&self, folder: &Folder, words: &str) {
-        self.outside(folder, &format!("{}-gcc -Wno-psabi {words}", self.triple));
+        folder.silent_tool(&format!("{}-gcc -Wno-psabi {words}", self.triple));
     }
 
     #[track_caller]
     fn run(&self, folder: &Folder, program: &str) -> String {
         let is_host = self.target == std::env::consts::ARCH;
         let launcher = if is_host { String::new() } else { format!("qemu-{} -L /usr/{}", self.target, self.triple) };
-        self.outside(folder, &format!("timeout 60 {launcher} ./{program}"))
+        folder.silent_tool(&format!("timeout 60 {launcher} ./{program}"))
     }
 
     fn signatures(&self) {

@@ -3,12 +3,12 @@
 mod gcc;
 mod signatures;
 
-use crate::Folder;
+use crate::{Folder, read};
 
 const TARGETS: [&str; 4] = ["aarch64", "arm", "riscv64", "x86_64"];
 
 fn source(name: &str) -> String {
-    std::fs::read_to_string(crate::repository().join("tests/linux").join(name)).unwrap()
+    read(format!("tests/linux/{name}"))
 }
 
 #[test]

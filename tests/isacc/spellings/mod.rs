@@ -1,7 +1,6 @@
 //! Text that is not simply an instruction: aliases, pseudo-instructions, tables, floats and options.
 
 use std::fs;
-use std::process::Command;
 
 use crate::Folder;
 
@@ -64,14 +63,9 @@ fn the_spellings_of_compilers_match_gnu() {
         [("aarch64", include_str!("aarch64.s"), ""), ("riscv64", include_str!("riscv64.s"), "-march=rv64gc -mno-relax")]
     {
         let folder = Folder::with(&[("a.s", source)]);
-        for (tool, arguments) in [
-            ("as", &*format!("{flags} a.s -o gnu.o")),
-            ("ld", "--no-relax -Ttext=0x1000 -Tdata=0x8000 gnu.o -o gnu"),
-            ("objcopy", "-O binary -j .text gnu gnu.bin"),
-        ] {
-            let mut command = Command::new(format!("{target}-linux-gnu-{tool}"));
-            assert!(command.args(arguments.split_whitespace()).current_dir(&folder.0).status().unwrap().success());
-        }
+        folder.tool(&format!("{target}-linux-gnu-as {flags} a.s -o gnu.o"));
+        folder.tool(&format!("{target}-linux-gnu-ld --no-relax -Ttext=0x1000 -Tdata=0x8000 gnu.o -o gnu"));
+        folder.tool(&format!("{target}-linux-gnu-objcopy -O binary -j .text gnu gnu.bin"));
         let (ours, theirs) = (image(&folder, target, "a.s"), fs::read(folder.path("gnu.bin")).unwrap());
         let difference = ours.iter().zip(&theirs).position(|(own, other)| own != other);
         assert_eq!((difference, ours.len()), (None, theirs.len()), "{target}");

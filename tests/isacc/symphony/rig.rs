@@ -4,14 +4,13 @@
 //! calls it. Each property runs on its module alone and on the whole library.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use fastrand::Rng;
-use isacc::{Diagnostics, Input, Language, Options, Toolchain};
+use isacc::{Diagnostics, Input, Language, Options};
 use isacc_cpu::{Cpu, RegisterId};
 use isacc_emu::{Buffers, Counts, Machine, Stop};
 
-use crate::repository;
+use crate::{files_in, read, repository, sources, toolchain};
 
 pub const OK: u32 = 0;
 pub const INVALID: u32 = 1;
@@ -183,9 +182,9 @@ impl Rig<'_> {
 
 /// Tests a module in a program that includes this file of the library.
 fn test(file: &str, prefix: String, properties: &[Property], first_seed: u64) {
-    let (sources, options) = (isacc::sources(|path: &std::path::Path| fs::read(path)), Options::default());
+    let (sources, options) = (sources(), Options::default());
     let diagnostics = &mut Diagnostics::default();
-    let toolchain = Toolchain::new(&sources, "symphony", diagnostics).unwrap();
+    let toolchain = toolchain(&sources, "symphony");
     let text = format!("include start\nback: jmp back\ninclude {file} as library");
     let program = sources.add(repository().join("symphony/src/test.asm"), text);
     let built = toolchain.build(&[Input::Source(program, Language::Assembly)], &options, diagnostics);
@@ -218,12 +217,12 @@ fn each_module_keeps_its_contracts_in_the_whole_library() {
 fn every_routine_has_a_property_an_entry_point_and_a_c_declaration() {
     let folder = repository().join("symphony");
     let public = |path: &std::path::Path| -> Vec<String> {
-        let text = fs::read_to_string(path).unwrap();
+        let text = read(path);
         let lines = text.lines().filter_map(|line| line.trim_start().strip_prefix("pub "));
         lines.filter(|line| !line.starts_with("const ")).map(|line| line.split(':').next().unwrap().into()).collect()
     };
     let mut routines = BTreeSet::new();
-    for path in fs::read_dir(folder.join("src")).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in files_in(folder.join("src"), "asm") {
         let module = path.file_stem().unwrap().to_string_lossy();
         routines.extend(public(&path).iter().filter(|_| module != "stdlib").map(|name| format!("{module}.{name}")));
     }
@@ -233,7 +232,7 @@ fn every_routine_has_a_property_an_entry_point_and_a_c_declaration() {
     let entries = public(&folder.join("src/stdlib.asm"));
     assert_eq!(BTreeSet::from_iter(entries.iter().map(|name| name.replacen('_', ".", 1))), routines);
 
-    let header = fs::read_to_string(folder.join("include/symphony.h")).unwrap();
+    let header = read(folder.join("include/symphony.h"));
     for routine in routines {
         let declaration = header.split(';').find(|part| part.ends_with(&format!("__asm__(\"{routine}\")")));
         assert!(declaration.is_some_and(|text| text.contains(&(routine.replace('.', "_") + "("))), "{routine}");

@@ -1,5 +1,4 @@
-use super::read;
-use crate::Folder;
+use crate::{Folder, read};
 
 const PROGRAM: &str = "
 volatile int seed = 7;

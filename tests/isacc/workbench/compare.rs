@@ -1,5 +1,4 @@
-use super::read;
-use crate::Folder;
+use crate::{Folder, read};
 
 const PROGRAM: &str =
     "addi a0, zero, 5\nrdcycle a1\nadd a2, a1, a0\nsh a0, 256(zero)\nbeq a0, a0, 1f\nnop\n1: addi a0, a0, 1\nj .\n";

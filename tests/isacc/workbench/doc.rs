@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use super::{outside_descriptions, read};
-use crate::Folder;
+use super::outside_descriptions;
+use crate::{Folder, read};
 
 fn after<'a>(page: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> {
     page.split(start).skip(1).map(|rest| rest.split('"').next().unwrap())

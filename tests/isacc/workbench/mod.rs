@@ -6,21 +6,12 @@ mod doc;
 mod testgen;
 mod verilog;
 
-use std::fs;
-
-use crate::{Folder, repository};
-
-fn read(path: &str) -> String {
-    fs::read_to_string(repository().join(path)).unwrap()
-}
+use crate::{Folder, files_in, read};
 
 /// The paths of the descriptions that are not built in.
 fn outside_descriptions() -> Vec<String> {
-    let entries =
-        ["examples/cpus", "tests/cpus"].into_iter().flat_map(|folder| fs::read_dir(repository().join(folder)).unwrap());
-    let mut paths = Vec::from_iter(entries.map(|entry| entry.unwrap().path().to_str().unwrap().to_owned()));
-    paths.sort();
-    paths
+    let paths = ["examples/cpus", "tests/cpus"].into_iter().flat_map(|folder| files_in(folder, "cpu"));
+    paths.map(|path| path.to_str().unwrap().to_owned()).collect()
 }
 
 /// A text with one change, which must have exactly one place.

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::{changed, outside_descriptions, read};
-use crate::Folder;
+use super::{changed, outside_descriptions};
+use crate::{Folder, read};
 
 #[test]
 fn every_instruction_that_computes_is_tested_on_every_description() {

@@ -1,11 +1,9 @@
 //! The example core under a Verilog simulator, as it is and with faults planted in it.
 
-use std::process::Command;
-
 use rayon::prelude::*;
 
-use super::{changed, read};
-use crate::{Finished, Folder, HELLO};
+use super::changed;
+use crate::{Finished, Folder, HELLO, read};
 
 const BOARD: &str = "--target own.cpu --board fpga";
 
@@ -25,13 +23,6 @@ const FAULTS: [(&str, &str, &str); 12] = [
     ("if (is_pop)  r[15] <= sp + 2", "if (is_pop)  r[15] <= sp + 1", "pop"),
 ];
 
-fn tool(folder: &Folder, line: &str) -> String {
-    let (name, words) = line.split_once(' ').unwrap();
-    let output = Command::new(name).args(words.split(' ')).current_dir(&folder.0).output().unwrap();
-    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).into_owned()
-}
-
 /// A folder with the program that a command makes.
 fn made_by(command: &str) -> Folder {
     let [description, bench] = ["examples/cpus/starter.cpu", "examples/verilog/bench.v"].map(read);
@@ -44,8 +35,8 @@ fn made_by(command: &str) -> Folder {
 /// Runs the folder's program on a core. Gives what that printed, and what `compare` makes of its trace.
 fn simulate(folder: &Folder, name: &str, core: &str) -> (String, Finished) {
     std::fs::write(folder.path(&format!("{name}.v")), core).unwrap();
-    tool(folder, &format!("iverilog -o {name}.vvp bench.v {name}.v"));
-    let printed = tool(folder, &format!("vvp -n {name}.vvp +image=program.memh +trace={name}.txt +cycles=50000"));
+    folder.tool(&format!("iverilog -o {name}.vvp bench.v {name}.v"));
+    let printed = folder.tool(&format!("vvp -n {name}.vvp +image=program.memh +trace={name}.txt +cycles=50000"));
     (printed, folder.run(&format!("compare {BOARD} program.elf {name}.txt")))
 }
 
