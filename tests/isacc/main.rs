@@ -19,6 +19,7 @@ mod limits;
 mod linux;
 mod manual;
 mod programs;
+mod released;
 #[path = "../../bench/suite/runner.rs"]
 mod runner;
 mod runtime;

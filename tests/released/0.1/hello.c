@@ -1,0 +1,5 @@
+#include <stdio.h>
+
+volatile int six = 6;
+
+int main(void) { printf("hello %d\n", six * 7); }
