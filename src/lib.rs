@@ -24,8 +24,26 @@
 //! assert_eq!(host.output, b"hello\n");
 //! ```
 //!
-//! What this crate names is the whole API. The `isacc-*` crates are its inner parts and may change, and with them the
-//! fields of a [`Cpu`], [`Board`], [`Module`], [`Object`] or [`Program`]: pass those along as they are.
+//! # What stays compatible
+//!
+//! Every name in this crate stays, with its fields, variants and methods, except as below. The `isacc-*` crates are its
+//! inner parts and may change. Types marked `non_exhaustive` gain members, and traits gain methods that have defaults.
+//!
+//! | Type | All that is promised of it |
+//! |---|---|
+//! | [`Cpu`] | passing it along, and reading `name` and `endian` |
+//! | [`Board`], [`Module`], [`Object`], [`Program`], [`FileId`], [`emu::MemoryId`] | passing it along as it is |
+//! | [`Archive`] | `read`, `is_archive` and `write` |
+//! | [`Script`] | `default`, `read` and `load` |
+//! | [`emu::Keys`] | `default` and `parse` |
+//! | [`emu::Key`] | its variants and `typing` |
+//! | [`emu::Machine`] | `load`, `load_rom`, `load_storage`, `storage`, `run`, `step`, `counts`, `pc`, `set_pc`, `stack_pointer`, `set_breakpoints`, `set_tracing`, `symbol` and `explain` |
+//! | [`Diagnostic`] | its methods and reading its fields; it may gain fields, so make one with a method |
+//! | [`Span`] | `NONE`, `new`, and reading `file`, `start` and `end` |
+//!
+//! Nor are these promised: the wording of diagnostics, maps and reports; the text of the IR and of
+//! [`Toolchain::print_closures`]; the names of the stages in [`Toolchain::times`]; `Debug` output; the value of
+//! [`STACK_SIZE`]; the files of a [`Cache`]; and the instructions that a compiler chooses.
 
 #![warn(missing_docs)]
 
@@ -46,14 +64,15 @@ pub use options::{CompileOptions, Debugging, LinkOptions, Options};
 pub use preprocess::Preprocessing;
 pub use toolchain::{STACK_SIZE, Toolchain};
 
+pub use isacc_asm::Options as AssembleOptions;
 pub use isacc_bits::Endian;
 pub use isacc_cpu::{Board, Cpu};
 pub use isacc_ir::{Level, Module};
 pub use isacc_lang_c::{Standard, Warnings};
 pub use isacc_link::{Linked, Script};
-pub use isacc_object::{Object, Program};
+pub use isacc_object::{Archive, Object, Program};
 pub use isacc_preprocess::Dependency as Header;
-pub use isacc_source::{Diagnostic, Diagnostics, File, Loader, Severity, Sources};
+pub use isacc_source::{Diagnostic, Diagnostics, File, FileId, Loader, Note, Position, Severity, Sources, Span};
 
 /// Objects and programs as ELF files.
 pub mod elf {
@@ -62,5 +81,8 @@ pub mod elf {
 
 /// The emulator that [`Toolchain::machine`] gives, and the host that it runs on.
 pub mod emu {
-    pub use isacc_emu::{Buffers, Counts, Fault, Host, Machine, Stop, Stream};
+    pub use isacc_cpu::MemoryId;
+    pub use isacc_emu::{
+        BadAccess, Buffers, Counts, Fault, Host, Key, KeyEvent, Machine, Script as Keys, Stop, Stream, Typing,
+    };
 }

@@ -23,7 +23,7 @@ pub struct Options {
     /// For Hare.
     pub hare: crate::hare::Options,
     /// For assembly.
-    pub assemble: isacc_asm::Options,
+    pub assemble: crate::AssembleOptions,
     /// For whole programs.
     pub link: LinkOptions,
 }
@@ -80,6 +80,7 @@ pub struct CompileOptions {
 
 /// How much debugging information objects and programs get.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Debugging {
     /// None.
     #[default]

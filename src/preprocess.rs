@@ -40,8 +40,8 @@ impl Toolchain<'_> {
         let mut prelude: String = defines.map(|(name, value)| format!("#define {name} {value}\n")).collect();
         prelude += match level {
             Level::None => "#define __NO_INLINE__ 1\n",
-            Level::Basic | Level::Speed => "#define __OPTIMIZE__ 1\n",
             Level::Size => "#define __OPTIMIZE__ 1\n#define __OPTIMIZE_SIZE__ 1\n",
+            _ => "#define __OPTIMIZE__ 1\n",
         };
         if let Some(linux) = linux {
             prelude += "#define __linux__ 1\n#define __unix__ 1\n#define __ISACC_LINUX__ 1\n";

@@ -45,8 +45,8 @@ fn run(toolchain: &Toolchain, sources: &Sources, options: &Options, path: &Path)
     let (built, mut machine) = prepare().ok_or_else(|| diagnostics.render(sources, false))?;
     machine.load(&built.program).map_err(|error| error.message)?;
     let scratch = tempfile::tempdir().map_err(|cause| cause.to_string())?;
-    let mut host =
-        Buffers { arguments: vec!["program".into()], folder: Some(scratch.path().into()), ..Buffers::default() };
+    let mut host = Buffers::default();
+    (host.arguments, host.folder) = (vec!["program".into()], Some(scratch.path().into()));
     match machine.run(&mut host, Counts::instructions(STEP_LIMIT)) {
         Stop::Exit(0) | Stop::Halt => compare(path, &String::from_utf8_lossy(&host.output)).map(|()| machine.counts()),
         stop => Err(machine.explain(stop).unwrap_or_else(|| format!("it ended with {stop:?}"))),

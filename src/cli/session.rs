@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
         for diagnostic in std::mem::take(&mut self.diagnostics).0 {
             let (count, most) = match diagnostic.severity {
                 Severity::Error => (&mut errors, MOST_ERRORS),
-                Severity::Warning => (&mut warnings, MOST_WARNINGS),
+                _ => (&mut warnings, MOST_WARNINGS),
             };
             *count += 1;
             if *count > most {

@@ -15,6 +15,7 @@ mod files;
 mod generated;
 mod hare;
 mod instructions;
+mod library;
 mod limits;
 mod linux;
 mod manual;

@@ -38,6 +38,7 @@ pub use text::source::program_as_source;
 type Outcome<T = ()> = Result<T, Diagnostic>;
 
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Where `.include` and `.incbin` look, after the folder of the file that holds them.
     pub include_paths: Vec<PathBuf>,

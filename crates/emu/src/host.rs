@@ -13,15 +13,22 @@ pub enum Stream {
     Error,
 }
 
+/// What a program reads and writes. By default its output is dropped, and it has no input.
 pub trait Host {
     /// A failure stops the machine.
-    fn write(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()>;
+    fn write(&mut self, _stream: Stream, _bytes: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
 
     /// The next byte of input; `None` at its end.
-    fn read(&mut self) -> Option<u8>;
+    fn read(&mut self) -> Option<u8> {
+        None
+    }
 
     /// The program's `argv`, starting with its name.
-    fn arguments(&self) -> &[String];
+    fn arguments(&self) -> &[String] {
+        &[]
+    }
 
     /// Some input, for a process that asks for as much as this. It has ended when there is none.
     fn read_some(&mut self, room: &mut [u8]) -> usize {
@@ -59,6 +66,7 @@ pub trait Host {
 
 /// A host that keeps everything in memory.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Buffers {
     pub input: VecDeque<u8>,
     pub output: Vec<u8>,

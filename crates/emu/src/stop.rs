@@ -3,6 +3,7 @@
 use isacc_cpu::MemoryId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stop {
     /// The program stored this status to the exit port.
     Exit(u8),
@@ -18,6 +19,7 @@ pub enum Stop {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fault {
     Illegal,
     Breakpoint,
@@ -31,6 +33,7 @@ pub enum Fault {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BadAccess {
     Fetch,
     Load,

@@ -2,6 +2,7 @@
 
 /// How hard, and toward what, to optimize.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Level {
     /// `-O0`: only what keeps frames small.
     None,

@@ -8,6 +8,7 @@ use crate::Warnings;
 /// The edition of C. It sets the keywords, `__STDC_VERSION__`, and the meaning of what editions
 /// disagree on; most later features are accepted in every edition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Standard {
     /// 1989, 1999, 2011, 2017 or 2023.
     pub year: u16,

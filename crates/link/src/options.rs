@@ -64,6 +64,7 @@ impl<'a> Options<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Linked {
     pub program: Program,
     /// Where everything went, if [`Options::makes_map`] asked.

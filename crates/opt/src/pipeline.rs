@@ -141,7 +141,7 @@ fn finish(body: &mut Body) {
     match body.options.level {
         Level::Size => run!(body: share::tails, control),
         Level::Speed => run!(body: duplicate_tails) && run!(body: simplify, control),
-        Level::None | Level::Basic => false,
+        _ => false,
     };
     run!(body: sink, increments, dead_code, control, tail_calls::mark);
 }

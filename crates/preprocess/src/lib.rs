@@ -194,12 +194,12 @@ impl<'a> Preprocessor<'a> {
             return;
         }
         match diagnostic.severity {
-            Severity::Warning if self.warnings == WARNING_LIMIT => return,
-            Severity::Warning => self.warnings += 1,
             Severity::Error if self.errors == ERROR_LIMIT => {
                 return self.stop(Diagnostic::error(Span::NONE, format!("stopped after {ERROR_LIMIT} errors")));
             }
             Severity::Error => self.errors += 1,
+            _ if self.warnings == WARNING_LIMIT => return,
+            _ => self.warnings += 1,
         }
         self.diagnostics.push(diagnostic);
     }

@@ -86,6 +86,7 @@ pub struct Output {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dependency {
     pub path: PathBuf,
     pub system: bool,

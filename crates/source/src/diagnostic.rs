@@ -8,6 +8,7 @@ use std::path::Path;
 use crate::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Severity {
     Warning,
     Error,
@@ -15,6 +16,7 @@ pub enum Severity {
 
 /// A further place or remark that explains a diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Note {
     pub span: Span,
     pub message: String,

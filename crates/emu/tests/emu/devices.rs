@@ -19,12 +19,21 @@ fn loads(addresses: &[u16]) -> String {
 }
 
 fn typing(keys: &str) -> Buffers {
-    Buffers { keys: keys.parse().unwrap(), ..Buffers::default() }
+    let mut host = Buffers::default();
+    host.keys = keys.parse().unwrap();
+    host
+}
+
+fn giving(input: &[u8], arguments: &[&str]) -> Buffers {
+    let mut host = Buffers::default();
+    host.input.extend(input);
+    host.arguments.extend(arguments.iter().map(|&argument| argument.into()));
+    host
 }
 
 #[test]
 fn the_host_gives_input_arguments_and_the_clock() {
-    let host = || Buffers { input: [7].into(), arguments: vec!["a".into(), String::new()], ..Buffers::default() };
+    let host = || giving(&[7], &["a", ""]);
     assert_eq!(printed("host at 0x800", &loads(&[0x801, 0x801]), host()), "7 65535");
     assert_eq!(printed("host at 0x800", &loads(&[0x806; 4]), host()), "97 0 0 65535");
     let wait = "li r2, 40000 \n down: add r2, -1 \n bne r2, r0, down \n st r0, 0x805 \n";
@@ -33,7 +42,7 @@ fn the_host_gives_input_arguments_and_the_clock() {
 
 #[test]
 fn numbers_are_read_whatever_separates_them() {
-    let host = Buffers { input: b"12,\r\n-1 x3".iter().copied().collect(), ..Buffers::default() };
+    let host = giving(b"12,\r\n-1 x3", &[]);
     assert_eq!(printed("", &loads(&[0xF001; 4]), host), "12 65535 3 0");
 }
 

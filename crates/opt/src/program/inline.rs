@@ -94,8 +94,8 @@ impl Appetite {
     pub fn at(level: Level) -> Appetite {
         match level {
             Level::None => Appetite::Forced,
-            Level::Basic | Level::Size => Appetite::Shrinking,
             Level::Speed => Appetite::Growing,
+            _ => Appetite::Shrinking,
         }
     }
 }
