@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
 use isacc::{Input, Language, Linked, Toolchain};
 use isacc_source::Sources;

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use clap::Args;
-use clap::builder::TypedValueParser;
 use isacc::{CompileOptions, Debugging, Input, Language, Level, Options, Standard, Toolchain};
 
 use super::session::{Outcome, Session};

@@ -62,8 +62,42 @@ fn each_odd_mechanism_runs_the_portable_suite() {
 }
 
 #[test]
+fn each_quirk_runs_the_core_of_the_portable_suite() {
+    let core = ["comparisons", "function_pointers", "long_arithmetic", "pointers", "recursion", "switches", "varargs"];
+    let programs = portable(|name| core.iter().any(|wanted| name.starts_with(wanted)));
+    for description in descriptions("tests/quirks") {
+        check(description, &[Level::None, Level::Speed], &programs);
+    }
+}
+
+#[test]
+fn a_switch_works_where_code_must_store_all_data() {
+    let [program, description] = ["tests/programs/switches.c", "tests/quirks/fixed-pairs.cpu"].map(read);
+    let folder = Folder::with(&[("switches.c", &program), ("own.cpu", &description)]);
+    assert_eq!(
+        folder.succeed("run --target own.cpu --board bare switches.c"),
+        read("tests/programs/switches.expected")
+    );
+}
+
+#[test]
+fn a_board_must_reserve_the_memory_where_calls_keep_their_own_stack() {
+    let careless = read("tests/quirks/zero-page.cpu").replace("reserve 0 size 0x200", "reserve 0 size 0x100");
+    let folder = Folder::with(&[("own.cpu", &careless), ("empty.c", "int main(void) {}\n")]);
+    for line in ["check --target own.cpu", "build --target own.cpu empty.c -o out"] {
+        assert!(folder.run(line).errors.contains("return addresses from 0x1fe, which board `sim` does not reserve"));
+    }
+}
+
+#[test]
+fn unnamed_floats_in_registers_need_a_list_that_finds_them() {
+    let description = "include arm\nabi { floats { arguments d0..d7; results d0; variadic all } }\n";
+    Folder::with(&[("own.cpu", description)]).fail("check --target own.cpu", 1, "`variadic all` needs");
+}
+
+#[test]
 fn every_description_passes_check() {
-    for path in ["targets", "examples/cpus", "tests/cpus"].into_iter().flat_map(descriptions) {
+    for path in ["targets", "examples/cpus", "tests/cpus", "tests/quirks"].into_iter().flat_map(descriptions) {
         let text = read(&path);
         let report = Folder::with(&[("own.cpu", &text)]).succeed("check --target own.cpu");
         assert!(report.contains("derived patterns were tested"), "{}", path.display());

@@ -1,7 +1,7 @@
 //! What a CPU must have for C to run on it at all, and what to tell the designer who lacks it.
 
 use isacc_bits::{Binary, Comparison, Unary, mask};
-use isacc_cpu::{Abi, Board, Cpu, Range, Variadic};
+use isacc_cpu::{Abi, Board, Cpu, FloatVariadic, Range, Variadic};
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::derive::Linkage;
@@ -33,6 +33,10 @@ pub fn check_shape(cpu: &Cpu, abi: &Abi, registers: &Registers) -> Result<(), Di
         && (word, unit, abi.stack.grows_up) != (64, 8, false)
     {
         "this kind of `variadic` needs 64-bit words, 8-bit units and a stack that grows down".into()
+    } else if matches!(abi.variadic, Variadic::Stack | Variadic::Registers)
+        && abi.floats.as_ref().is_some_and(|floats| floats.variadic == FloatVariadic::All)
+    {
+        "`variadic all` needs a `va_list` that can find float registers: `variadic offsets` or `tops`".into()
     } else if abi.floats.is_some() && (registers.floats.len() < ROOMY || !registers.float_width.is_multiple_of(unit)) {
         format!("`floats` needs a file of its own with at least {ROOMY} registers, each a whole number of units")
     } else if registers.results.is_empty() {

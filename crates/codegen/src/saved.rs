@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
 use isacc_bits::Resize;
 use isacc_cpu::{Cpu, Rule, RuleId};
 use rayon::prelude::*;

@@ -1,6 +1,5 @@
 //! Builds runs that stand alone from instructions that depend on carriers.
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 

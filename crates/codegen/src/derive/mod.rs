@@ -34,7 +34,6 @@ use std::sync::Arc;
 
 use isacc_bits::{Resize, Width};
 use isacc_cpu::{Abi, Cpu, Rule, RuleId, Size};
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub use control::Linkage;

@@ -1,6 +1,5 @@
 //! Instructions that count only together with a neighbour: prefixes, address latches, jumps with delay slots, and skips.
 
-use cranelift_entity::EntityRef;
 use isacc_cpu::{ExpressionKind, Place, Signedness, Size};
 use itertools::Itertools;
 use smallvec::smallvec;
