@@ -93,5 +93,8 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 pub fn add_images(outputs: &mut Outputs, path: &Path, cpu: &Cpu, program: &Program, options: &ImageOptions) -> Outcome {
     let images = isacc_link::images(cpu, program, options)?;
+    if images.len() > 1 && files::is_standard_stream(path) {
+        return Err(Failure::usage(format!("this makes {} images, so `-o` must name a file", images.len())));
+    }
     images.into_iter().try_for_each(|image| outputs.add(&with_suffix(path, &image.suffix), image.bytes))
 }

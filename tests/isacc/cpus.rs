@@ -63,7 +63,16 @@ fn each_odd_mechanism_runs_the_portable_suite() {
 
 #[test]
 fn each_quirk_runs_the_core_of_the_portable_suite() {
-    let core = ["comparisons", "function_pointers", "long_arithmetic", "pointers", "recursion", "switches", "varargs"];
+    let core = [
+        "comparisons",
+        "conversions",
+        "function_pointers",
+        "long_arithmetic",
+        "pointers",
+        "recursion",
+        "switches",
+        "varargs",
+    ];
     let programs = portable(|name| core.iter().any(|wanted| name.starts_with(wanted)));
     for description in descriptions("tests/quirks") {
         check(description, &[Level::None, Level::Speed], &programs);
@@ -87,6 +96,12 @@ fn a_board_must_reserve_the_memory_where_calls_keep_their_own_stack() {
     for line in ["check --target own.cpu", "build --target own.cpu empty.c -o out"] {
         assert!(folder.run(line).errors.contains("return addresses from 0x1fe, which board `sim` does not reserve"));
     }
+}
+
+#[test]
+fn several_images_do_not_share_standard_output() {
+    let folder = Folder::with(&[("own.cpu", &read(example("starter"))), ("hello.c", HELLO)]);
+    folder.fail("build --target own.cpu hello.c --format ihex --width 16 --lanes -o -", 2, "this makes 2 images");
 }
 
 #[test]

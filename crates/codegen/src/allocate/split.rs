@@ -83,7 +83,9 @@ pub fn split(
     spills: &mut Spills,
 ) -> Result<(), Diagnostic> {
     let (regions, entries, exits, locals) = Default::default();
-    let needed = reload::needed_by(&*(spills.code)(Transfer { is_store: false, is_float: false, distance: 0 })?);
+    // Two slots are tried, since one may lie just where the stack pointer points.
+    let reload_at = |distance| (spills.code)(Transfer { is_store: false, is_float: false, distance });
+    let needed = reload::needed_by(&*reload_at(0)?) | reload::needed_by(&*reload_at(spills.target.word_size())?);
     let mut splitter = Splitter {
         function,
         flow,

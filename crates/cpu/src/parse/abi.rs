@@ -308,7 +308,8 @@ impl Parser<'_> {
             *width
         };
         let short = fill(&mut types.short, 16u32.next_multiple_of(data.unit));
-        let int = fill(&mut types.int, short.next_multiple_of(word));
+        // With an `int` of 64 bits there would be no type of 32.
+        let int = fill(&mut types.int, if word == 64 && data.unit <= 32 { 32 } else { short.next_multiple_of(word) });
         let long = fill(&mut types.long, int.max(32u32.next_multiple_of(word)));
         fill(&mut types.long_long, long.max(64u32.next_multiple_of(word)));
         fill(&mut types.wchar, int);
