@@ -18,7 +18,7 @@ pub fn search<'a, T>(
         match read(&folder.join(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             outcome => {
-                return outcome.map_err(|error| Diagnostic::error(span, format!("cannot read `{name}`: {error}")));
+                return outcome.map_err(|error| Diagnostic { span, ..Diagnostic::unreadable(name.as_ref(), &error) });
             }
         }
     }

@@ -42,6 +42,12 @@ pub fn mask(width: Width) -> u128 {
     u128::MAX.checked_shr(WIDEST.saturating_sub(width)).unwrap_or(0)
 }
 
+/// The low 64 bits of [`mask`], for addresses and units.
+#[inline]
+pub fn mask_u64(width: Width) -> u64 {
+    mask(width) as u64
+}
+
 #[inline]
 pub fn sign_bit(width: Width) -> u128 {
     1 << (width - 1)

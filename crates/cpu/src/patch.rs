@@ -2,7 +2,7 @@
 
 use std::sync::{PoisonError, RwLock};
 
-use isacc_bits::{Width, mask, signed};
+use isacc_bits::{Width, mask, mask_u64, signed};
 use rustc_hash::FxHashMap;
 
 use crate::encode::{word_width, wrapped};
@@ -200,14 +200,14 @@ impl Patch {
         let length = self.length(cpu, memory).max(other.length(cpu, memory)) as usize;
         let result = |patch: &Patch, value: i128, pc: u64| {
             let fitted = patch.fitted(cpu, memory, value, pc)?;
-            let mut units = Units::from_elem(if pc == 0 { 0 } else { mask(cpu.memories[memory].unit) as u64 }, length);
+            let mut units = Units::from_elem(if pc == 0 { 0 } else { mask_u64(cpu.memories[memory].unit) }, length);
             patch.write(cpu, memory, &mut units, fitted, pc);
             Some(units)
         };
         let agree = |value: i128, pc: u64| {
             value < 0 || value as u128 > mask(addresses) || result(self, value, pc) == result(other, value, pc)
         };
-        let elsewhere = 0x1234_5678_9abc_5670 & mask(cpu.memories[memory].address.min(addresses)) as u64;
+        let elsewhere = 0x1234_5678_9abc_5670 & mask_u64(cpu.memories[memory].address.min(addresses));
         let is_relative = [self, other].iter().any(|patch| patch.0.is_relative(OperandId::FIRST));
         let powers = powers.flat_map(|power| [1 << power, -1 << power, 0x5555_5555_5555_5550 & mask(power) as i128]);
         powers.flat_map(|centre| [-4, -1, 0, 2, 8].map(|near| centre + near)).all(|distance| {

@@ -23,7 +23,7 @@ use gdbstub::target::ext::target_description_xml_override::{
     TargetDescriptionXmlOverride, TargetDescriptionXmlOverrideOps,
 };
 use gdbstub::target::{Target, TargetError, TargetResult};
-use isacc_bits::{Endian, mask};
+use isacc_bits::{Endian, mask_u64};
 use isacc_cpu::{Gdb, Shown};
 use isacc_emu::{Fault, Stop};
 
@@ -275,7 +275,7 @@ impl SingleThreadBase for Stub<'_, '_> {
 
     fn read_addrs(&mut self, address: u64, room: &mut [u8]) -> TargetResult<usize, Self> {
         let cpu = self.debugger.atlas.cpu;
-        let address = address & mask(cpu.data_memory().address) as u64;
+        let address = address & mask_u64(cpu.data_memory().address);
         let units = self.debugger.machine().read_units(cpu.data, address, room.len() as u64);
         room.iter_mut().zip(&units).for_each(|(byte, &unit)| *byte = unit as u8);
         if units.is_empty() { Err(TargetError::NonFatal) } else { Ok(units.len()) }

@@ -9,14 +9,10 @@ use isacc_object::Program;
 use crate::Atlas;
 use crate::stack::Activation;
 
-fn addresses(start: u64, size: u64) -> Range<u64> {
-    start..start.saturating_add(size)
-}
-
 /// The RAM in data memory that holds an address, with the regions that adjoin it.
 fn ram_around(cpu: &Cpu, board: &Board, address: u64) -> Option<Range<u64>> {
     let regions = board.regions.iter().filter(|region| region.writable && region.range.memory == cpu.data);
-    let ram = Vec::from_iter(regions.map(|region| addresses(region.range.start, region.range.size)));
+    let ram = Vec::from_iter(regions.map(|region| region.range.addresses()));
     let mut whole = ram.iter().find(|range| range.contains(&address))?.clone();
     for _ in &ram {
         whole.start = ram.iter().find(|range| range.end == whole.start).map_or(whole.start, |range| range.start);
@@ -30,8 +26,9 @@ pub(crate) fn stack_room(cpu: &Cpu, board: &Board, program: &Program) -> Option<
     let stack = &cpu.abi.as_ref()?.stack;
     let start = program.symbols.iter().find(|symbol| symbol.name == "__stack_start")?.address;
     let ram = ram_around(cpu, board, if stack.grows_up { start } else { start.checked_sub(1)? })?;
-    let sections = program.loaded().map(|section| (section.memory, addresses(section.address, section.size)));
-    let reserved = board.reserved.iter().map(|range| (range.memory, addresses(range.start, range.size)));
+    let sections =
+        program.loaded().map(|section| (section.memory, section.address..section.address.saturating_add(section.size)));
+    let reserved = board.reserved.iter().map(|range| (range.memory, range.addresses()));
     let taken = sections.chain(reserved).filter(|&(memory, _)| memory == cpu.data);
     // Both edges count, since a script may have put the stack in a section of its own.
     let edges = taken.flat_map(|(_, range)| [range.start, range.end]);

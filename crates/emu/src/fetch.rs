@@ -3,11 +3,11 @@
 //! Such a store discards everything that was decoded or translated. The instruction that it hit is
 //! decoded afresh from then on, so a program that keeps patching itself pays for that only once.
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Board, Cpu, Decoder, Instruction, Units};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::Memories;
-use crate::slots::mask;
 use crate::{BadAccess, Fault};
 
 /// Far more than a program uses, unless it has strayed into empty memory where zeros are instructions.
@@ -61,7 +61,7 @@ impl<'a> Fetcher<'a> {
             return Err(Fault::Memory(Some((BadAccess::Fetch, self.cpu.code, address))));
         }
         let instruction = self.decoder.decode(&units, address).ok_or(Fault::Illegal)?;
-        let next = address.wrapping_add(self.cpu.length(&instruction.rule)) & mask(self.cpu.code_memory().address);
+        let next = address.wrapping_add(self.cpu.length(&instruction.rule)) & mask_u64(self.cpu.code_memory().address);
         Ok(Fetched { instruction, address, next })
     }
 

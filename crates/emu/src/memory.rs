@@ -3,11 +3,9 @@
 
 use std::ops::Range;
 
-use isacc_bits::{Endian, Width};
+use isacc_bits::{Endian, Width, mask_u64};
 use isacc_cpu::{Board, Cpu, MemoryId, Region};
 use isacc_source::Diagnostic;
-
-use crate::slots::mask;
 
 /// What the start of blank RAM holds, so that a program that counts on zeros fails here too.
 const GARBAGE: u8 = 0x05;
@@ -59,7 +57,7 @@ impl Bank {
         let mut bytes = bytemuck::allocation::try_zeroed_vec(length).ok()?;
         if region.blank {
             let mut unit = Vec::new();
-            cpu.units_to_bytes(empty.memory, &[u64::from(GARBAGE) & mask(empty.unit)], &mut unit);
+            cpu.units_to_bytes(empty.memory, &[u64::from(GARBAGE) & mask_u64(empty.unit)], &mut unit);
             bytes.iter_mut().take(GARBAGE_BYTES).zip(unit.iter().cycle()).for_each(|(byte, &garbage)| *byte = garbage);
         }
         Some(Bank { start: addresses.start as u64, is_writable: region.writable, bytes, ..empty })

@@ -10,10 +10,6 @@ use rustc_hash::FxHashMap;
 /// The widest value that fits one slot.
 pub const NARROW: Width = u64::BITS;
 
-pub fn mask(width: Width) -> u64 {
-    isacc_bits::mask(width) as u64
-}
-
 pub type Slot = u16;
 
 pub const SLOT_COUNT: usize = 1 << Slot::BITS;

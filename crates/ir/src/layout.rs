@@ -1,6 +1,6 @@
 //! Value types, and the sizes that a target gives to data.
 
-use isacc_bits::{Endian, Width};
+use isacc_bits::{Endian, Width, mask};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -84,6 +84,29 @@ impl DataLayout {
     /// The units that a value takes in memory. One that does not fill them is stored zero-extended.
     pub fn size_of(&self, value: Type) -> u64 {
         value.width().div_ceil(self.unit).into()
+    }
+
+    /// The `count` units that hold the low bits of a value, in memory order.
+    #[inline]
+    pub fn split(&self, value: u128, count: usize) -> impl Iterator<Item = u32> + use<> {
+        let (unit, endian) = (self.unit, self.endian);
+        let shift = move |position| endian.significance(position, count) as Width * unit;
+        (0..count).map(move |position| (value.unbounded_shr(shift(position)) & mask(unit)) as u32)
+    }
+
+    /// Fills `units` with the low bits of a value.
+    #[inline]
+    pub fn store(&self, units: &mut [u32], value: u128) {
+        let parts = self.split(value, units.len());
+        units.iter_mut().zip(parts).for_each(|(unit, part)| *unit = part);
+    }
+
+    /// The value that units hold together; bits beyond 128 are lost.
+    #[inline]
+    pub fn join(&self, units: impl ExactSizeIterator<Item = u32>) -> u128 {
+        let count = units.len();
+        let shift = |position| self.endian.significance(position, count) as Width * self.unit;
+        units.enumerate().fold(0, |value, (position, unit)| value | u128::from(unit).unbounded_shl(shift(position)))
     }
 
     /// The greatest power of two that divides the size, up to the target's limit.

@@ -6,6 +6,7 @@
 //! alignments count address units, which need not be 8 bits.
 
 pub mod analysis;
+mod build;
 mod costs;
 pub mod debug;
 mod function;
@@ -21,6 +22,7 @@ mod text;
 mod typing;
 mod verify;
 
+pub use build::BuildBlocks;
 pub use costs::{Costs, Level};
 pub use function::{Attributes, BlockData, Function, Inlining, Likelihood, Slot, Terminator};
 pub use ids::{Block, SlotId, SymbolId, Value};

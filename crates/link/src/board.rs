@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntitySet;
 use isacc_cpu::{Board, Cpu, Region};
 use isacc_object::SectionKind;
-use isacc_source::{Diagnostic, Diagnostics, Span};
+use isacc_source::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Address, Area, Layout, Output, align, belongs_to, merged_kind, priority};
@@ -143,7 +143,7 @@ fn free_space(cpu: &Cpu, options: &Options, compiled: bool) -> Space {
         for memory in [cpu.code, cpu.data].into_iter().filter(|&memory| memory != cpu.code || reset != 0) {
             space.remove(memory, 0..1);
         }
-        let last = isacc_bits::mask(cpu.data_memory().address) as u64;
+        let last = isacc_bits::mask_u64(cpu.data_memory().address);
         if (cpu.data, last) != (cpu.code, reset) {
             space.remove(cpu.data, last..last.saturating_add(1));
         }
@@ -252,7 +252,7 @@ impl Placer<'_> {
             Need::Preloaded => "no data memory that an image fills, for the first values of variables",
             Need::Writable => "no free RAM for variables",
         };
-        let error = Diagnostic::error(Span::NONE, format!("board `{}` has {lack}", self.board.name));
+        let error = Diagnostic::unplaced(format!("board `{}` has {lack}", self.board.name));
         report::name_largest(self.resolved, pieces, error)
     }
 
@@ -331,7 +331,7 @@ impl Placer<'_> {
                 let (name, reset) = (&self.board.name, self.board.reset);
                 let message =
                     format!("board `{name}` has no room at its reset address, {reset:#x}, for the {size} of `.init`");
-                Err(Diagnostic::error(Span::NONE, message))
+                Err(Diagnostic::unplaced(message))
             }
             _ => Ok(()),
         }
@@ -349,7 +349,7 @@ impl Placer<'_> {
                 let board = &self.board.name;
                 let message =
                     format!("the program does not fit board `{board}`: it overflows the {size} of {name} by {excess}");
-                errors.push(report::name_largest(self.resolved, pieces, Diagnostic::error(Span::NONE, message)));
+                errors.push(report::name_largest(self.resolved, pieces, Diagnostic::unplaced(message)));
             }
         }
         if errors.has_errors() { Err(errors) } else { Ok(self.layout) }

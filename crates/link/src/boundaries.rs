@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use isacc_cpu::Cpu;
 use isacc_object::SectionKind;
-use isacc_source::{Diagnostic, Diagnostics, Span};
+use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::layout::{Address, Layout, Output, align, belongs_to};
 use crate::resolve::Resolved;
@@ -124,7 +124,7 @@ fn no_stack(resolved: &Resolved, layout: &Layout) -> Diagnostic {
     let outputs =
         layout.outputs.iter().filter(|output| output.takes_room() && output.section.memory == resolved.cpu.data);
     let pieces: Vec<_> = outputs.flat_map(|output| &output.pieces).copied().collect();
-    report::name_largest(resolved, &pieces, Diagnostic::error(Span::NONE, "the program leaves no RAM for its stack"))
+    report::name_largest(resolved, &pieces, Diagnostic::unplaced("the program leaves no RAM for its stack"))
 }
 
 /// From the lowest of some sections to the end of the highest.
@@ -145,7 +145,7 @@ fn stack_and_heap(resolved: &Resolved, options: &Options, layout: &Layout) -> Op
     let ram = layout.free.gaps.iter().filter(|gap| gap.memory() == cpu.data && gap.region.writable);
     let gap = ram.max_by_key(|gap| gap.room())?;
     // The end of the address space is no address.
-    let end = down(gap.end.min(isacc_bits::mask(cpu.data_memory().address) as u64));
+    let end = down(gap.end.min(isacc_bits::mask_u64(cpu.data_memory().address)));
     let start = up(gap.start).min(end);
     let own = if grows_up { start } else { end };
     let stack =

@@ -6,9 +6,7 @@ use std::fmt::Write;
 use isacc_bits::{Endian, Width};
 use isacc_cpu::{Board, Cpu, MemoryId};
 use isacc_object::{PlacedSection, Program, SectionKind};
-use isacc_source::{Diagnostic, Span};
-
-use crate::space::addresses;
+use isacc_source::Diagnostic;
 
 /// In one image. One without addresses spells out the gaps between sections, which can be most of the address space.
 const MOST_WORDS: u64 = 1 << 26;
@@ -97,7 +95,7 @@ pub fn images(cpu: &Cpu, program: &Program, options: &ImageOptions) -> Result<Ve
     let memories = if cpu.code == cpu.data { &[cpu.code][..] } else { &[cpu.code, cpu.data] };
     let mut images = Vec::new();
     for &memory in memories {
-        let error = |message| Diagnostic::error(Span::NONE, message);
+        let error = Diagnostic::unplaced;
         let contents = Contents::of(cpu, program, memory, options).map_err(error)?;
         let suffix = if memories.len() > 1 { format!(".{}", cpu.memories[memory].name) } else { String::new() };
         let mut add = |suffix: String, contents: &Contents| {
@@ -118,7 +116,7 @@ fn runs(cpu: &Cpu, sections: &[&PlacedSection], per_word: u64, filler: u64) -> V
     let mut runs: Vec<Run> = Vec::new();
     for section in sections {
         let unit = cpu.memories[section.memory].unit;
-        let unit_mask = isacc_bits::mask(unit) as u64;
+        let unit_mask = isacc_bits::mask_u64(unit);
         let first = section.load_address / per_word;
         if runs.last().is_none_or(|run| run.end() < first) {
             runs.push(Run { address: first, words: Vec::new() });
@@ -155,9 +153,9 @@ impl Contents {
         let lowest = sections.first().map_or(0, |section| section.load_address);
         let board = options.board.filter(|_| options.format != Format::Binary || memory != cpu.code);
         let ranges = board.into_iter().flat_map(|board| &board.regions).map(|region| region.range);
-        let home = ranges.filter(|range| range.memory == memory).find(|&range| addresses(range).contains(&lowest));
+        let home = ranges.filter(|range| range.memory == memory).find(|&range| range.addresses().contains(&lowest));
         let (origin, depth) = home.map_or((lowest, 0), |range| (range.start, range.size));
-        let filler = u64::from_ne_bytes([options.fill; 8]) & isacc_bits::mask(width) as u64;
+        let filler = u64::from_ne_bytes([options.fill; 8]) & isacc_bits::mask_u64(width);
 
         let mut runs = runs(cpu, &sections, per_word, filler);
         if let Some(end) = options.end.filter(|_| memory == cpu.code).map(|end| end.div_ceil(per_word))

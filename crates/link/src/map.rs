@@ -7,7 +7,6 @@ use isacc_source::printable;
 
 use crate::layout::{Layout, Output};
 use crate::resolve::Resolved;
-use crate::space::addresses;
 
 pub fn write(resolved: &Resolved, layout: &Layout, program: &Program) -> String {
     let cpu = resolved.cpu;
@@ -31,7 +30,7 @@ impl Map<'_> {
         let width = self.width;
         writeln!(self.text, "Memory (origin, length, used)\n")?;
         for area in &self.layout.areas {
-            let range = addresses(area.range);
+            let range = area.range.addresses();
             let outputs = self.layout.outputs.iter().filter(|output| output.takes_room());
             let parts = outputs.filter(|output| output.section.memory == area.range.memory).flat_map(|output| {
                 let copy = Some(output.load_addresses()).filter(|load| load.start != output.section.address);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use isacc_cpu::{Cpu, MemoryId, Misfit, Patch, RelocationKind};
 use isacc_object::{Binding, PlacedSection, PlacedSymbol, Program, Relocation, SectionKind, SymbolKind};
-use isacc_source::{Diagnostic, Diagnostics, Span};
+use isacc_source::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Address, Layout, Output};
@@ -38,8 +38,7 @@ pub fn build(
     };
     let total = layout.outputs.iter().map(|output| relocator.size_in_bytes(output)).fold(0, u64::saturating_add);
     if total > MOST_BYTES {
-        diagnostics
-            .push(Diagnostic::error(Span::NONE, format!("the program would have {total} bytes; the limit is 1 GiB")));
+        diagnostics.push(Diagnostic::unplaced(format!("the program would have {total} bytes; the limit is 1 GiB")));
         return Err(Failure::Reported);
     }
     let sections = layout.outputs.iter().map(|output| relocator.section(output)).collect();
@@ -67,7 +66,7 @@ fn entry(resolved: &Resolved, options: &Options, layout: &Layout) -> Result<u64,
     match (layout.symbol(resolved, options.entry_name()), options.named_entry()) {
         (Some(address), _) => Ok(address.value),
         (None, Some(name)) => crate::script::number(name).ok_or_else(|| {
-            let error = Diagnostic::error(Span::NONE, format!("the entry symbol `{name}` is not defined"));
+            let error = Diagnostic::unplaced(format!("the entry symbol `{name}` is not defined"));
             error.suggest(name, resolved.definitions().map(|definition| definition.symbol.name.as_str()))
         }),
         (None, None) => {
@@ -311,7 +310,7 @@ impl<'a> Relocator<'a> {
         }
         if self.undefined.len() > MOST_ERRORS {
             let message = format!("{} more symbols are undefined", self.undefined.len() - MOST_ERRORS);
-            self.errors.push(Diagnostic::error(Span::NONE, message));
+            self.errors.push(Diagnostic::unplaced(message));
         }
     }
 }

@@ -307,7 +307,7 @@ impl<'a> Resolved<'a> {
             _ => {
                 let [first, second] = [old, new].map(|definition| &self.objects[definition.object].object.name);
                 let message = format!("multiple definition of `{}`: in `{first}` and in `{second}`", new.symbol.name);
-                errors.push(Diagnostic::error(Span::NONE, message));
+                errors.push(Diagnostic::unplaced(message));
             }
         }
         id

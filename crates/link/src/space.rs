@@ -29,13 +29,9 @@ pub struct Space {
     pub gaps: Vec<Gap>,
 }
 
-pub fn addresses(range: isacc_cpu::Range) -> Range<u64> {
-    range.start..range.start.saturating_add(range.size)
-}
-
 impl Space {
     pub fn new(regions: impl IntoIterator<Item = Region>) -> Space {
-        let gap = |region: Region| Gap { region, start: region.range.start, end: addresses(region.range).end };
+        let gap = |region: Region| Gap { region, start: region.range.start, end: region.range.addresses().end };
         Space { gaps: regions.into_iter().map(gap).collect() }
     }
 
@@ -44,7 +40,7 @@ impl Space {
         let board = options.board;
         let mut space = Space::new(board.regions.iter().copied());
         for &range in board.reserved.iter().chain(&options.devices) {
-            space.remove(range.memory, addresses(range));
+            space.remove(range.memory, range.addresses());
         }
         for device in &board.devices {
             if let Some(address) = device.address {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use isacc_cpu::Cpu;
-use isacc_source::{Diagnostic, Span};
+use isacc_source::Diagnostic;
 use object::archive::MAGIC;
 use object::read::archive::ArchiveFile;
 
@@ -50,7 +50,7 @@ impl Archive {
 
     /// The members' own symbol tables are read, so an index that is missing or out of date does no harm.
     pub fn read(name: &str, bytes: &[u8]) -> Result<Archive, Diagnostic> {
-        let unusable = |why: &str| Diagnostic::error(Span::NONE, format!("cannot use `{name}`: {why}"));
+        let unusable = |why: &str| Diagnostic::unplaced(format!("cannot use `{name}`: {why}"));
         let damaged = |error: object::Error| unusable(&format!("it is damaged ({})", error.to_string().to_lowercase()));
         if !Archive::is_archive(bytes) {
             return Err(unusable("it is not an archive"));
@@ -102,7 +102,7 @@ impl Archive {
             names.resize(names.len().next_multiple_of(2), 0);
             let first_member = file.len() + HEADER_SIZE + 4 * (1 + offsets.len()) + names.len() + table.len();
             if u32::try_from(first_member + body.len()).is_err() {
-                return Err(Diagnostic::error(Span::NONE, format!("`{}` would be larger than 4 GiB", self.name)));
+                return Err(Diagnostic::unplaced(format!("`{}` would be larger than 4 GiB", self.name)));
             }
             let numbers = [offsets.len()].into_iter().chain(offsets.iter().map(|offset| first_member + offset));
             let index: Vec<u8> = numbers.flat_map(|number| (number as u32).to_be_bytes()).chain(names).collect();

@@ -184,7 +184,7 @@ impl Preprocessor<'_> {
             Ok(file) => Some(file),
             Err(error) => match error.kind() {
                 ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => None,
-                _ => return Err(Diagnostic::error(span, format!("cannot read `{}`: {error}", path.display()))),
+                _ => return Err(Diagnostic { span, ..Diagnostic::unreadable(&path, &error) }),
             },
         };
         self.headers.lookups.insert(path, file.clone());

@@ -195,7 +195,7 @@ impl<'a> Preprocessor<'a> {
         }
         match diagnostic.severity {
             Severity::Error if self.errors == ERROR_LIMIT => {
-                return self.stop(Diagnostic::error(Span::NONE, format!("stopped after {ERROR_LIMIT} errors")));
+                return self.stop(Diagnostic::unplaced(format!("stopped after {ERROR_LIMIT} errors")));
             }
             Severity::Error => self.errors += 1,
             _ if self.warnings == WARNING_LIMIT => return,

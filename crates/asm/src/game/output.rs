@@ -9,7 +9,7 @@ use std::fmt::Write;
 use cranelift_entity::EntityRef;
 use isacc_cpu::{Cpu, Instruction, OperandId, OperandKind};
 use isacc_object::{PlacedSection, Program, SectionKind, SymbolKind};
-use isacc_source::{Diagnostic, Sources, Span};
+use isacc_source::{Diagnostic, Sources};
 use rustc_hash::FxHashSet;
 
 use crate::syntax::names::{Names, plain_name};
@@ -28,10 +28,10 @@ pub fn program_for_game(cpu: &Cpu, sources: &Sources, program: &Program) -> Resu
     sections.sort_by_key(|section| section.load_address);
     if let Some(section) = sections.iter().find(|section| section.memory != cpu.code) {
         let message = format!("the game's assembler fills one memory, but `{}` is in another", section.name);
-        return Err(Diagnostic::error(Span::NONE, message));
+        return Err(Diagnostic::unplaced(message));
     }
     if cpu.code_memory().unit != 8 {
-        return Err(Diagnostic::error(Span::NONE, "the game's assembler counts bytes, so code memory needs `unit 8`"));
+        return Err(Diagnostic::unplaced("the game's assembler counts bytes, so code memory needs `unit 8`"));
     }
     let labels = Labels::of_program(program, |section| program.sections[section].memory == cpu.code);
     let splitter = Splitter::new(cpu);

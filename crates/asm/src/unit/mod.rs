@@ -113,7 +113,7 @@ impl<'a> Unit<'a> {
         self.errors += usize::from(diagnostic.severity == Severity::Error);
         self.diagnostics.push(diagnostic);
         if self.has_given_up() {
-            self.diagnostics.push(Diagnostic::error(Span::NONE, format!("stopping after {MOST_ERRORS} errors")));
+            self.diagnostics.push(Diagnostic::unplaced(format!("stopping after {MOST_ERRORS} errors")));
         }
     }
 

@@ -51,7 +51,7 @@ fn disassembly_assembles_to_the_same_bytes() {
 fn noise_assembles_to_the_same_bytes() {
     for name in CPUS {
         let (cpu, mut random) = (cpu(name), fastrand::Rng::with_seed(2));
-        let highest = isacc_bits::mask(cpu.code_memory().unit) as u64;
+        let highest = isacc_bits::mask_u64(cpu.code_memory().unit);
         let program = program_of(&cpu, &Vec::from_iter((0..1001).map(|_| random.u64(..=highest))));
         assert_eq!(bytes(&cpu, "test.s", &program_as_source(&cpu, &program)), image(&cpu, &program), "{name}");
     }

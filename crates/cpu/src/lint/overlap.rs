@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use isacc_bits::{WIDEST, mask};
+use isacc_bits::{WIDEST, mask, mask_u64};
 use isacc_source::Diagnostic;
 
 use super::{Sample, scramble};
@@ -160,7 +160,7 @@ impl State for Scrambled<'_> {
     }
 
     fn load(&mut self, memory: MemoryId, address: u64) -> Result<u64, Trap> {
-        let initial = scramble((self.seed, memory, address)) & mask(self.cpu.memories[memory].unit) as u64;
+        let initial = scramble((self.seed, memory, address)) & mask_u64(self.cpu.memories[memory].unit);
         Ok(self.memory.get(&(memory, address)).copied().unwrap_or(initial))
     }
 

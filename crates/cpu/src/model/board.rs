@@ -34,6 +34,18 @@ pub struct Range {
     pub size: u64,
 }
 
+impl Range {
+    #[inline]
+    pub fn contains(self, memory: MemoryId, address: u64) -> bool {
+        self.memory == memory && address.wrapping_sub(self.start) < self.size
+    }
+
+    /// The last address of a 64-bit memory is left out, since the end would not fit.
+    pub fn addresses(self) -> std::ops::Range<u64> {
+        self.start..self.start.saturating_add(self.size)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Region {
     pub range: Range,

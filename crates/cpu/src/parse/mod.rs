@@ -365,7 +365,7 @@ impl<'a> Parser<'a> {
             let path = self.path()?.path;
             self.sources
                 .load(&path)
-                .or_else(|cause| error(self.since(start), format!("cannot read `{}`: {cause}", path.display())))?
+                .map_err(|cause| Diagnostic { span: self.since(start), ..Diagnostic::unreadable(&path, &cause) })?
         } else {
             let name = self.name("a file name in quotes, or the name of a built-in CPU")?.text;
             (self.built_in)(&name).ok_or_else(|| {

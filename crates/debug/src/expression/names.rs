@@ -1,6 +1,6 @@
 //! What the names in an expression stand for.
 
-use isacc_bits::mask;
+use isacc_bits::mask_u64;
 use isacc_dwarf::{Info, Location, ScopeKind, Variable};
 use isacc_ir::debug::Type;
 
@@ -20,7 +20,7 @@ impl Evaluator<'_, '_> {
             (Location::Frame { offset, is_indirect }, Some(base)) => {
                 self.footprint.reads_frame = true;
                 let site =
-                    Site::Memory(base.wrapping_add_signed(offset) & mask(self.atlas.cpu.data_memory().address) as u64);
+                    Site::Memory(base.wrapping_add_signed(offset) & mask_u64(self.atlas.cpu.data_memory().address));
                 let holder = Value { of: self.types.pointer(variable.of), site };
                 if is_indirect { Site::Memory(self.bits(holder)? as u64) } else { site }
             }

@@ -1,11 +1,11 @@
 //! What all the functions of a CPU have in common.
 
-use isacc_bits::{Width, signed};
+use isacc_bits::{Width, mask_u64, signed};
 use isacc_cpu::{Abi, Cpu, Instruction, OperandKind, RegisterId, Role, Rule, execute};
 use rustc_hash::FxHashMap;
 
 use super::probe::Probe;
-use super::{Base, Origin, Stored, mask};
+use super::{Base, Origin, Stored};
 
 /// How many combinations of forms are tried for each instruction, in the search for a call.
 const MOST_FORMS: usize = 8;
@@ -70,7 +70,7 @@ impl<'a> Convention<'a> {
     pub fn split(&self, pointer: u64) -> impl Iterator<Item = (RegisterId, u64)> + '_ {
         self.abi.stack.pointer.iter().scan(pointer, |rest, &word| {
             let width = self.cpu.registers[word].width;
-            Some((word, std::mem::replace(rest, rest.unbounded_shr(width)) & mask(width)))
+            Some((word, std::mem::replace(rest, rest.unbounded_shr(width)) & mask_u64(width)))
         })
     }
 
@@ -79,11 +79,11 @@ impl<'a> Convention<'a> {
     }
 
     pub fn moved(&self, pointer: u64, offset: i64) -> u64 {
-        pointer.wrapping_add_signed(offset) & mask(self.width())
+        pointer.wrapping_add_signed(offset) & mask_u64(self.width())
     }
 
     pub fn distance(&self, from: u64, to: u64) -> i64 {
-        signed((to.wrapping_sub(from) & mask(self.width())).into(), self.width()) as i64
+        signed((to.wrapping_sub(from) & mask_u64(self.width())).into(), self.width()) as i64
     }
 
     /// How far the stack has grown when its pointer has moved by an offset.
@@ -108,7 +108,7 @@ impl<'a> Convention<'a> {
     /// Where an instruction leaves its return address, if it jumps and stores that, and what a return must undo.
     fn as_call(&self, instruction: &Instruction) -> Option<(Origin, i64)> {
         let cpu = self.cpu;
-        let address = 0x1234_5678_9ABC_D6C0 & mask(cpu.code_memory().address - 1);
+        let address = 0x1234_5678_9ABC_D6C0 & mask_u64(cpu.code_memory().address - 1);
         let mut probe = Probe::roomy(cpu);
         execute(cpu, instruction, address, &mut probe).jump?;
         let (memory, start) = probe.stores.iter().map(|&(memory, address, _)| (memory, address)).min()?;

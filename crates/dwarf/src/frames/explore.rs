@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Decoder, Instruction, RegisterId};
 
 use super::probe::choice;
 use super::world::{Values, Worlds, common};
-use super::{Base, Code, Convention, Frames, Home, Origin, Rule, Stored, mask};
+use super::{Base, Code, Convention, Frames, Home, Origin, Rule, Stored};
 
 /// The most instructions that are followed from a label.
 const LONGEST_WALK: usize = 20_000;
@@ -228,7 +229,7 @@ impl<'a> Walk<'a> {
             Origin::Stack(stored) => self.first.stored(stored),
             Origin::Hidden { stored, pointer, .. } => self.first.hidden(stored, pointer),
         };
-        let significant = mask(self.convention.cpu.code_memory().address) & !3;
+        let significant = mask_u64(self.convention.cpu.code_memory().address) & !3;
         first.map(|value| value & significant) == targets.map(|value| value & significant)
     }
 

@@ -12,6 +12,7 @@ mod world;
 
 use std::ops::Range;
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Cpu, Decoder, MemoryId, RegisterId};
 
 pub use convention::Convention;
@@ -55,7 +56,7 @@ impl Stored {
     pub fn read(&self, cpu: &Cpu, base: u64, unit: impl Fn(u64) -> Option<u64>) -> Option<u64> {
         let memory = &cpu.memories[self.memory];
         let start = base.wrapping_add_signed(self.offset);
-        let address = |index| (u128::from(start.wrapping_add(index) & mask(memory.address)) % memory.size) as u64;
+        let address = |index| (u128::from(start.wrapping_add(index) & mask_u64(memory.address)) % memory.size) as u64;
         let mut units = (0..self.units).map(|index| unit(address(index))).collect::<Option<Vec<_>>>()?;
         if self.is_reversed {
             units.reverse();
@@ -108,10 +109,6 @@ impl Frames {
     pub fn at(&self, address: u64) -> Option<&Rule> {
         self.rules[..self.rules.partition_point(|entry| entry.0 <= address)].last().map(|entry| &entry.1)
     }
-}
-
-fn mask(width: isacc_bits::Width) -> u64 {
-    isacc_bits::mask(width) as u64
 }
 
 /// A number that looks random, and is the same each time.

@@ -1,8 +1,9 @@
 //! Single instructions, tried on made-up states.
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Cpu, Instruction, MemoryId, RegisterId, State, Statement, Trap, execute};
 
-use super::{mask, noise};
+use super::noise;
 
 /// Enough that a condition on four flags is seen both ways.
 const TRIALS: u64 = 48;
@@ -29,7 +30,7 @@ impl<'a> Probe<'a> {
             top @ 0..4 => top & 1,
             _ => noise(random, key),
         };
-        value & mask(width)
+        value & mask_u64(width)
     }
 
     pub fn value(&self, register: RegisterId) -> u64 {

@@ -1,9 +1,10 @@
 //! Several machines that run a function side by side, and what can be told by comparing them.
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Instruction, MemoryId, RegisterId, State, Trap, execute};
 use rustc_hash::FxHashMap;
 
-use super::{Base, Code, Convention, Home, Stored, mask, noise};
+use super::{Base, Code, Convention, Home, Stored, noise};
 
 const COUNT: usize = 4;
 
@@ -30,7 +31,7 @@ impl World {
 
     fn unit(&self, convention: &Convention, memory: MemoryId, address: u64) -> u64 {
         let stored = self.stack.get(&address).filter(|_| memory == convention.cpu.data);
-        stored.copied().unwrap_or_else(|| noise(!self.seed, address) & mask(convention.cpu.memories[memory].unit))
+        stored.copied().unwrap_or_else(|| noise(!self.seed, address) & mask_u64(convention.cpu.memories[memory].unit))
     }
 }
 
@@ -60,7 +61,7 @@ impl State for Running<'_> {
     fn load(&mut self, memory: MemoryId, address: u64) -> Result<u64, Trap> {
         let (cpu, world) = (self.convention.cpu, &*self.world);
         if let Some((register, shift)) = self.cell(memory, address) {
-            return Ok(world.register(register) >> shift & mask(cpu.data_memory().unit));
+            return Ok(world.register(register) >> shift & mask_u64(cpu.data_memory().unit));
         }
         let is_stack =
             memory == cpu.data && (world.stack.contains_key(&address) || address.abs_diff(world.first_pointer) < NEAR);
@@ -72,7 +73,8 @@ impl State for Running<'_> {
     fn store(&mut self, memory: MemoryId, address: u64, unit: u64) -> Result<(), Trap> {
         match self.cell(memory, address) {
             Some((register, shift)) => {
-                let others = self.world.register(register) & !(mask(self.convention.cpu.data_memory().unit) << shift);
+                let others =
+                    self.world.register(register) & !(mask_u64(self.convention.cpu.data_memory().unit) << shift);
                 self.world.set(register, others | unit << shift);
             }
             None => self.stores.push((memory, address, unit)),
@@ -101,7 +103,8 @@ pub struct Worlds<'a> {
 impl<'a> Worlds<'a> {
     pub fn new(convention: &'a Convention<'a>, tracked: impl Iterator<Item = RegisterId>) -> Worlds<'a> {
         let cpu = convention.cpu;
-        let top = mask(cpu.data_memory().address).min((cpu.data_memory().size - 1) as u64) & convention.moved(0, -1);
+        let top =
+            mask_u64(cpu.data_memory().address).min((cpu.data_memory().size - 1) as u64) & convention.moved(0, -1);
         let worlds = std::array::from_fn(|index| {
             let seed = index as u64;
             // One pointer borrows at once and one as late as can be, so that half of an addition is not taken for all.
@@ -111,7 +114,7 @@ impl<'a> Worlds<'a> {
             let registers = cpu.registers.values().map(|register| register.reset as u64).collect();
             let mut world = World { seed, first_pointer, registers, stack: FxHashMap::default() };
             for &register in &convention.unknown {
-                world.set(register, noise(seed, register.as_u32().into()) & mask(cpu.registers[register].width));
+                world.set(register, noise(seed, register.as_u32().into()) & mask_u64(cpu.registers[register].width));
             }
             convention.abi.fixed.iter().for_each(|&(register, value)| world.set(register, value as u64));
             convention.split(first_pointer).for_each(|(register, value)| world.set(register, value));
@@ -194,7 +197,7 @@ impl<'a> Worlds<'a> {
         for world in &mut self.worlds {
             for &register in convention.unknown.iter().filter(|&&register| !convention.survives(register)) {
                 let value = noise(noise(world.seed, address), register.as_u32().into());
-                world.set(register, value & mask(convention.cpu.registers[register].width));
+                world.set(register, value & mask_u64(convention.cpu.registers[register].width));
             }
             if let Some(offset) = offset {
                 let words = convention.split(convention.moved(world.first_pointer, offset));

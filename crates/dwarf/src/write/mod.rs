@@ -100,9 +100,8 @@ pub fn describe(
     compiled: Option<Compiled>,
     folder: &Path,
 ) -> Result<(), Diagnostic> {
-    let error = |cause: &dyn std::fmt::Display| {
-        Diagnostic::error(Span::NONE, format!("cannot write debugging information: {cause}"))
-    };
+    let error =
+        |cause: &dyn std::fmt::Display| Diagnostic::unplaced(format!("cannot write debugging information: {cause}"));
     if cpu.code_memory().unit < u8::BITS {
         return Err(error(&"a unit of code must have at least 8 bits"));
     }

@@ -10,11 +10,11 @@ mod timing;
 
 use std::time::Duration;
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Board, Cpu, MemoryId, Range, Region};
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::memory::{Memories, addresses_of};
-use crate::slots::mask;
 use crate::{Host, Screen, Stop};
 use settings::Settings;
 
@@ -274,7 +274,7 @@ impl Devices {
         let with_ports =
             placed.iter().enumerate().filter(|(_, one)| matches!(one.device.contents(), Contents::Ports(1..)));
         let with_ports = with_ports.map(|(index, one)| (index, one.range)).collect();
-        let (word_mask, line) = (mask(cpu.word), InterruptLine::default());
+        let (word_mask, line) = (mask_u64(cpu.word), InterruptLine::default());
         Ok(Devices { placed, with_ports, word_mask, cycles_per_second: board.clock, line, deadline: 0 })
     }
 
@@ -298,8 +298,7 @@ impl Devices {
     }
 
     pub fn port_at(&self, memory: MemoryId, address: u64) -> Option<PortIndex> {
-        let holds = |range: Range| range.memory == memory && address.wrapping_sub(range.start) < range.size;
-        let &(index, range) = self.with_ports.iter().find(|&&(_, range)| holds(range))?;
+        let &(index, range) = self.with_ports.iter().find(|&&(_, range)| range.contains(memory, address))?;
         Some(PortIndex(index, (address - range.start) / self.placed[index].stride))
     }
 

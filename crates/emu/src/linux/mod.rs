@@ -10,11 +10,12 @@ mod platform;
 
 use std::time::Duration;
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Board, Cpu, Linux, ThreadSetter};
 use isacc_object::Program;
 use rustc_hash::FxHashSet;
 
-use crate::slots::{Slots, mask};
+use crate::slots::Slots;
 use crate::{BadAccess, Counts, Fault, Host, Stop, Stream};
 use files::Descriptors;
 pub use memory::Guest;
@@ -158,7 +159,7 @@ impl<'a> Process<'a> {
             call.host.write(Stream::Error, warning.as_bytes()).map_err(|_| Stop::OutputFailed)?;
         }
         let result = answer.unwrap_or_else(|errno| (errno as u64).wrapping_neg());
-        call.slots.set_register(linux.result, result & mask(call.guest.cpu.word));
+        call.slots.set_register(linux.result, result & mask_u64(call.guest.cpu.word));
         Ok(())
     }
 

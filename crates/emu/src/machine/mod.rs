@@ -4,16 +4,17 @@ mod report;
 mod run;
 mod watch;
 
+use isacc_bits::mask_u64;
 use isacc_cpu::{Board, Cpu, Instruction, Interrupts, MemoryId, Range, RegisterId, Role, Units};
 use isacc_object::{Program, SectionKind};
-use isacc_source::{Diagnostic, Diagnostics, Span};
+use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::devices::Devices;
 use crate::fetch::Fetcher;
 use crate::linux::Process;
 use crate::memory::{Memories, Stored};
 use crate::native::Native;
-use crate::slots::{Slots, mask};
+use crate::slots::Slots;
 use crate::state::Journal;
 use crate::translate::Translator;
 use crate::{Change, Counts, Screen, Symbols};
@@ -107,7 +108,7 @@ impl<'a> Machine<'a> {
     pub fn load_image(&mut self, memory: MemoryId, address: u64, bytes: &[u8]) -> Result<(), Diagnostic> {
         let description = &self.cpu.memories[memory];
         let (name, each) = (&description.name, description.bytes_per_unit());
-        let error = |message| Diagnostic::error(Span::NONE, message);
+        let error = Diagnostic::unplaced;
         if !bytes.len().is_multiple_of(each) {
             let length = bytes.len();
             return Err(error(format!("the image has {length} bytes, but each unit of `{name}` takes {each}")));
@@ -146,7 +147,7 @@ impl<'a> Machine<'a> {
 
     /// Fills persistent memory with what [`Machine::storage`] gave in an earlier run.
     pub fn load_storage(&mut self, bytes: &[u8]) -> Result<(), Diagnostic> {
-        let (board, error) = (&self.board.name, |message| Diagnostic::error(Span::NONE, message));
+        let (board, error) = (&self.board.name, Diagnostic::unplaced);
         let range = self.devices.storage().ok_or_else(|| error(format!("board `{board}` has no `storage`")))?;
         let room = u128::from(range.size) * self.cpu.memories[range.memory].bytes_per_unit() as u128;
         if bytes.len() as u128 > room {
@@ -186,7 +187,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn set_pc(&mut self, address: u64) {
-        self.pc = address & mask(self.cpu.code_memory().address);
+        self.pc = address & mask_u64(self.cpu.code_memory().address);
         self.jumps.clear();
     }
 
@@ -203,13 +204,13 @@ impl<'a> Machine<'a> {
                 self.cpu.join_units(self.cpu.data, &self.read_units(self.cpu.data, address, count.into())) as u64
             }
         };
-        value & mask(register.width)
+        value & mask_u64(register.width)
     }
 
     pub fn set_register(&mut self, id: RegisterId, value: u64) {
         let register = &self.cpu.registers[id];
         match register.role {
-            Role::Plain => self.slots.set_register(id, value & mask(register.width)),
+            Role::Plain => self.slots.set_register(id, value & mask_u64(register.width)),
             Role::Constant(_) => {}
             Role::Counter { .. } => self.set_pc(value),
             Role::InMemory(address) => {

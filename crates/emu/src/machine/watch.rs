@@ -5,11 +5,10 @@
 
 use std::ops::RangeInclusive;
 
-use isacc_bits::Width;
+use isacc_bits::{Width, mask_u64};
 use isacc_cpu::{Range, RegisterId, Role};
 
 use super::Machine;
-use crate::slots::mask;
 use crate::translate::StackGuard;
 use crate::{Change, Fault, Stop};
 
@@ -117,7 +116,7 @@ impl Machine<'_> {
         }
         (self.watch.stack, self.translator.stack) = (None, None);
         self.forget_code();
-        let (pointer, all) = (self.stack_pointer(), mask(below + self.cpu.registers[top].width));
+        let (pointer, all) = (self.stack_pointer(), mask_u64(below + self.cpu.registers[top].width));
         let is_below = low.wrapping_sub(pointer) & all < pointer.wrapping_sub(high) & all;
         if is_below != abi.stack.grows_up { Err(Stop::Fault(Fault::StackOverflow)) } else { Ok(()) }
     }

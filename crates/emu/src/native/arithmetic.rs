@@ -3,16 +3,16 @@
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
-use isacc_bits::{Binary, Comparison};
+use isacc_bits::{Binary, Comparison, mask_u64};
 
 use super::emit::Emitter;
 use crate::function::{Function, Operation, comparison_table};
 use crate::micro::{Kind, Micro};
-use crate::slots::{NARROW, Slot, mask};
+use crate::slots::{NARROW, Slot};
 
 /// The type whose values are just the bits of a mask.
 fn type_of(kept: u64) -> Option<Type> {
-    [I8, I16, I32, I64].into_iter().find(|ty| mask(ty.bits()) == kept)
+    [I8, I16, I32, I64].into_iter().find(|ty| mask_u64(ty.bits()) == kept)
 }
 
 impl Emitter<'_> {
@@ -33,7 +33,7 @@ impl Emitter<'_> {
     /// An operand as a type of its own, which saves the host an extension.
     fn narrow(&mut self, slot: Slot, ty: Type) -> Value {
         match self.plan.slots.as_constant(slot) {
-            Some(number) => self.builder.ins().iconst(ty, (number & mask(ty.bits())) as i64),
+            Some(number) => self.builder.ins().iconst(ty, (number & mask_u64(ty.bits())) as i64),
             None => {
                 let value = self.read(slot);
                 self.reduced(value, ty)
@@ -59,7 +59,7 @@ impl Emitter<'_> {
 
     /// An operation on both operands whose result is cut by the micro-operation's mask.
     fn modular(&mut self, micro: &Micro, operation: impl FnOnce(&mut Self, Value, Value) -> Value) -> Value {
-        let ty = if micro.detail.0 == mask(I32.bits()) { I32 } else { I64 };
+        let ty = if micro.detail.0 == mask_u64(I32.bits()) { I32 } else { I64 };
         let [left, right] = [micro.left, micro.right].map(|slot| self.narrow(slot, ty));
         let result = operation(self, left, right);
         if ty == I32 { self.widened(result) } else { self.masked(result, micro.detail.0) }
@@ -179,7 +179,7 @@ impl Emitter<'_> {
             Binary::DivideSigned => emitter.builder.ins().sdiv(left, right),
             _ => emitter.builder.ins().srem(left, right),
         });
-        Some(self.masked(result, mask(to)))
+        Some(self.masked(result, mask_u64(to)))
     }
 
     fn result(&mut self, micro: &Micro) -> Option<Value> {

@@ -8,12 +8,12 @@
 //! a table is another table. A word of packed flags is then one operation, and so is a branch on it.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_bits::{Binary, Comparison, Resize, Unary, Width};
+use isacc_bits::{Binary, Comparison, Resize, Unary, Width, mask_u64};
 use isacc_cpu::RegisterId;
 use rustc_hash::FxHashMap;
 
 use crate::function::{Function, Operation, Table, comparison_table};
-use crate::slots::{NARROW, mask};
+use crate::slots::NARROW;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -132,7 +132,7 @@ impl Graph {
     }
 
     pub fn not(&mut self, value: Value, width: Width) -> Value {
-        let ones = self.constant(mask(width));
+        let ones = self.constant(mask_u64(width));
         self.binary(Binary::Xor, value, ones, width)
     }
 
@@ -148,7 +148,7 @@ impl Graph {
             Operation::Resize(Resize::ZeroExtend) => left,
             Operation::Resize(Resize::SignExtend) if self.possible(left) >> (from - 1) == 0 => left,
             Operation::Resize(Resize::Truncate) if to <= NARROW && !self.is_wide(left) => {
-                let kept = self.constant(mask(to));
+                let kept = self.constant(mask_u64(to));
                 self.binary(Binary::And, left, kept, NARROW)
             }
             _ if from > NARROW => return None,
@@ -176,7 +176,7 @@ impl Graph {
                 self.table(Selector::LowBits(left), std::array::from_fn(|index| index as u8 & right as u8))
             }
             Binary::Subtract => {
-                let negated = self.constant(right.wrapping_neg() & mask(width));
+                let negated = self.constant(right.wrapping_neg() & mask_u64(width));
                 self.binary(Binary::Add, left, negated, width)
             }
             _ => return None,

@@ -6,7 +6,7 @@
 //! and retreats from one that traps, halts or changes whether interrupts are taken.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Binary, Comparison, FloatFunction, FloatUnary, Rounding, Width};
+use isacc_bits::{Binary, Comparison, FloatFunction, FloatUnary, Rounding, Width, mask_u64};
 use isacc_cpu::{
     Cpu, Expression, ExpressionKind, Instruction, LocalId, OperandKind, Place, RegisterId, Role, Statement,
 };
@@ -18,7 +18,7 @@ use crate::Counts;
 use crate::fetch::Fetched;
 use crate::function::{Function, Operation};
 use crate::memory::Access;
-use crate::slots::{NARROW, mask};
+use crate::slots::NARROW;
 
 /// The most cycles that a trace may take.
 const MOST_CYCLES: u64 = u16::MAX as u64;
@@ -276,7 +276,7 @@ impl Lowering<'_> {
     }
 
     fn jump_to(&mut self, target: Value) -> Option<()> {
-        let address_mask = self.graph.constant(mask(self.context.cpu.code_memory().address));
+        let address_mask = self.graph.constant(mask_u64(self.context.cpu.code_memory().address));
         let target = self.graph.binary(Binary::And, target, address_mask, NARROW);
         let (jumped, earlier) = self.jump.unzip();
         self.jump = Some((self.or_reached(jumped), self.merge(target, earlier)?));
@@ -348,7 +348,7 @@ impl Lowering<'_> {
                 }
             }
         };
-        Some(self.graph.constant(number & mask(width)))
+        Some(self.graph.constant(number & mask_u64(width)))
     }
 
     fn expression(&mut self, expression: &Expression) -> Option<Value> {
@@ -371,7 +371,7 @@ impl Lowering<'_> {
                 return self.masked(Binary::Xor, value, 1 << (width - 1));
             }
             ExpressionKind::FloatUnary(FloatUnary::Absolute, value) => {
-                return self.masked(Binary::And, value, mask(width - 1));
+                return self.masked(Binary::And, value, mask_u64(width - 1));
             }
             ExpressionKind::FloatUnary(..)
             | ExpressionKind::FloatBinary(..)

@@ -3,7 +3,7 @@
 //! A value is computed when it is first used, so whatever a pruned write needed is never computed.
 
 use cranelift_entity::EntitySet;
-use isacc_bits::{Binary, Comparison, Endian, Resize};
+use isacc_bits::{Binary, Comparison, Endian, Resize, mask_u64};
 use isacc_cpu::{Cpu, RegisterId};
 
 use super::graph::{Graph, Node, Selector, Value};
@@ -13,7 +13,7 @@ use crate::float::FloatCall;
 use crate::function::{Function, Operation, Table, comparison_table};
 use crate::memory::Access;
 use crate::micro::{Call, Code, Detail, Edge, Kind, Site};
-use crate::slots::{NARROW, Slot, mask};
+use crate::slots::{NARROW, Slot};
 
 pub enum Selected {
     Micro(Unplaced),
@@ -126,7 +126,7 @@ impl Selection<'_> {
             self.code.calls.push(Call { function, is_wide });
             return Unplaced::new(kind, &operands, self.code.calls.len() as u64 - 1);
         }
-        Unplaced::new(kind, &operands, mask(function.to)).signed(function.from)
+        Unplaced::new(kind, &operands, mask_u64(function.to)).signed(function.from)
     }
 
     /// Two values and a mask that give a value as their masked sum, so that an addition comes free.
@@ -135,7 +135,7 @@ impl Selection<'_> {
             Node::Apply(function, sides)
                 if function == Function::binary(Binary::Add, function.to) && !self.computed.contains(value) =>
             {
-                (sides, mask(function.to))
+                (sides, mask_u64(function.to))
             }
             _ => ([value, self.zero], u64::MAX),
         }
@@ -209,7 +209,7 @@ impl Selection<'_> {
                 if function == Function::binary(Binary::And, NARROW)
                     && kind != Kind::Store
                     && width.is_multiple_of(8)
-                    && self.graph.as_constant(kept) == Some(mask(width))
+                    && self.graph.as_constant(kept) == Some(mask_u64(width))
                     && !self.computed.contains(value) =>
             {
                 whole

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use isacc_bits::{Endian, Width, mask};
+use isacc_bits::{Width, mask};
 
 use super::{Stop, invalid};
 use crate::DataLayout;
@@ -64,8 +64,7 @@ pub struct Memory {
     stack: Part,
     stack_pointer: u64,
     gap: u64,
-    unit: Width,
-    endian: Endian,
+    layout: DataLayout,
 }
 
 impl Memory {
@@ -75,8 +74,7 @@ impl Memory {
             stack: Part::at(range.end),
             stack_pointer: range.end,
             gap: if layout.pointer > 16 { 16 } else { 1 },
-            unit: layout.unit,
-            endian: layout.endian,
+            layout: layout.clone(),
         }
     }
 
@@ -109,7 +107,7 @@ impl Memory {
     }
 
     fn unset(&mut self, address: u64, size: u64) -> Result<u64, Stop> {
-        let pattern = (UNSET & mask(self.unit)) as u32;
+        let pattern = (UNSET & mask(self.layout.unit)) as u32;
         self.write(address, size)?.fill(pattern);
         Ok(address)
     }
@@ -166,24 +164,20 @@ impl Memory {
     }
 
     pub fn load(&self, address: u64, width: Width) -> Result<u128, Stop> {
-        let units = self.read(address, width.div_ceil(self.unit).into())?;
-        let shift = |position| self.endian.significance(position, units.len()) as u32 * self.unit;
-        Ok(units.iter().enumerate().fold(0, |bits, (position, &unit)| bits | u128::from(unit) << shift(position))
-            & mask(width))
+        let units = self.read(address, width.div_ceil(self.layout.unit).into())?;
+        Ok(self.layout.join(units.iter().copied()) & mask(width))
     }
 
     pub fn store(&mut self, address: u64, width: Width, value: u128) -> Result<(), Stop> {
-        let (unit, endian, count) = (self.unit, self.endian, width.div_ceil(self.unit));
-        for (position, written) in self.write(address, count.into())?.iter_mut().enumerate() {
-            let shift = endian.significance(position, count as usize) as u32 * unit;
-            *written = ((value & mask(width)) >> shift & mask(unit)) as u32;
-        }
+        let count = width.div_ceil(self.layout.unit);
+        let parts = self.layout.split(value & mask(width), count as usize);
+        self.write(address, count.into())?.iter_mut().zip(parts).for_each(|(written, part)| *written = part);
         Ok(())
     }
 
     /// The low bytes of the units from `address` up to a zero.
     pub fn string(&self, address: u64) -> Result<Vec<u8>, Stop> {
-        let units = (address..).map(|address| self.load(address, self.unit));
+        let units = (address..).map(|address| self.load(address, self.layout.unit));
         units.take_while(|unit| *unit != Ok(0)).map(|unit| unit.map(|unit| unit as u8)).collect()
     }
 }

@@ -11,7 +11,7 @@ use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Width, mask};
+use isacc_bits::{Width, mask, mask_u64};
 use isacc_source::{Diagnostic, Span};
 
 use crate::{DataLayout, Definition, Linkage, Module, Signature, SlotId, SymbolId};
@@ -92,7 +92,7 @@ pub struct Limits {
 impl Limits {
     /// A billion steps, and memory that leaves the lowest and highest addresses to the host.
     pub fn new(layout: &DataLayout) -> Limits {
-        let highest = mask(layout.pointer) as u64;
+        let highest = mask_u64(layout.pointer);
         Limits { steps: 1_000_000_000, memory: (highest / 16).min(0x1000)..(highest - highest / 16).min(1 << 26) }
     }
 }

@@ -1,6 +1,6 @@
 //! Parses a module. A first pass declares every symbol, so that uses may come before definitions.
 
-use isacc_bits::{Endian, WIDEST, mask};
+use isacc_bits::{Endian, WIDEST};
 use isacc_source::{Diagnostic, File};
 use rustc_hash::FxHashMap;
 
@@ -154,9 +154,7 @@ impl Scope {
         } else if let Some(bytes) = word.bytes() {
             data.units.extend(bytes.into_iter().map(u32::from));
         } else {
-            let bits = word.constant(value)?;
-            let unit = |position| bits >> (layout.endian.significance(position, count) as u32 * layout.unit);
-            data.units.extend((0..count).map(|position| (unit(position) & mask(layout.unit)) as u32));
+            data.units.extend(layout.split(word.constant(value)?, count));
         }
         data.size = data.units.len() as u64;
         Ok(())

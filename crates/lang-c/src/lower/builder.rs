@@ -5,7 +5,7 @@
 
 use isacc_bits::{Binary, Resize};
 use isacc_ir::analysis::Graph;
-use isacc_ir::{self as ir, Block, Function, Inlining, Operation, Slot, Terminator, Value};
+use isacc_ir::{self as ir, Block, BuildBlocks, Function, Inlining, Operation, Slot, Terminator, Value};
 use isacc_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
@@ -38,6 +38,12 @@ pub struct Builder<'u, 'a> {
     /// The blocks that end in a computed `goto`, and where each goes.
     pub computed_jumps: Vec<(Block, Value)>,
     labels: FxHashMap<LabelId, Block>,
+}
+
+impl BuildBlocks for Builder<'_, '_> {
+    fn insertion_point(&mut self) -> (&mut Function, &mut Block, Span) {
+        (&mut self.function, &mut self.block, self.span)
+    }
 }
 
 pub fn function<'a>(unit: &mut Unit<'a>, id: EntityId, body: &'a Body) -> Function {
@@ -219,22 +225,6 @@ impl Builder<'_, '_> {
 
     pub fn label(&mut self, label: LabelId) -> Block {
         *self.labels.entry(label).or_insert_with(|| self.function.add_block())
-    }
-
-    /// Ends the current block, and goes on in `next`.
-    pub fn end_block(&mut self, terminator: Terminator, next: Block) {
-        let block = &mut self.function.blocks[std::mem::replace(&mut self.block, next)];
-        (block.terminator, block.span) = (terminator, self.span);
-    }
-
-    pub fn fall_into(&mut self, next: Block) {
-        self.end_block(Terminator::Jump(next), next);
-    }
-
-    /// Ends the current block where nothing follows on.
-    pub fn leave(&mut self, terminator: Terminator) {
-        let dead = self.function.add_block();
-        self.end_block(terminator, dead);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use isacc_bits::Comparison;
 use isacc_ir::{
-    self as ir, Access, Extension, MOST_SCALARS, Operands, Operation, Parameter, Shape, Signature, Terminator, Value,
+    self as ir, Access, BuildBlocks, Extension, MOST_SCALARS, Operands, Operation, Parameter, Shape, Signature,
+    Terminator, Value,
 };
 
 use super::builder::Builder;

@@ -23,15 +23,13 @@ struct Image<'a> {
 impl Image<'_> {
     /// Sets the bits `chosen` of the integer of `size` units at `offset`.
     fn write(&mut self, offset: u64, size: u64, bits: u128, chosen: u128) {
-        let (start, size, unit) = (offset as usize, size as usize, self.layout.unit);
+        let (start, size) = (offset as usize, size as usize);
         if bits != 0 && self.units.len() < start + size {
             self.units.resize(start + size, 0);
         }
-        for (position, old) in self.units.iter_mut().skip(start).take(size).enumerate() {
-            let part = |whole: u128| {
-                (whole.unbounded_shr(self.layout.endian.significance(position, size) as u32 * unit) & mask(unit)) as u32
-            };
-            *old = *old & !part(chosen) | part(bits & chosen);
+        let parts = self.layout.split(bits, size).zip(self.layout.split(chosen, size));
+        for (old, (bits, chosen)) in self.units.iter_mut().skip(start).zip(parts) {
+            *old = *old & !chosen | bits & chosen;
         }
     }
 

@@ -1,7 +1,7 @@
 //! Expressions, in three contexts: for their value, for their effects, and as a branch.
 
 use isacc_bits::{Comparison, FloatComparison, FloatConversion};
-use isacc_ir::{self as ir, Block, Likelihood, Operation, Terminator, Value};
+use isacc_ir::{self as ir, Block, BuildBlocks, Likelihood, Operation, Terminator, Value};
 
 use super::builder::Builder;
 use crate::tree::{BinaryOperation, Expression, Form, UnaryOperation};

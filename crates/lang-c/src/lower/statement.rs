@@ -1,7 +1,7 @@
 //! Statements. Every way out of a guard, by a jump or at the end of its block, runs its exit.
 
 use isacc_bits::{Binary, Comparison, mask};
-use isacc_ir::{self as ir, Likelihood, Operands, Operation, Terminator};
+use isacc_ir::{self as ir, BuildBlocks, Likelihood, Operands, Operation, Terminator};
 
 use super::builder::Builder;
 use super::place::Place;

@@ -11,7 +11,7 @@ mod show;
 use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use isacc_bits::{Width, mask, signed};
+use isacc_bits::{Width, mask, mask_u64, signed};
 use isacc_ir::{self as ir, DataLayout};
 use isacc_preprocess::Name;
 use rustc_hash::FxHashMap;
@@ -452,6 +452,6 @@ impl Types {
 
     /// The greatest size of an object: what `size_t` holds, with room to count its bits in 64.
     pub fn largest_size(&self) -> u64 {
-        mask(self.layout.pointer.min(56)) as u64
+        mask_u64(self.layout.pointer.min(56))
     }
 }

@@ -117,7 +117,7 @@ impl<'a> Checker<'a> {
             self.diagnostics.push(diagnostic);
         }
         if self.diagnostics.0.len() == MOST_ERRORS {
-            self.diagnostics.push(Diagnostic::error(Span::NONE, format!("stopped after {MOST_ERRORS} errors")));
+            self.diagnostics.push(Diagnostic::unplaced(format!("stopped after {MOST_ERRORS} errors")));
         }
         Reported
     }

@@ -4,7 +4,9 @@
 //! one 32-bit code to a stub that its file shares, and the stub unpacks it.
 
 use isacc_bits::Binary;
-use isacc_ir::{self as ir, Extension, Inlining, Operation, Parameter, Signature, SymbolId, Terminator, Value};
+use isacc_ir::{
+    self as ir, BuildBlocks, Extension, Inlining, Operation, Parameter, Signature, SymbolId, Terminator, Value,
+};
 use isacc_source::Position;
 
 use super::builder::Builder;

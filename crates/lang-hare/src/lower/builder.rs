@@ -5,7 +5,9 @@
 
 use isacc_bits::{Binary, Comparison};
 use isacc_ir::analysis::Graph;
-use isacc_ir::{self as ir, Access, Block, Function, Likelihood, Operation, Slot, SymbolId, Terminator, Value};
+use isacc_ir::{
+    self as ir, Access, Block, BuildBlocks, Function, Likelihood, Operation, Slot, SymbolId, Terminator, Value,
+};
 use isacc_source::Span;
 use rustc_hash::FxHashMap;
 
@@ -47,6 +49,12 @@ pub struct Builder<'o, 'a> {
     pub span: Span,
     pub locals: FxHashMap<LocalId, Place>,
     pub scopes: Vec<Scope>,
+}
+
+impl BuildBlocks for Builder<'_, '_> {
+    fn insertion_point(&mut self) -> (&mut Function, &mut Block, Span) {
+        (&mut self.function, &mut self.block, self.span)
+    }
 }
 
 impl<'o, 'a> Builder<'o, 'a> {
@@ -180,22 +188,6 @@ impl<'o, 'a> Builder<'o, 'a> {
     pub fn clear(&mut self, place: Place, size: Value) {
         let zero = self.function.constant(ir::Type::Int(self.types.target.unit), 0);
         self.emit(Operation::Fill(Access::aligned(place.alignment)), &[place.address, zero, size], ir::Type::Void);
-    }
-
-    /// Ends the current block, and goes on in `next`.
-    pub fn end_block(&mut self, terminator: Terminator, next: Block) {
-        let block = &mut self.function.blocks[std::mem::replace(&mut self.block, next)];
-        (block.terminator, block.span) = (terminator, self.span);
-    }
-
-    pub fn fall_into(&mut self, next: Block) {
-        self.end_block(Terminator::Jump(next), next);
-    }
-
-    /// Ends the current block where nothing follows on.
-    pub fn leave(&mut self, terminator: Terminator) {
-        let dead = self.function.add_block();
-        self.end_block(terminator, dead);
     }
 
     /// Goes on in `then`.

@@ -1,6 +1,6 @@
 //! Calls and their signatures. Hare's aggregates are passed as C's would be, and what has no size is not passed.
 
-use isacc_ir::{self as ir, Extension, Operands, Operation, Parameter, Signature, Terminator, Value};
+use isacc_ir::{self as ir, BuildBlocks, Extension, Operands, Operation, Parameter, Signature, Terminator, Value};
 
 use super::builder::{Builder, Place};
 use crate::tree::Node;

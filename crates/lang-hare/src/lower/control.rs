@@ -1,6 +1,6 @@
 //! Branches, loops, and the ways out of blocks, on which deferred expressions run.
 
-use isacc_ir::{self as ir, Block, Likelihood, Terminator};
+use isacc_ir::{self as ir, Block, BuildBlocks, Likelihood, Terminator};
 
 use super::builder::{Builder, Place, Scope};
 use crate::tree::{Binary, Form, LabelId, Node, Unary};

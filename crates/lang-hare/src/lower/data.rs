@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use isacc_bits::{mask, wrap};
+use isacc_bits::wrap;
 use isacc_ir::{self as ir, Data, DataAddress, SymbolId};
 use isacc_source::{Diagnostic, Span};
 
@@ -149,7 +149,5 @@ impl Output<'_> {
 fn write_bits(tree: &Tree, data: &mut Data, at: u64, of: Type, bits: u128) {
     let (target, start, size) = (&tree.types.target, at as usize, tree.types.units(of) as usize);
     data.units.resize(data.units.len().max(start + size), 0);
-    for (position, unit) in data.units[start..start + size].iter_mut().enumerate() {
-        *unit = (bits >> (target.endian.significance(position, size) as u32 * target.unit) & mask(target.unit)) as u32;
-    }
+    target.store(&mut data.units[start..start + size], bits);
 }

@@ -1,6 +1,6 @@
 //! A function's parameters, body and result.
 
-use isacc_ir::{Function, Inlining, Operation, Parameter, Terminator};
+use isacc_ir::{BuildBlocks, Function, Inlining, Operation, Parameter, Terminator};
 use isacc_source::{Diagnostic, Span};
 
 use super::builder::{Builder, MOST_INSTRUCTIONS, Place};

@@ -1,7 +1,7 @@
 //! `alloc`, `append`, `insert` and `delete`, on the runtime's `malloc`, `ensure` and `unensure`.
 
-use isacc_bits::{Binary, Comparison, mask};
-use isacc_ir::{self as ir, Block, Terminator, Value};
+use isacc_bits::{Binary, Comparison, mask_u64};
+use isacc_ir::{self as ir, Block, BuildBlocks, Terminator, Value};
 
 use super::builder::{Builder, Place};
 use super::slice::{CAPACITY, LENGTH, Pattern, View};
@@ -62,7 +62,7 @@ impl Builder<'_, '_> {
 
     /// The most elements whose size a `size` can hold.
     fn most_elements(&mut self, element: Type) -> Value {
-        self.size(mask(self.types.target.pointer) as u64 / self.types.units(element).max(1))
+        self.size(mask_u64(self.types.target.pointer) / self.types.units(element).max(1))
     }
 
     pub fn allocate(&mut self, value: &Node, result: Type, to: Option<Place>) {

@@ -1,7 +1,7 @@
 //! Arrays, slices and strings: their elements, bounds checks and bulk moves.
 
 use isacc_bits::{Binary, Comparison};
-use isacc_ir::{self as ir, Access, Likelihood, Operation, Terminator, Value};
+use isacc_ir::{self as ir, Access, BuildBlocks, Likelihood, Operation, Terminator, Value};
 
 use super::builder::{Builder, Place};
 use super::call::parameter;

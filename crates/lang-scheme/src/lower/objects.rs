@@ -1,7 +1,7 @@
 //! The header before each object, as `runtime/closures/object.h` declares it, and the objects that the program holds.
 
 use cranelift_entity::EntityRef;
-use isacc_bits::{Binary, Endian, mask};
+use isacc_bits::{Binary, Endian};
 use isacc_ir::{self as ir, Access, DataAddress, DataLayout, Type, Value};
 
 use super::Unit;
@@ -32,11 +32,8 @@ impl Header {
 
 impl Unit<'_> {
     fn put(&self, units: &mut [u32], offset: u64, type_of: Type, value: u128) {
-        let (layout, size) = (self.layout(), self.layout().size_of(type_of) as usize);
-        for (position, unit) in units[offset as usize..][..size].iter_mut().enumerate() {
-            *unit =
-                (value >> (layout.endian.significance(position, size) as u32 * layout.unit) & mask(layout.unit)) as u32;
-        }
+        let size = self.layout().size_of(type_of) as usize;
+        self.layout().store(&mut units[offset as usize..][..size], value);
     }
 
     fn define_constant(&mut self, constant: &Constant) -> ir::SymbolId {

@@ -84,12 +84,9 @@ impl<'a> Placer<'a> {
             }
             before = after;
         }
-        Err(Diagnostic::error(
-            Span::NONE,
-            format!(
-                "the addresses of the linker script do not settle in {MOST_PASSES} passes: something depends on itself"
-            ),
-        ))
+        Err(Diagnostic::unplaced(format!(
+            "the addresses of the linker script do not settle in {MOST_PASSES} passes: something depends on itself"
+        )))
     }
 
     fn decisions(&self) -> Vec<u64> {

@@ -1,7 +1,7 @@
 //! What objects and programs share when they are written: headers, sections, symbols and their names.
 
 use isacc_cpu::Cpu;
-use isacc_source::{Diagnostic, Span};
+use isacc_source::Diagnostic;
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, SectionHeader, Sym};
 use object::{Endian, Endianness, elf};
 
@@ -9,7 +9,7 @@ use super::notes::{self, Unnamed};
 use crate::{Binding, SectionKind, SymbolKind, is_thread_local};
 
 pub fn unwritable(what: &str, why: impl AsRef<str>) -> Diagnostic {
-    Diagnostic::error(Span::NONE, format!("cannot write {what} as ELF: {}", why.as_ref()))
+    Diagnostic::unplaced(format!("cannot write {what} as ELF: {}", why.as_ref()))
 }
 
 pub fn encoder(cpu: &Cpu) -> Encoder<Endianness> {

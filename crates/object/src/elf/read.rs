@@ -29,7 +29,7 @@ fn damaged(how: impl AsRef<str>) -> Fault {
 }
 
 fn unusable(name: &str, why: &str) -> Diagnostic {
-    Diagnostic::error(Span::NONE, format!("cannot use `{name}`: {why}"))
+    Diagnostic::unplaced(format!("cannot use `{name}`: {why}"))
 }
 
 pub fn read(cpu: &Cpu, name: &str, bytes: &[u8]) -> Result<File, Diagnostic> {

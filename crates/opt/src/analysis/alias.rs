@@ -5,7 +5,7 @@
 //! may then point into it. That makes losing track of an address always safe.
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::{Binary, mask, sign_bit};
+use isacc_bits::{Binary, mask_u64, sign_bit};
 use isacc_ir::analysis::filled;
 use isacc_ir::{Definition, Function, Module, Operation, Parameter, SlotId, Space, SymbolId, Value};
 use rustc_hash::FxHashSet;
@@ -246,7 +246,7 @@ impl<'a> Aliases<'a> {
 
     pub fn may_overlap(&self, first: &Location, second: &Location) -> bool {
         if first.base == second.base {
-            let distance = |from: i64, to: i64| to.wrapping_sub(from) as u64 & mask(self.module.layout.pointer) as u64;
+            let distance = |from: i64, to: i64| to.wrapping_sub(from) as u64 & mask_u64(self.module.layout.pointer);
             let reaches = |a: &Location, b: &Location| a.size.is_none_or(|size| distance(a.offset, b.offset) < size);
             return reaches(first, second) || reaches(second, first);
         }

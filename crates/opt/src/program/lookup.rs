@@ -112,10 +112,7 @@ impl Lookup {
                 symbol,
                 addend: 0,
             }));
-            let shift = |position| layout.endian.significance(position, size as usize) as Width * layout.unit;
-            data.units.extend(
-                (0..size as usize).map(|position| (bits.unbounded_shr(shift(position)) & mask(layout.unit)) as u32),
-            );
+            data.units.extend(layout.split(bits, size as usize));
         }
         let table =
             builder.function.floating(Operation::Symbol(add_constant(module, data, alignment)), layout.pointer_type());

@@ -10,7 +10,7 @@ mod trace;
 use std::collections::{BTreeMap, VecDeque};
 
 use cranelift_entity::SecondaryMap;
-use isacc_bits::mask;
+use isacc_bits::mask_u64;
 use isacc_cpu::{Cpu, Instruction, MemoryId, RegisterId};
 use isacc_emu::{Buffers, Change, Machine, Stop};
 use isacc_source::{Diagnostic, File, Span};
@@ -113,10 +113,7 @@ impl<'a, 'b> Follower<'a, 'b> {
     fn blame(&self, differences: &[Difference]) -> Diagnostic {
         let (Some(last), number) = (self.recent.back(), self.count) else {
             let [_, expected, actual] = &differences[0];
-            return Diagnostic::error(
-                Span::NONE,
-                format!("the trace starts at {actual}, but the program at {expected}"),
-            );
+            return Diagnostic::unplaced(format!("the trace starts at {actual}, but the program at {expected}"));
         };
         let error = Diagnostic::error(last.span, format!("instruction {number} differs: {}", self.describe(last)));
         let mut error = error.note(format!("after it:{}", table(differences)));
@@ -165,7 +162,7 @@ impl<'a, 'b> Follower<'a, 'b> {
             let entry = line.registers.iter().rfind(|entry| entry.0 == id);
             let actual = entry.map_or(self.reported[id], |entry| entry.1);
             if let Some(actual) = actual.filter(|_| entry.is_some() && self.unknown.registers.remove(&id)) {
-                self.machine.set_register(id, actual & mask(register.width) as u64);
+                self.machine.set_register(id, actual & mask_u64(register.width));
             } else if actual != Some(expected) && !self.unknown.registers.contains(&id) {
                 let shown = match entry {
                     Some(&(_, None, _)) if self.unwritten.contains(&id) => continue,
@@ -269,7 +266,7 @@ pub fn compare_trace<'a>(
         }
     }
     let Some(span) = follower.recent.back().map(|last| last.span) else {
-        let problem = Diagnostic::error(Span::NONE, format!("no line of `{}` starts with `pc=`", trace.path.display()));
+        let problem = Diagnostic::unplaced(format!("no line of `{}` starts with `pc=`", trace.path.display()));
         return Err(problem.note("a trace has a line for each instruction, such as `pc=0040 r1=0005 ram[8000]=2a`"));
     };
     follower.begin(span);

@@ -73,7 +73,7 @@ impl State for Shadow<'_> {
     }
 
     fn load(&mut self, memory: MemoryId, address: u64) -> Result<u64, Trap> {
-        let holds = |range: &Range| range.memory == memory && address.wrapping_sub(range.start) < range.size;
+        let holds = |range: &Range| range.contains(memory, address);
         let is_unknown = self.unknown.devices.iter().any(holds) || self.unknown.cells.contains(&(memory, address));
         let unit = self.machine.read_units(memory, address, 1).first().copied().filter(|_| !is_unknown);
         self.loads.extend(unit.map(|unit| ((memory, address), unit)));

@@ -30,18 +30,15 @@ fn stretches(whole: Range<u64>, obstacles: &[Range<u64>]) -> Vec<Range<u64>> {
     })
 }
 
-fn addresses(range: isacc_cpu::Range) -> Range<u64> {
-    range.start..range.start.saturating_add(range.size)
-}
-
 impl Layout {
     /// `head` is the length of the jump at the reset address, and code starts at a multiple of `alignment`.
     pub fn new(cpu: &Cpu, board: &Board, head: u64, alignment: u64) -> Result<Layout, Diagnostics> {
         let mut taken = isacc_emu::device_ranges(cpu, board)?;
         taken.extend(&board.reserved);
         taken.push(isacc_cpu::Range { memory: cpu.code, start: board.reset, size: head });
-        let obstacles =
-            |memory| Vec::from_iter(taken.iter().filter(|range| range.memory == memory).map(|&range| addresses(range)));
+        let obstacles = |memory| {
+            Vec::from_iter(taken.iter().filter(|range| range.memory == memory).map(|&range| range.addresses()))
+        };
         let regions = |memory| board.regions.iter().filter(move |region| region.range.memory == memory);
         let mut windows = SecondaryMap::new();
         for (id, memory) in &cpu.memories {
@@ -49,7 +46,7 @@ impl Layout {
             let place = |region: &isacc_cpu::Region| {
                 let share = if id == cpu.code { region.range.size / 16 } else { region.range.size };
                 let size = (share / word).clamp(1, WINDOW_WORDS) * word;
-                stretches(addresses(region.range), &obstacles(id)).into_iter().find_map(|free| {
+                stretches(region.range.addresses(), &obstacles(id)).into_iter().find_map(|free| {
                     let start = free.start.checked_next_multiple_of(2 * word)?;
                     (start.checked_add(size)? <= free.end).then_some(start..start + size)
                 })
@@ -57,7 +54,7 @@ impl Layout {
             let places = regions(id).filter(|region| region.writable).filter_map(place);
             windows[id] = places.min_by_key(|window| window.start).unwrap_or_default();
         }
-        let home = regions(cpu.code).map(|region| addresses(region.range)).find(|range| range.contains(&board.reset));
+        let home = regions(cpu.code).map(|region| region.range.addresses()).find(|range| range.contains(&board.reset));
         let obstacles = [obstacles(cpu.code), vec![windows[cpu.code].clone()]].concat();
         let after_reset = board.reset..home.map_or(0, |home| home.end).min(board.reset.saturating_add(LONGEST_PROGRAM));
         let longest = stretches(after_reset, &obstacles).into_iter().filter(|free| !free.is_empty());

@@ -25,7 +25,7 @@ use std::fmt::Write;
 use isacc_cpu::{Board, Cpu};
 use isacc_emu::{Buffers, Counts, Machine, Stop};
 use isacc_object::Program;
-use isacc_source::{Diagnostic, Diagnostics, Span};
+use isacc_source::{Diagnostic, Diagnostics};
 use itertools::Itertools;
 
 use crate::facts;
@@ -62,7 +62,7 @@ fn is_among(name: &str, names: &[String]) -> bool {
 fn check_mnemonics(cpu: &Cpu, options: &TestOptions) -> Result<(), Diagnostic> {
     let known = cpu.instructions().map(|rule| facts::name(cpu, rule)).collect_vec();
     options.only.iter().chain(&options.skip).find(|name| !is_among(name, &known)).map_or(Ok(()), |name| {
-        let problem = Diagnostic::error(Span::NONE, format!("`{}` has no instruction `{name}`", cpu.name));
+        let problem = Diagnostic::unplaced(format!("`{}` has no instruction `{name}`", cpu.name));
         Err(problem.suggest(name, known.iter().map(String::as_str)))
     })
 }
@@ -76,7 +76,7 @@ fn confirm(cpu: &Cpu, board: &Board, program: &Program, record: &Record, length:
         return Ok(());
     }
     let why = machine.explain(stop).unwrap_or_else(|| format!("it stops at {:#x}", machine.pc()));
-    let problem = Diagnostic::error(Span::NONE, format!("the tests do not pass in the emulator: {why}"));
+    let problem = Diagnostic::unplaced(format!("the tests do not pass in the emulator: {why}"));
     Err(problem.note("a device that interrupts can cause this; try a board without it").into())
 }
 

@@ -56,11 +56,8 @@ impl Simplifier<'_> {
                 self.apply(Binary::Add, symbol, wrap(stored.addend.into(), stored.width))
             });
         }
-        let unit = |position: usize| {
-            let bits = u128::from(data.units.get(start as usize + position).copied().unwrap_or(0));
-            bits.unbounded_shl(layout.endian.significance(position, size as usize) as Width * layout.unit)
-        };
-        Some(self.function.constant(result, (0..size as usize).map(unit).fold(0, |bits, unit| bits | unit)))
+        let unit = |position: usize| data.units.get(start as usize + position).copied().unwrap_or(0);
+        Some(self.function.constant(result, layout.join((0..size as usize).map(unit))))
     }
 
     /// Moves constant terms to the outside of an address, where they are free. Unlike other
