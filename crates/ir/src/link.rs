@@ -44,16 +44,18 @@ pub struct Linker {
     /// The symbols that are not internal.
     names: FxHashMap<String, SymbolId>,
     strengths: SecondaryMap<SymbolId, Strength>,
-    /// The symbols that the assembly of their own modules names.
+    /// The symbols that are an operand in the assembly of their own modules.
     spelt: FxHashSet<SymbolId>,
+    /// For each word, the number of modules in whose assembly it is an operand.
+    spellers: FxHashMap<String, usize>,
     errors: Diagnostics,
 }
 
 impl Linker {
     /// Every module that is added must have this layout.
     pub fn new(layout: DataLayout) -> Linker {
-        let (names, strengths, spelt, errors) = Default::default();
-        Linker { module: Module::new(layout), names, strengths, spelt, errors }
+        let (names, strengths, spelt, spellers, errors) = Default::default();
+        Linker { module: Module::new(layout), names, strengths, spelt, spellers, errors }
     }
 
     /// The program so far. Its symbols keep their ids, but internal ones may share a name.
@@ -76,9 +78,12 @@ impl Linker {
     }
 
     fn merge(&mut self, mut module: Module, from_library: bool) {
+        let operands = module.assembly_operands();
+        let spelt = Vec::from_iter(module.symbols.keys().filter(|&id| operands.contains(&module.symbols[id].name)));
+        operands.into_iter().for_each(|word| *self.spellers.entry(word).or_default() += 1);
         detach_aliases(&mut module);
         let ids: PrimaryMap<SymbolId, SymbolId> = module.symbols.values().map(|symbol| self.place(symbol)).collect();
-        self.spelt.extend(module.named_in_assembly().into_iter().map(|id| ids[id]));
+        self.spelt.extend(spelt.into_iter().map(|id| ids[id]));
         for (id, mut symbol) in module.symbols {
             symbol.definition.remap_symbols(|mentioned| ids[mentioned]);
             self.resolve(ids[id], symbol, from_library);
@@ -114,25 +119,33 @@ impl Linker {
         kept.alignment = kept.alignment.max(symbol.alignment);
     }
 
-    /// The whole program, with every name made unique; or each name that was defined twice.
+    /// The whole program, with every name made unique; or each name that has two meanings.
     pub fn finish(mut self) -> Result<Module, Diagnostics> {
-        if self.errors.has_errors() {
-            return Err(self.errors);
-        }
         self.drop_orphan_labels();
-        let symbols = &self.module.symbols;
-        let mut internal: Vec<SymbolId> =
-            symbols.keys().filter(|&id| symbols[id].linkage == Linkage::Internal).collect();
-        // Assembly cannot follow a change of name, so the symbols that it names, or may name, choose first.
+        self.name_internal_symbols();
+        if self.errors.has_errors() { Err(self.errors) } else { Ok(self.module) }
+    }
+
+    /// Assembly cannot follow a change of name, since only the assembler can tell its symbols from its registers.
+    fn name_internal_symbols(&mut self) {
+        let symbols = &mut self.module.symbols;
+        let mut internal = Vec::from_iter(symbols.keys().filter(|&id| symbols[id].linkage == Linkage::Internal));
         internal.sort_by_key(|&id| (!self.spelt.contains(&id), !symbols[id].used));
         for id in internal {
-            let name = &mut self.module.symbols[id].name;
-            while self.names.contains_key(name) {
+            let is_spelt = self.spelt.contains(&id);
+            let is_taken = |name: &str| {
+                self.names.contains_key(name) || self.spellers.get(name).is_some_and(|&count| count > is_spelt.into())
+            };
+            if is_spelt && is_taken(&symbols[id].name) {
+                let other = self.names.get(&symbols[id].name).map(|&other| &symbols[other]);
+                self.errors.push(ambiguous(&symbols[id], other));
+            }
+            let name = &mut symbols[id].name;
+            while !is_spelt && is_taken(name) {
                 *name = format!("{name}.{}", id.as_u32());
             }
             self.names.insert(name.clone(), id);
         }
-        Ok(self.module)
     }
 
     /// The labels of a function that lost to another have nothing left to stand for.
@@ -145,6 +158,15 @@ impl Linker {
             }
         }
     }
+}
+
+fn ambiguous(symbol: &Symbol, other: Option<&Symbol>) -> Diagnostic {
+    let message = format!("assembly names the static `{}`, but another file uses that name too", symbol.name);
+    let mut error = Diagnostic::error(symbol.span, message);
+    if let Some(other) = other {
+        error = error.note_at(other.span, "the other is here");
+    }
+    error.note("rename one, give it to the `asm` as an operand, or compile its file separately with `-c`")
 }
 
 /// An alias names a body, and must keep it when the body's own weak name is taken by another

@@ -64,3 +64,28 @@ fn two_definitions_are_an_error_unless_one_is_a_library() {
     linker.add_library(module("data @x = [2]"));
     assert_eq!(linker.finish().unwrap().to_string(), "weak data @x = [1]\n");
 }
+
+#[test]
+fn assembly_that_would_reach_another_symbol_is_an_error() {
+    let spelt = "assembly \"here: load r1, x+4\"\ninternal data @x = [1]";
+    for other in ["data @x = [2]", "declare data @x", "assembly \".word x\"", spelt] {
+        for texts in [[spelt, other], [other, spelt]] {
+            let errors = Module::link(DataLayout::ILP32, texts.map(module)).expect_err(other).0;
+            assert_eq!(errors[0].message, "assembly names the static `x`, but another file uses that name too");
+        }
+    }
+}
+
+#[test]
+fn mnemonics_and_marked_registers_name_no_symbol() {
+    let text = "assembly \"x; here: x %x\\nx.w 1\"\ninternal data @x = [1]";
+    assert!(linked(&[text, text]).ends_with("internal data @x = [1]\ninternal data @x.1 = [1]\n"));
+}
+
+#[test]
+fn an_internal_name_hides_from_the_assembly_of_other_modules() {
+    assert_eq!(
+        linked(&["internal data @x = [1]", "assembly \".word x\""]),
+        "assembly \".word x\"\ninternal data @x.0 = [1]\n"
+    );
+}
