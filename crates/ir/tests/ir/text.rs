@@ -1,6 +1,6 @@
 //! The text form and the verifier.
 
-use isacc_ir::{parse, verify};
+use isacc_ir::{Definition, parse, verify};
 use isacc_source::Sources;
 
 const EVERYTHING: &str = include_str!("everything.ir");
@@ -48,5 +48,20 @@ fn damaged_text_is_refused_or_round_trips() {
             let text = module.to_string();
             assert_eq!(crate::module(&text).to_string(), text);
         }
+    }
+}
+
+/// The text form cannot spell these, but a front end or a pass could make them.
+#[test]
+fn addresses_in_data_lie_apart_in_order_and_inside() {
+    for (offsets, complaint) in
+        [([0, 3], "overlap"), ([4, 0], "out of order"), ([0, 5], "past the end"), ([0, u64::MAX], "past the end")]
+    {
+        let mut module = crate::module("data @x = [i32 @x, i32 @x]");
+        let id = module.find("x").unwrap();
+        let Definition::Data(data) = &mut module.symbols[id].definition else { unreachable!() };
+        data.addresses.iter_mut().zip(offsets).for_each(|(address, offset)| address.offset = offset);
+        let message = verify(&module).unwrap_err().message;
+        assert!(message.contains(complaint), "{offsets:?}: {message}");
     }
 }
