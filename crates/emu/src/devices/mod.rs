@@ -86,9 +86,26 @@ pub fn device_ranges(cpu: &Cpu, board: &Board) -> Result<Vec<Range>, Diagnostics
     Ok(Devices::new(cpu, board)?.placed.iter().map(|placed| placed.range).filter(|range| range.size > 0).collect())
 }
 
-/// The mistakes in a board's devices.
+/// The mistakes in a board's devices and its reset address.
 pub fn check_board(cpu: &Cpu, board: &Board) -> Diagnostics {
-    Devices::new(cpu, board).err().unwrap_or_default()
+    match Devices::new(cpu, board) {
+        Ok(devices) => Diagnostics(check_reset(cpu, board, &devices).into_iter().collect()),
+        Err(errors) => errors,
+    }
+}
+
+fn check_reset(cpu: &Cpu, board: &Board, devices: &Devices) -> Option<Diagnostic> {
+    let mut regions = devices.regions().chain(board.regions.iter().copied());
+    let place = match regions.find(|region| region.range.contains(cpu.code, board.reset)) {
+        // A process starts at its program's entry.
+        _ if board.is_process => return None,
+        _ if devices.port_at(cpu.code, board.reset).is_some() => "a device's port",
+        Some(region) if region.blank => "`blank` RAM, which no image fills",
+        Some(_) => return None,
+        None => "no memory",
+    };
+    let message = format!("board `{}` starts at {:#x}, in {place}", board.name, board.reset);
+    Some(Diagnostic::error(board.span, message).note("`reset ADDRESS` says where the first instruction is"))
 }
 
 /// What a device can reach.

@@ -188,6 +188,20 @@ fn mistakes_in_devices_are_named() {
 }
 
 #[test]
+fn a_board_must_start_where_a_program_can_be() {
+    for (board, message) in [
+        ("ram 0 size 256 blank; rom 0x100 size 256", Some("0x0, in `blank` RAM, which no image fills")),
+        ("rom 0 size 256; reset 0x100", Some("0x100, in no memory")),
+        ("ram 0 size 256; uart at 0", Some("0x0, in a device's port")),
+        ("ram 0 size 256 blank; rom 0x100 size 256; reset 0x1FF", None),
+    ] {
+        let cpu = computer(board);
+        let said = check_board(&cpu, cpu.board("test").unwrap()).0.pop().map(|error| error.message);
+        assert_eq!(said, message.map(|message| format!("board `test` starts at {message}")));
+    }
+}
+
+#[test]
 fn mistakes_in_key_scripts_are_refused() {
     for text in [r"\q", r"\{up", r"\{upp}", r"\{wait soon}", "é"] {
         assert!(text.parse::<Script>().is_err(), "{text}");
