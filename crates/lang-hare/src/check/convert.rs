@@ -1,6 +1,7 @@
 //! Conversions: those that assignment makes unasked, and casts.
 
 use isacc_source::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker};
 use crate::constant::zero;
@@ -163,16 +164,31 @@ impl<'a> Checker<'a> {
 
     /// The type in a hint that suits `fits`: the hint itself, or the one such member of it.
     pub(super) fn hinted(&self, hint: Option<Type>, fits: &dyn Fn(&Kind) -> bool) -> Option<Type> {
-        let (hint, types) = (hint?, self.types());
+        self.suitable(hint?, fits, &mut FxHashMap::default())
+    }
+
+    /// Inner unions may be shared, so `known` remembers the answer for each.
+    fn suitable(
+        &self,
+        hint: Type,
+        fits: &dyn Fn(&Kind) -> bool,
+        known: &mut FxHashMap<Type, Option<Type>>,
+    ) -> Option<Type> {
+        let types = self.types();
         let Some(members) = types.members(hint) else { return fits(types.underlying(hint)).then_some(hint) };
+        if let Some(&found) = known.get(&hint) {
+            return found;
+        }
         let mut fitting = Vec::from_iter(members.iter().filter_map(|&member| {
-            let found = self.hinted(Some(member), fits)?;
+            let found = self.suitable(member, fits, known)?;
             Some((types.is_error(member) || found != member, found))
         }));
         fitting.sort_unstable();
-        match fitting[..] {
+        let found = match fitting[..] {
             [(_, only)] | [(false, only), (true, _), ..] => Some(only),
             _ => None,
-        }
+        };
+        known.insert(hint, found);
+        found
     }
 }

@@ -29,6 +29,9 @@ impl<'a> Checker<'a> {
 
         let entities = Vec::from_iter(self.entities.keys().skip(first_entity));
         self.unvalidated = Some(Vec::new());
+        if self.types().target.code_pointer != self.types().target.pointer {
+            self.mark_function_aliases(&entities)?;
+        }
         for &entity in &entities {
             if let Part::Type(of) = self.entities[entity].part {
                 _ = self.complete(of, self.entities[entity].span());
@@ -102,7 +105,7 @@ impl<'a> Checker<'a> {
             Declared::Variable(_, value) => (Role::Plain, value.is_some()),
             Declared::Function(role, _, body) => (*role, body.is_some()),
             form => {
-                let named = Named { name: name(), exported, target: None };
+                let named = Named { name: name(), exported, target: None, is_function: false };
                 let named = self.tree.types.named.push(named);
                 self.named_entities.push(id);
                 let kind = if let Declared::Enum(storage, _) = form {

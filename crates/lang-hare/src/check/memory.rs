@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
         let (slice, element) = self.sequence_object(written, None)?;
         if !self.types().is_slice(slice.of) {
             return self.refuse(written.span, "only a slice can change its length", slice.of);
-        } else if !slice.is_place() {
+        } else if !self.is_held(&slice) {
             return self.fail(written.span, "this slice is a value that nothing holds, so it cannot be changed");
         }
         self.check_not_visited(&slice, span).map(|()| (slice, element))

@@ -84,9 +84,9 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Checked {
         let (is_slicing, place) = (matches!(*target.form, syntax::Form::Slice(..)), self.expression(target, None)?);
-        if is_slicing && operator.is_none() {
+        if is_slicing && operator.is_none() && self.holds_elements(&place) {
             return self.assign_elements(place, value, span);
-        } else if !place.is_place() {
+        } else if !self.is_held(&place) {
             return self.fail(target.span, "this is a value, not a place that can be assigned to");
         }
         self.storable(&place)?;
@@ -98,6 +98,29 @@ impl<'a> Checker<'a> {
         let operand = self.converted(value, of)?;
         let result = self.operate(operator, place.clone(), operand, of, span)?;
         Ok(sequence(refer, node(Form::Assign(place, result), Type::VOID, span), span))
+    }
+
+    /// Whether a change to it lasts. A part of a constant or of a result is only a part of a copy.
+    pub(super) fn is_held(&self, place: &Node) -> bool {
+        place.is_place() && self.lies_in_object(place)
+    }
+
+    fn lies_in_object(&self, place: &Node) -> bool {
+        match &place.form {
+            Form::Part(whole, _) => self.lies_in_object(whole),
+            // A cast of an aggregate sees the same memory.
+            Form::Convert(whole) if !self.types().is_scalar(place.of) => self.lies_in_object(whole),
+            Form::Element(sequence, _) => self.holds_elements(sequence),
+            Form::Dereference(pointer) if let Form::Address(target) = &pointer.form => self.lies_in_object(target),
+            _ => place.is_place(),
+        }
+    }
+
+    fn holds_elements(&self, sequence: &Node) -> bool {
+        match &sequence.form {
+            Form::Slice { object, .. } => self.holds_elements(object),
+            _ => self.types().is_slice(sequence.of) || self.lies_in_object(sequence),
+        }
     }
 
     fn assign_elements(&mut self, slice: Node, value: &'a Expression<'a>, span: Span) -> Checked {

@@ -1,10 +1,11 @@
 //! Resolves one declaration, at the moment when something first needs it.
 
 use isacc_source::Span;
+use rustc_hash::FxHashMap;
 
-use super::entity::{EntityId, Meaning, Part, State};
+use super::entity::{Entity, EntityId, Meaning, Part, State};
 use super::{Checked, Checker, Reported};
-use crate::syntax::{self, Declared, Expression};
+use crate::syntax::{self, Declared, Expression, TypeForm};
 use crate::tree::{Definition, Form, GlobalId, Node, node};
 use crate::types::{Flexible, Kind, Type};
 
@@ -73,6 +74,35 @@ impl<'a> Checker<'a> {
             (_, Part::Type(of)) => Ok(Meaning::Type(of)),
             _ => Err(Reported),
         }
+    }
+
+    /// Finds the aliases of function types without resolving any. The width of a pointer depends on
+    /// that, and `size` may ask for it while the pointer's target cannot yet be resolved.
+    pub(super) fn mark_function_aliases(&mut self, entities: &[EntityId]) -> Checked<()> {
+        let (mut functions, mut synonyms) = (Vec::new(), FxHashMap::<Type, Vec<Type>>::default());
+        for &entity in entities {
+            let Entity { declaration, part, file, .. } = self.entities[entity];
+            let (Declared::Alias(written), Part::Type(alias)) = (&declaration.form, part) else { continue };
+            let mut form = &*written.form;
+            while let TypeForm::Error(inner) = form {
+                form = &*inner.form;
+            }
+            match form {
+                TypeForm::Function(_) => functions.push(alias),
+                TypeForm::Named(path) => match self.in_file(file, |checker| checker.named_type(path))? {
+                    other if self.types().is_function(other) => functions.push(alias),
+                    other => synonyms.entry(other).or_default().push(alias),
+                },
+                _ => {}
+            }
+        }
+        while let Some(alias) = functions.pop() {
+            functions.extend(synonyms.remove(&alias).into_iter().flatten());
+            if let Kind::Alias(named) = *self.types().kind(alias) {
+                self.tree.types.named[named].is_function = true;
+            }
+        }
+        Ok(())
     }
 
     /// The value of a `def`. A flexible one stays so, and goes wherever its value fits.

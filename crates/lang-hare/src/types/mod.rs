@@ -29,6 +29,8 @@ pub struct Named {
     pub exported: bool,
     /// What an alias stands for, once that is known.
     pub target: Option<Type>,
+    /// It is known to stand for a function type, even while it has no target.
+    pub is_function: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -296,6 +298,13 @@ impl Types {
         if let Kind::Function(prototype) = self.underlying(of) { Some(prototype) } else { None }
     }
 
+    pub fn is_function(&self, of: Type) -> bool {
+        match *self.underlying(of) {
+            Kind::Alias(named) => self.named[named].is_function,
+            ref other => matches!(other, Kind::Function(_)),
+        }
+    }
+
     /// Of an array or a slice.
     pub fn element(&self, of: Type) -> Option<Type> {
         if let Kind::Array(element, _) | Kind::Slice(element) = *self.underlying(of) { Some(element) } else { None }
@@ -347,7 +356,7 @@ impl Types {
             Kind::Float(width) => ir::Type::Float(width),
             Kind::Flexible(Flexible::Float) => ir::Type::Float(64),
             Kind::Flexible(_) => ir::Type::Int(65),
-            Kind::Pointer { target, .. } if self.prototype(target).is_some() => self.target.code_pointer_type(),
+            Kind::Pointer { target, .. } if self.is_function(target) => self.target.code_pointer_type(),
             Kind::Pointer { .. } | Kind::Null => self.target.pointer_type(),
             _ => ir::Type::Void,
         }

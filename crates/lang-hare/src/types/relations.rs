@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Flexible, Kind, Length, Type, Types};
 
@@ -87,14 +87,19 @@ impl Types {
     }
 
     /// Whether a tagged union has a type as it is, directly or in a union inside it.
-    fn encloses(&self, union: Type, of: Type) -> bool {
-        let has = |members: &[Type]| members.iter().any(|&member| member == of || self.encloses(member, of));
-        self.is_subset(of, union) || self.members(union).is_some_and(|members| has(members))
+    fn encloses(&self, union: Type, of: Type, seen: &mut FxHashSet<Type>) -> bool {
+        let Some(members) = self.members(union).filter(|_| seen.insert(union)) else { return false };
+        self.is_subset(of, union) || members.iter().any(|&member| member == of || self.encloses(member, of, seen))
     }
 
     /// The member of a tagged union that a value of type `of` becomes. The best way of fitting
     /// that any member has decides, and only one member may have it.
     pub fn member_for(&self, union: Type, of: Type) -> Option<Type> {
+        self.best_member(union, of, &mut FxHashMap::default())
+    }
+
+    /// Inner unions may be shared, so `takers` remembers which of them take the value.
+    fn best_member(&self, union: Type, of: Type, takers: &mut FxHashMap<Type, bool>) -> Option<Type> {
         let (members, exact) = (self.members(union)?, self.default_of(of));
         if members.binary_search(&exact).is_ok() {
             return Some(exact);
@@ -106,18 +111,30 @@ impl Types {
                 && self.members(member).is_none()
                 && self.is_assignable(member, of)
         };
-        let ways: [&dyn Fn(Type) -> bool; 5] = [
-            &|member| unmarked(member) == unmarked(of),
-            &|member| self.encloses(member, of),
-            &|member| is_ordinary(member) && !matches!(self.underlying(member), Kind::Enum(..)),
-            &is_ordinary,
-            &|member| self.is_assignable(member, of),
+        let ways: [&mut dyn FnMut(Type) -> bool; 5] = [
+            &mut |member| unmarked(member) == unmarked(of),
+            &mut |member| self.encloses(member, of, &mut FxHashSet::default()),
+            &mut |member| is_ordinary(member) && !matches!(self.underlying(member), Kind::Enum(..)),
+            &mut |member| is_ordinary(member),
+            &mut |member| self.member_takes(member, of, takers),
         ];
         let (first, second) = ways.into_iter().find_map(|fits| {
             let mut fitting = members.iter().copied().filter(|&member| fits(member));
             fitting.next().map(|first| (first, fitting.next()))
         })?;
         second.is_none().then_some(first)
+    }
+
+    /// [`Types::is_assignable`], for a member that neither is nor encloses `of`.
+    fn member_takes(&self, member: Type, of: Type, takers: &mut FxHashMap<Type, bool>) -> bool {
+        if self.members(member).is_none() || of == Type::NEVER || of == Type::UNDEFINED {
+            return self.is_assignable(member, of);
+        }
+        takers.get(&member).copied().unwrap_or_else(|| {
+            let takes = self.best_member(member, of, takers).is_some();
+            takers.insert(member, takes);
+            takes
+        })
     }
 
     /// Whether `:` converts between two types that are not tagged unions, where assignment does not.

@@ -113,6 +113,23 @@ fn layouts_and_tags_are_those_of_the_abi() {
 }
 
 #[test]
+fn a_pointer_to_a_later_function_type_is_a_code_pointer() {
+    assert_eq!(run(&read("pointers.ha"), &DataLayout { code_pointer: 32, ..SMALL }, "main"), Ok(()));
+}
+
+#[test]
+fn shared_unions_are_searched_once() {
+    let level = |depth: usize| {
+        format!("type a{0} = (a{depth} | b{depth}); type b{0} = (a{depth} | b{depth} | void);", depth + 1)
+    };
+    let types = "type a0 = (u8 | bool); type b0 = (i8 | bool);".to_owned() + &String::from_iter((0..60).map(level));
+    for value in ["\"text\"", "[1, 2]"] {
+        let said = build(&format!("{types} fn f() a60 = {value};"), &LP64, "f").unwrap_err();
+        assert!(said.contains("expected `a60`"), "{said}");
+    }
+}
+
+#[test]
 fn checks_abort_with_their_line() {
     let text = read("aborts.ha");
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| line.starts_with("export")) {
