@@ -322,7 +322,7 @@ impl<'a> Unit<'a> {
     pub fn flush_literals(&mut self) -> Outcome {
         let length = u64::from(self.cpu.word.div_ceil(self.unit_width()));
         let alignment = 1 << length.trailing_zeros();
-        let takes_all = !self.cpu.syntax.aligns_literals && self.draft().kind != SectionKind::Zeroed;
+        let takes_all = !self.cpu.syntax.has_pool_per_section && self.draft().kind != SectionKind::Zeroed;
         let pool = Vec::from_iter(self.literals.extract_if(.., |literal| takes_all || literal.0 == self.current));
         for (_, label, operand) in pool {
             let memory = &self.cpu.memories[self.sections[self.current].memory];

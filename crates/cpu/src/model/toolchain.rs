@@ -40,6 +40,7 @@ pub struct Syntax {
     pub leading_zero_is_octal: bool,
     pub pads_sections: bool,
     pub aligns_literals: bool,
+    pub has_pool_per_section: bool,
     /// The instructions that pad code.
     pub fill: Vec<String>,
     /// The words that start directives which change nothing here.

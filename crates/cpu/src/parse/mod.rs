@@ -167,6 +167,7 @@ fn blank_cpu() -> Cpu {
         leading_zero_is_octal: true,
         pads_sections: false,
         aligns_literals: false,
+        has_pool_per_section: false,
         fill: Vec::new(),
         ignored: Vec::new(),
         preamble: Vec::new(),

@@ -64,6 +64,7 @@ impl Parser<'_> {
             "leading_zero",
             "pad_sections",
             "align_literals",
+            "pool_per_section",
             "fill",
             "ignore",
             "preamble",
@@ -78,6 +79,7 @@ impl Parser<'_> {
                 self.cpu.syntax.leading_zero_is_octal = self.choice(&[("octal", true), ("decimal", false)])?
             }
             "align_literals" => self.cpu.syntax.aligns_literals = true,
+            "pool_per_section" => self.cpu.syntax.has_pool_per_section = true,
             "pad_sections" => self.cpu.syntax.pads_sections = true,
             "fill" => self.cpu.syntax.fill = self.list(Self::string)?,
             "ignore" => {
