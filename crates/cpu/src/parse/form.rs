@@ -44,6 +44,7 @@ impl Parser<'_> {
         } else if declared.is_some() {
             return error(name.span, "this form has a width, but no alternative has a `value`");
         }
+        all.iter().try_for_each(|&rule| self.check_masks(&self.cpu.rules[rule]))?;
         self.shapes.push(shape);
         self.cpu.dialects.vocabulary.alternatives.push(all);
         let id = self.cpu.forms.push(form);

@@ -287,7 +287,11 @@ impl Parser<'_> {
                     format!("say which part of form `{}` goes here: `.{}`", form.name, parts.join("`, `."))
                 }
             };
-            Diagnostic::error(span, problem)
+            match name.filter(|name| self.loop_variables.contains(&name.text)) {
+                Some(name) => Diagnostic::error(span, problem)
+                    .note(format!("for the part that the loop variable names, write `.{{{}}}`", name.text)),
+                None => Diagnostic::error(span, problem),
+            }
         })
     }
 

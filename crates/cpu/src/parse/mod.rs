@@ -18,6 +18,7 @@ mod layout;
 mod lexer;
 mod linux;
 mod list;
+mod masks;
 mod names;
 mod registers;
 mod rule;
@@ -131,6 +132,8 @@ struct Parser<'a> {
     errors: Vec<Diagnostic>,
     /// The `///` comment before the entry that is being read.
     documentation: String,
+    /// Those of the loops that are being run.
+    loop_variables: Vec<Rc<str>>,
     depth: u32,
     work: usize,
     rule_work: usize,
@@ -216,6 +219,7 @@ impl<'a> Parser<'a> {
             includes: Vec::new(),
             errors: Vec::new(),
             documentation: String::new(),
+            loop_variables: Vec::new(),
             depth: 0,
             work: 0,
             rule_work: 0,

@@ -171,6 +171,7 @@ impl Parser<'_> {
         let (has_effect, position) = (self.continues_with("{"), self.stream.position);
         let effect = has_effect.then(|| self.effect(&head.scope)).transpose()?;
         let rule = head.into_rule(encoding, effect.map(|(effect, _)| effect), cycles, delay);
+        self.check_masks(&rule)?;
         let rule = self.cpu.rules.push(Rule { prefix, meaning: self.text_since(position), ..rule });
         self.spelt(Spelling::Instruction(rule));
         self.cpu.spellings.push(Spelling::Instruction(rule));

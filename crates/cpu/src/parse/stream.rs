@@ -316,11 +316,12 @@ impl<'a> Parser<'a> {
         self.expect("in")?;
         let rows = if self.eat("[") { self.rows(&variables)? } else { self.counted_rows(&variables)? };
         let body = self.body()?;
-        for row in rows {
-            let tokens = substitute(&body, &variables, &row)?;
-            self.replay(tokens, conditions, entry)?;
-        }
-        Ok(())
+        let outer = self.loop_variables.len();
+        self.loop_variables.extend(variables.iter().map(|variable| variable.text.clone()));
+        let outcome =
+            rows.iter().try_for_each(|row| self.replay(substitute(&body, &variables, row)?, conditions, entry));
+        self.loop_variables.truncate(outer);
+        outcome
     }
 
     fn counted_rows(&mut self, variables: &[Token]) -> Result<Vec<Row>> {
@@ -406,8 +407,10 @@ fn substitute(body: &[Token], variables: &[Token], row: &Row) -> Result<Vec<Toke
     let cell =
         |token: &Token| variables.iter().position(|variable| token.is(&variable.text)).map(|index| &row[index][..]);
     let (mut tokens, mut rest) = (Vec::with_capacity(body.len()), body);
+    let mut holes = 0;
     while let [token, after @ ..] = rest {
         rest = after;
+        let is_part = tokens.last().is_some_and(|last: &Token| last.is("."));
         match (token.kind, after) {
             (Kind::Hole, [name, end, after @ ..])
                 if end.kind == Kind::EndHole
@@ -419,6 +422,15 @@ fn substitute(body: &[Token], variables: &[Token], row: &Row) -> Result<Vec<Toke
                     _ => tokens.push(Token { kind: Kind::Text, text: spell(cell), ..token.clone() }),
                 }
             }
+            (Kind::Symbol, [name, end, after @ ..])
+                if (holes > 0 || is_part)
+                    && token.is("{")
+                    && end.is("}")
+                    && let Some(cell) = cell(name) =>
+            {
+                rest = after;
+                tokens.extend(in_place_of(token, cell));
+            }
             (Kind::Documentation, _) if token.text.contains('{') => {
                 let mut text = token.text.to_string();
                 for (variable, cell) in variables.iter().zip(row) {
@@ -429,19 +441,23 @@ fn substitute(body: &[Token], variables: &[Token], row: &Row) -> Result<Vec<Toke
                 }
                 tokens.push(Token { text: text.into(), ..token.clone() });
             }
-            (Kind::Name, _) if let Some(cell) = cell(token) => {
-                let spaced = |index: usize, own: &Token| if index == 0 { token.spaced } else { own.spaced };
-                tokens.extend(
-                    cell.iter().enumerate().map(|(index, own)| Token { spaced: spaced(index, own), ..own.clone() }),
-                );
+            // A part's name belongs to its form, so a variable stands for it only between braces.
+            (Kind::Name, _) if !is_part && let Some(cell) = cell(token) => tokens.extend(in_place_of(token, cell)),
+            _ => {
+                holes += i32::from(token.kind == Kind::Hole) - i32::from(token.kind == Kind::EndHole);
+                tokens.push(token.clone());
             }
-            _ => tokens.push(token.clone()),
         }
         if tokens.len() > limit::TOKENS {
             return error(token.span, format!("the body of this loop grows past {} tokens", limit::TOKENS));
         }
     }
     Ok(tokens)
+}
+
+fn in_place_of(token: &Token, cell: &[Token]) -> impl Iterator<Item = Token> {
+    let spaced = |index: usize, own: &Token| if index == 0 { token.spaced } else { own.spaced };
+    cell.iter().enumerate().map(move |(index, own)| Token { spaced: spaced(index, own), ..own.clone() })
 }
 
 fn spell(cell: &[Token]) -> Rc<str> {
