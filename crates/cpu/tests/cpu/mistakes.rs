@@ -32,6 +32,13 @@ fn declarations_say_what_is_wrong() {
 }
 
 #[test]
+fn the_number_of_a_system_call_needs_a_register_of_its_own() {
+    let text = "include riscv64\nlinux { instruction \"ecall\"; number a0; arguments a0..a5; result a0 }";
+    let report = check("a.cpu", text).1;
+    assert!(report.contains("cannot also hold one of its `arguments`"), "{report}");
+}
+
+#[test]
 fn runaway_descriptions_meet_a_limit() {
     let effect = |body: String| format!("instruction \"a\" = 0x00 {{ {body} }}");
     let chain = |first: &str, next: &dyn Fn(usize) -> String| first.to_owned() + &String::from_iter((1..60).map(next));
