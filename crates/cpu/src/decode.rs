@@ -5,14 +5,14 @@
 //! whose alternatives are tried in turn. The work is the sum of the forms' sizes, not their product.
 
 use std::cmp::Reverse;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use isacc_bits::{WIDEST, Width, mask, signed, wrap};
 use smallvec::{SmallVec, smallvec};
 
 use crate::encode::word_width;
-use crate::{Cpu, Instruction, OperandId, OperandKind, Piece, Prefix, Rule, RuleId, Signedness};
+use crate::{Cpu, Instruction, OperandId, OperandKind, Piece, Prefix, Rule, RuleId, Signedness, Units};
 
 pub struct Decoder<'a> {
     cpu: &'a Cpu,
@@ -99,6 +99,19 @@ impl Tree {
             }
         }
     }
+
+    /// The same, where only some of the bits are known.
+    fn visit_possible(&self, bits: u128, known: u128, found: &mut impl FnMut(&Candidate)) {
+        match self {
+            Tree::Leaf(candidates) => {
+                candidates.iter().filter(|one| (bits ^ one.value) & one.mask & known == 0).for_each(found);
+            }
+            Tree::Test(bit, sides) => {
+                let is_possible = |&side: &usize| side == 2 || known >> bit & 1 == 0 || bits >> bit & 1 == side as u128;
+                (0..3).filter(is_possible).for_each(|side| sides[side].visit_possible(bits, known, found));
+            }
+        }
+    }
 }
 
 /// An alternative chosen for a form operand. Rule 0 of a search is the instruction, and rule
@@ -123,7 +136,13 @@ struct Search<'a> {
     drops_prefix: bool,
     choices: SmallVec<[Choice; 8]>,
     best: Option<(Rank, Instruction)>,
+    /// Where only these bits of the units are known, the search lists every flat rule that is `possible`.
+    known: Option<&'a [u64]>,
+    possible: Vec<Arc<Rule>>,
 }
+
+/// The most flat rules that are listed for bits that are partly unknown.
+pub(crate) const MOST_POSSIBLE: usize = 256;
 
 /// The match that fixes the most bits wins. Of equals, it is the first instruction, with the fewest variants among its forms.
 type Rank = (Reverse<Width>, RuleId, usize);
@@ -148,23 +167,25 @@ impl<'a> Decoder<'a> {
 
     /// The instruction that `units` start with, given that they lie at `address`.
     pub fn decode(&self, units: &[u64], address: u64) -> Option<Instruction> {
-        let instruction = RuleId::new(0);
-        let mut search = Search {
-            decoder: self,
-            units,
-            address,
-            instruction,
-            drops_prefix: false,
-            choices: SmallVec::new(),
-            best: None,
-        };
-        let leading = pack(units.iter().copied().take(self.longest), self.cpu.code_memory().unit);
-        let all = || self.cpu.instructions().flat_map(|rule| candidates(self.cpu, rule, &self.words[rule])).collect();
-        self.tree.get_or_init(|| Tree::new(all())).visit(leading, &mut |candidate| {
-            (search.instruction, search.drops_prefix) = (candidate.rule, candidate.drops_prefix);
-            search.explore();
-        });
+        let mut search = Search::new(self, units, address);
+        self.tree().visit(self.leading(units), &mut |candidate| search.start(candidate));
         search.best.map(|(_, instruction)| instruction)
+    }
+
+    /// The flat rules whose fixed bits agree with the `known` bits of `units`. Both are as long as the longest instruction.
+    pub(crate) fn possible(&self, units: &[u64], known: &[u64]) -> Vec<Arc<Rule>> {
+        let mut search = Search { known: Some(known), ..Search::new(self, units, 0) };
+        self.tree().visit_possible(self.leading(units), self.leading(known), &mut |candidate| search.start(candidate));
+        search.possible
+    }
+
+    fn leading(&self, units: &[u64]) -> u128 {
+        pack(units.iter().copied().take(self.longest), self.cpu.code_memory().unit)
+    }
+
+    fn tree(&self) -> &Tree {
+        let all = || self.cpu.instructions().flat_map(|rule| candidates(self.cpu, rule, &self.words[rule])).collect();
+        self.tree.get_or_init(|| Tree::new(all()))
     }
 }
 
@@ -191,6 +212,16 @@ fn candidates(cpu: &Cpu, rule: RuleId, words: &[Word]) -> impl Iterator<Item = C
         }
         found.into_iter().map(move |Outline { mask, value, .. }| Candidate { rule, drops_prefix, mask, value })
     })
+}
+
+pub(crate) fn fixed_width(rule: &Rule) -> Width {
+    let fixed = rule.encoding.words.iter().flatten().filter(|piece| matches!(piece, Piece::Fixed { .. }));
+    fixed.map(|piece| piece.width()).sum()
+}
+
+/// The inverse of [`pack`], with zeros after it up to `count` units.
+pub(crate) fn unpack(bits: u128, unit: Width, count: usize) -> Units {
+    (0..count as Width).map(|index| (bits.unbounded_shr(index * unit) & mask(unit)) as u64).collect()
 }
 
 /// As many units as fit in 128 bits, the first lowest.
@@ -239,7 +270,18 @@ impl Word {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(decoder: &'a Decoder<'a>, units: &'a [u64], address: u64) -> Search<'a> {
+        let (choices, possible) = Default::default();
+        let instruction = RuleId::new(0);
+        Search { decoder, units, address, instruction, drops_prefix: false, choices, best: None, known: None, possible }
+    }
+
+    fn start(&mut self, candidate: &Candidate) {
+        (self.instruction, self.drops_prefix) = (candidate.rule, candidate.drops_prefix);
+        self.explore();
+    }
+
     fn rule(&self, index: usize) -> RuleId {
         index.checked_sub(1).map_or(self.instruction, |choice| self.choices[choice].alternative)
     }
@@ -261,6 +303,7 @@ impl Search<'_> {
         match matched.and_then(|()| self.preorder(0, &mut choices)) {
             Ok(()) => self.consider(&choices),
             Err(Stop::Mismatch) => {}
+            Err(_) if self.possible.len() >= MOST_POSSIBLE => {}
             Err(Stop::Choose { owner, operand }) => {
                 let OperandKind::Form(form) = cpu.rules[self.rule(owner)].operands[operand].kind else { return };
                 for &alternative in &cpu.forms[form].alternatives {
@@ -277,17 +320,20 @@ impl Search<'_> {
         let Some(width) = shape.width else {
             return self.match_units(self.chosen(owner, shape.parts[0].operand)?, shape.parts[0].part, units);
         };
+        let start = self.units.len() - units.len();
         let own = units.split_off(..(width / cpu.code_memory().unit) as usize).ok_or(Stop::Mismatch)?;
-        self.match_bits(owner, word, cpu.join_units(cpu.code, own))
+        let known = self.known.map_or(u128::MAX, |known| cpu.join_units(cpu.code, &known[start..][..own.len()]));
+        self.match_bits(owner, word, cpu.join_units(cpu.code, own), known)
     }
 
-    fn match_bits(&self, owner: usize, word: usize, bits: u128) -> Result<(), Stop> {
+    fn match_bits(&self, owner: usize, word: usize, bits: u128, known: u128) -> Result<(), Stop> {
         let shape = &self.decoder.words[self.rule(owner)][word];
-        if bits & shape.mask != shape.value {
+        if (bits ^ shape.value) & shape.mask & known != 0 {
             return Err(Stop::Mismatch);
         }
         shape.parts.iter().try_for_each(|part| {
-            self.match_bits(self.chosen(owner, part.operand)?, part.part, bits.unbounded_shr(part.shift))
+            let (bits, known) = (bits.unbounded_shr(part.shift), known.unbounded_shr(part.shift));
+            self.match_bits(self.chosen(owner, part.operand)?, part.part, bits, known)
         })
     }
 
@@ -305,10 +351,11 @@ impl Search<'_> {
             false => Some(self.decoder.cpu.flatten(self.instruction, choices)),
         };
         let Some(rule) = rule else { return };
-        let fixed = rule.encoding.words.iter().flatten().filter(|piece| matches!(piece, Piece::Fixed { .. }));
-        let fixed: Width = fixed.map(|piece| piece.width()).sum();
+        if self.known.is_some() {
+            return self.possible.push(rule);
+        }
         let variants = choices.iter().filter(|&&choice| self.decoder.cpu.rules[choice].is_variant).count();
-        let rank = (Reverse(fixed), self.instruction, variants);
+        let rank = (Reverse(fixed_width(&rule)), self.instruction, variants);
         if self.best.as_ref().is_none_or(|(best, _)| rank < *best)
             && let Some(arguments) = self.decoder.cpu.arguments(&rule, self.units, self.address.into())
         {

@@ -18,7 +18,7 @@ pub use decode::Decoder;
 pub use encode::Misfit;
 pub use execute::{Outcome, State, evaluate, execute, execute_effect};
 pub use flatten::FlatRules;
-pub use lint::lint;
+pub use lint::{Rivals, lint};
 pub use list::List;
 pub use model::*;
 pub use parse::parse;

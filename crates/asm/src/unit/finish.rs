@@ -284,7 +284,7 @@ impl<'a, 'b> Writer<'a, 'b> {
 
     fn instruction(&mut self, step: &Step, place: Place, fixups: &[(Place, Fixup)]) -> Outcome<Units> {
         let pc = self.unit.sections[place.section].offset(place);
-        let mut arguments = SmallVec::new();
+        let (mut arguments, mut open) = (SmallVec::new(), SmallVec::<[OperandId; 2]>::new());
         for (id, operand) in step.operands() {
             let known = match operand.value.paired() {
                 Some((operator, label)) => self.paired(step, id, operator, label, place, fixups)?,
@@ -295,15 +295,18 @@ impl<'a, 'b> Writer<'a, 'b> {
             } else if step.rule.operands[id].table.is_some() {
                 return Err(blocked(operand.span)(Obstacle::NotLinear));
             }
+            open.extend(known.is_none().then_some(id));
             arguments.push(known.unwrap_or_else(|| step.blank(id, pc)));
         }
         let instruction = Instruction { rule: step.rule.clone(), arguments };
-        self.unit.cpu.encode(&instruction, pc).map_err(|misfit| {
+        let units = self.unit.cpu.encode(&instruction, pc).map_err(|misfit| {
             Diagnostic::error(
                 step.span(misfit.operand),
                 "the linker cannot fill in this operand, so it must be known here",
             )
-        })
+        })?;
+        self.unit.check_rivals(&step.rule, &units, &open, pc, step.span(OperandId::FIRST));
+        Ok(units)
     }
 
     /// The number to encode, or `None` after adding a relocation.

@@ -1,6 +1,8 @@
 //! Adds instructions to a unit: as bits where these are known, and otherwise for layout and linking to finish.
 
-use isacc_cpu::Instruction;
+use std::sync::Arc;
+
+use isacc_cpu::{Instruction, OperandId, Rivals, Rule};
 use isacc_source::{Diagnostic, Span};
 
 use super::Unit;
@@ -48,6 +50,7 @@ impl Unit<'_> {
             && self.symbols.uses == uses
             && let Some(known) = self.encodings.add(self.cpu, line.cursor.rest(), only)
         {
+            self.check_encoded(&only.steps, known, span);
             return self.encoded(known, span);
         }
         for candidate in candidates.iter_mut().filter(|candidate| !candidate.literals.is_empty()) {
@@ -128,7 +131,29 @@ impl Unit<'_> {
         let Some(arguments) = step.constant_arguments() else {
             return self.defer(Fixup::Instruction(Box::new(step)), length, span);
         };
-        let units = self.cpu.encode(&Instruction { rule: step.rule, arguments }, 0);
-        self.repeat(&units.map_err(|misfit| Problem::Range(misfit, span).diagnostic())?, 1, span)
+        let instruction = Instruction { rule: step.rule, arguments };
+        let units = self.cpu.encode(&instruction, 0).map_err(|misfit| Problem::Range(misfit, span).diagnostic())?;
+        self.check_rivals(&instruction.rule, &units, &[], 0, span);
+        self.repeat(&units, 1, span)
+    }
+
+    fn check_encoded(&mut self, steps: &[Step], encoded: Encoded, span: Span) {
+        let (units, mut start) = (std::mem::take(&mut self.encodings.units), encoded.start as usize);
+        for Step { rule, .. } in steps {
+            let length = self.cpu.length(rule) as usize;
+            self.check_rivals(rule, &units[start..][..length], &[], 0, span);
+            start += length;
+        }
+        self.encodings.units = units;
+    }
+
+    /// Reports bits that would run as another instruction. A built-in CPU is known to have none.
+    pub(super) fn check_rivals(&mut self, rule: &Arc<Rule>, units: &[u64], open: &[OperandId], pc: u64, span: Span) {
+        if !self.cpu.is_built_in
+            && let Some(problem) =
+                self.rivals.get_or_insert_with(|| Rivals::new(self.cpu)).check(rule, units, open, pc, span)
+        {
+            self.report(problem);
+        }
     }
 }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use isacc_bits::{WIDEST, Width};
-use isacc_cpu::{Cpu, DialectId, Rule, RuleId, Signedness, Size, Units};
+use isacc_cpu::{Cpu, DialectId, Rivals, Rule, RuleId, Signedness, Size, Units};
 use isacc_object::{Binding, SectionId, SectionKind, SymbolKind};
 use isacc_source::{Diagnostic, Diagnostics, Severity, Span};
 use rustc_hash::FxHashMap;
@@ -44,6 +44,8 @@ pub struct Unit<'a> {
     pub cpu: &'a Cpu,
     pub grammar: Grammar<'a>,
     encodings: Encodings,
+    /// Made for the first instruction.
+    rivals: Option<Rivals<'a>>,
     templates: Templates,
     pub symbols: Symbols,
     sections: PrimaryMap<SectionId, Draft>,
@@ -73,6 +75,7 @@ impl<'a> Unit<'a> {
             cpu,
             grammar: Grammar::new(cpu, None),
             encodings: Encodings::default(),
+            rivals: None,
             templates: Templates::default(),
             symbols: Symbols::default(),
             sections: PrimaryMap::new(),

@@ -3,6 +3,7 @@
 mod cases;
 mod game;
 mod items;
+mod overlaps;
 mod round_trip;
 mod vectors;
 

@@ -4,6 +4,7 @@
 //! that is complete for small instructions and the same on every run.
 
 mod overlap;
+mod rivals;
 mod syntax;
 
 use std::hash::{BuildHasher, Hash};
@@ -14,6 +15,8 @@ use isacc_source::{Diagnostic, Diagnostics};
 use rustc_hash::FxBuildHasher;
 
 use crate::{Abi, Cpu, ExpressionKind, OperandKind, Piece, Place, Role, Rule, RuleId, Statement};
+
+pub use rivals::Rivals;
 
 /// The most flat rules of one instruction, and of all together, that are looked at.
 const MOST_OF_ONE: usize = 256;

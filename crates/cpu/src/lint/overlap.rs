@@ -7,13 +7,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use isacc_bits::{WIDEST, mask, mask_u64};
+use isacc_bits::{mask, mask_u64};
 use isacc_source::Diagnostic;
 
 use super::{Sample, scramble};
-use crate::decode::pack;
+use crate::decode::{pack, unpack};
 use crate::encode::word_width;
-use crate::{Cpu, Decoder, Instruction, MemoryId, Outcome, Piece, RegisterId, Rule, State, Trap, Units, execute};
+use crate::{Cpu, Decoder, Instruction, MemoryId, Outcome, Piece, RegisterId, Rule, State, Trap, execute};
 
 /// Fillings of the free bits, and states to run each witness in.
 const TRIES: u64 = 8;
@@ -21,26 +21,32 @@ const TRIES: u64 = 8;
 const MOST_PAIRS: usize = 100_000_000;
 const MOST_WITNESSES: usize = 20_000;
 
+pub const ADVICE: &str = "change the bits of one; or, if one is a special case, give the general one a form without it, \
+    or a file without its register, as in `registers base = r0, _, r2..r7`";
+
 /// Bits among a rule's first units, the first unit lowest.
-#[derive(Clone, Copy)]
-struct Pattern {
-    fixed: u128,
+#[derive(Clone, Copy, Default)]
+pub struct Pattern {
+    pub fixed: u128,
     /// Those, and the ones that the assembler writes as zero.
-    written: u128,
-    value: u128,
+    pub written: u128,
+    pub value: u128,
+}
+
+/// A rule's first units, the first lowest, with the given bits for each piece.
+pub fn spread(cpu: &Cpu, rule: &Rule, of_piece: impl Fn(Piece) -> u128) -> u128 {
+    let units = rule.encoding.words.iter().flat_map(|word| {
+        let bits = word
+            .iter()
+            .fold(0, |bits: u128, &piece| bits.unbounded_shl(piece.width()) | of_piece(piece) & mask(piece.width()));
+        cpu.split_units(cpu.code, bits, word_width(word))
+    });
+    pack(units, cpu.code_memory().unit)
 }
 
 impl Pattern {
-    fn new(cpu: &Cpu, rule: &Rule) -> Pattern {
-        let bits = |of_piece: fn(Piece) -> u128| {
-            let units = rule.encoding.words.iter().flat_map(|word| {
-                let bits = word.iter().fold(0, |bits: u128, &piece| {
-                    bits.unbounded_shl(piece.width()) | of_piece(piece) & mask(piece.width())
-                });
-                cpu.split_units(cpu.code, bits, word_width(word))
-            });
-            pack(units, cpu.code_memory().unit)
-        };
+    pub fn new(cpu: &Cpu, rule: &Rule) -> Pattern {
+        let bits = |of_piece: fn(Piece) -> u128| spread(cpu, rule, of_piece);
         Pattern {
             fixed: bits(|piece| if matches!(piece, Piece::Fixed { .. }) { !0 } else { 0 }),
             written: bits(|piece| if matches!(piece, Piece::Fixed { .. } | Piece::Ignored { .. }) { !0 } else { 0 }),
@@ -103,14 +109,13 @@ impl Search<'_> {
         (0..TRIES).find_map(|attempt| {
             let noise = u128::from(scramble(attempt)) << 64 | u128::from(scramble(!attempt));
             let bits = own.value | rival.value | noise & !own.written & !rival.fixed;
-            let shifts = (0..self.decoder.longest() as u32).map(|index| (index * unit).min(WIDEST));
-            let units: Units = shifts.map(|shift| (bits.unbounded_shr(shift) & mask(unit)) as u64).collect();
+            let units = unpack(bits, unit, self.decoder.longest());
             let meant = Instruction { rule: rule.clone(), arguments: cpu.arguments(rule, &units, address.into())? };
             let taken = self.decoder.decode(&units, address).filter(|taken| !Arc::ptr_eq(&taken.rule, rule))?;
             let is_special_case = rival.fixed != own.fixed && rival.fixed & own.fixed == own.fixed;
             let is_same_length = cpu.length(rule) == cpu.length(&taken.rule);
             let report = match (&rule.effect, &taken.rule.effect) {
-                (Some(_), Some(_)) if is_same_length && behave_alike(cpu, [&meant, &taken], address) => return None,
+                (Some(_), Some(_)) if behave_alike(cpu, [&meant, &taken], address) => return None,
                 // A variant without an effect is only a way to write bits that something else may own.
                 (None, _) if rule.is_variant || is_special_case && is_same_length => return None,
                 (Some(_), Some(_)) => Diagnostic::error,
@@ -118,22 +123,23 @@ impl Search<'_> {
             };
             let [meant_text, taken_text] = [&meant, &taken].map(|instruction| cpu.print(instruction, |_, _| None));
             let problem = report(rule.span, format!("encodings overlap: `{meant_text}` is decoded as `{taken_text}`"));
-            Some(problem.note_at(taken.rule.span, "this is the other instruction"))
+            Some(problem.note_at(taken.rule.span, "this is the other instruction").note(ADVICE))
         })
     }
 }
 
-fn behave_alike(cpu: &Cpu, instructions: [&Instruction; 2], address: u64) -> bool {
-    (0..TRIES).all(|seed| {
-        let [first, second] = instructions.map(|instruction| {
-            let mut state = Scrambled { cpu, seed, registers: BTreeMap::new(), memory: BTreeMap::new() };
-            let outcome = Outcome { extra_cycles: 0, ..execute(cpu, instruction, address, &mut state) };
-            let is_changed = |&(register, value): &(RegisterId, u128)| value != state.initial(register);
-            let registers: Vec<_> = state.registers.clone().into_iter().filter(is_changed).collect();
-            (outcome, instruction.rule.delay, registers, state.memory)
-        });
-        first == second
-    })
+pub fn behave_alike(cpu: &Cpu, instructions: [&Instruction; 2], address: u64) -> bool {
+    cpu.length(&instructions[0].rule) == cpu.length(&instructions[1].rule)
+        && (0..TRIES).all(|seed| {
+            let [first, second] = instructions.map(|instruction| {
+                let mut state = Scrambled { cpu, seed, registers: BTreeMap::new(), memory: BTreeMap::new() };
+                let outcome = Outcome { extra_cycles: 0, ..execute(cpu, instruction, address, &mut state) };
+                let is_changed = |&(register, value): &(RegisterId, u128)| value != state.initial(register);
+                let registers: Vec<_> = state.registers.clone().into_iter().filter(is_changed).collect();
+                (outcome, instruction.rule.delay, registers, state.memory)
+            });
+            first == second
+        })
 }
 
 /// A state whose contents follow from a seed, and that remembers what is written. Seed 0 is all zeros.

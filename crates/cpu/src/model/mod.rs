@@ -63,6 +63,8 @@ pub struct Cpu {
     pub interrupts: Option<Interrupts>,
     /// One of them is named `sim`.
     pub boards: Vec<Board>,
+    /// It is a built-in description as it stands, which has passed [`lint`](crate::lint()).
+    pub is_built_in: bool,
     pub flattened: FlatRules,
     pub(crate) equivalences: crate::patch::Equivalences,
 }

@@ -84,6 +84,8 @@ pub fn parse(
     let mut parser = Parser::new(sources, built_in);
     let result = parser.read(file, Vec::new()).and_then(|()| parser.finish(Span::new(file.id, 0, 0)));
     parser.errors.extend(result.err());
+    let namesake = file.path.file_stem().and_then(|name| built_in(name.to_str()?));
+    parser.cpu.is_built_in = namesake.is_some_and(|namesake| Arc::ptr_eq(&namesake, file));
     let is_sound = parser.errors.is_empty();
     diagnostics.append(Diagnostics(parser.errors));
     is_sound.then_some(parser.cpu)
@@ -204,6 +206,7 @@ fn blank_cpu() -> Cpu {
         library: Default::default(),
         debugger: Default::default(),
         linux: None,
+        is_built_in: false,
         flattened: Default::default(),
         equivalences: Default::default(),
     }
