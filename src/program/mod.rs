@@ -20,6 +20,7 @@ use std::ops::Range;
 
 use isacc_asm::Item;
 use isacc_codegen::{BackEnd, Extents};
+use isacc_cpu::Cpu;
 use isacc_ir::{Level, Module};
 use isacc_link::{DataSource, Failure, Linked};
 use isacc_object::Object;
@@ -183,7 +184,7 @@ impl<'a> Plan<'a> {
         compiled: &Compiled,
         extents: &Extents,
         diagnostics: &mut Diagnostics,
-    ) -> Option<(Vec<Item>, Object)> {
+    ) -> Option<(Module, Vec<Item>)> {
         let Compiled { module, level, runtime } = compiled;
         let mut settings = generation(self.options, extents.clone());
         settings.level = *level;
@@ -196,8 +197,7 @@ impl<'a> Plan<'a> {
             let mut library = helpers::Helpers { runtime, outside: &self.outside };
             isacc_codegen::generate(runtime.back_end, &mut module, &settings, &mut library, diagnostics)
         })?;
-        let object = self.toolchain.assemble_items(&module, &items, self.options, diagnostics)?;
-        Some((items, Object { name: self.outside.compiled_name.clone(), ..object }))
+        Some((module, items))
     }
 
     fn link_with(&self, compiled: Option<&Object>, diagnostics: &mut Diagnostics) -> Result<Linked, Failure> {
@@ -219,15 +219,23 @@ impl<'a> Plan<'a> {
         let (mut attempts, said) = (0, diagnostics.0.len());
         loop {
             attempts += 1;
-            let (items, object) = self.generate(compiled, &extents, diagnostics).ok_or(Failure::Reported)?;
-            match self.link_with(Some(&object), diagnostics) {
-                Err(Failure::OutOfReach { code, data, .. }) if attempts < ATTEMPTS => {
-                    extents =
-                        Extents { code: widened(&extents.code, code), data: widened(&extents.data, data), ..extents };
-                    diagnostics.0.truncate(said);
+            let (module, items) = self.generate(compiled, &extents, diagnostics).ok_or(Failure::Reported)?;
+            let (code, data) = match self.toolchain.assemble_items(&module, &items, self.options, diagnostics) {
+                Some(object) => match self
+                    .link_with(Some(&Object { name: self.outside.compiled_name.clone(), ..object }), diagnostics)
+                {
+                    Err(Failure::OutOfReach { code, data, .. }) if attempts < ATTEMPTS => (code, data),
+                    outcome => return outcome.map(|linked| (linked, items)),
+                },
+                // Within one function, it is the assembler that finds an address out of reach.
+                None => {
+                    let outgrown =
+                        outgrown(self.toolchain.cpu(), &extents.code, &items).filter(|_| attempts < ATTEMPTS);
+                    (outgrown.ok_or(Failure::Reported)?, extents.data.clone())
                 }
-                outcome => return outcome.map(|linked| (linked, items)),
-            }
+            };
+            extents = Extents { code: widened(&extents.code, code), data: widened(&extents.data, data), ..extents };
+            diagnostics.0.truncate(said);
         }
     }
 
@@ -241,6 +249,13 @@ impl<'a> Plan<'a> {
         }
         outcome.ok()
     }
+}
+
+/// The addresses that the instructions take, if those assumed are too few.
+fn outgrown(cpu: &Cpu, assumed: &Range<u64>, items: &[Item]) -> Option<Range<u64>> {
+    let length = |item: &Item| if let Item::Instruction { rule, .. } = item { cpu.length(rule) } else { 0 };
+    let end = assumed.start.saturating_add(items.iter().map(length).sum());
+    (end > assumed.end).then_some(assumed.start..end)
 }
 
 /// A range that holds both, with room for the longer code that reaching further takes.

@@ -90,6 +90,13 @@ fn a_switch_works_where_code_must_store_all_data() {
 }
 
 #[test]
+fn a_helper_may_be_longer_than_the_whole_program_was_thought_to_be() {
+    let program = "volatile int number = 84;\nint main(void) { return number / 10 + number % 10 - 12; }\n";
+    let folder = Folder::with(&[("own.cpu", &read("tests/quirks/near-pool.cpu")), ("divide.c", program)]);
+    assert_eq!(folder.succeed("run --target own.cpu divide.c"), "");
+}
+
+#[test]
 fn a_board_must_reserve_the_memory_where_calls_keep_their_own_stack() {
     let careless = read("tests/quirks/zero-page.cpu").replace("reserve 0 size 0x200", "reserve 0 size 0x100");
     let folder = Folder::with(&[("own.cpu", &careless), ("empty.c", "int main(void) {}\n")]);

@@ -97,7 +97,10 @@ impl Recognizer<'_> {
     }
 
     pub(super) fn whole_tests(&self, term: Term) -> Vec<Found> {
-        self.inquire(term, self.word, 1).map_or_else(Vec::new, |inquiry| inquiry.tests())
+        // One that no sample decides the other way would pass for `x >= 0`, however rarely it fails.
+        let inquiry = self.inquire(term, self.word, 1);
+        let varies = |inquiry: &Inquiry| [0, 1].into_iter().all(|always| !inquiry.confirms(|_| Some(always)));
+        inquiry.filter(varies).map_or_else(Vec::new, |inquiry| inquiry.tests())
     }
 
     /// The ways to read a term as an address, of which only multiples of `alignment` are asked for.

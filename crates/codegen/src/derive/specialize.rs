@@ -3,6 +3,7 @@
 //! Beside the plain hole, the zero register, a register used twice, the program counter and an
 //! immediate of zero each turn an instruction into another: a move, a test, a jump.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
@@ -13,7 +14,7 @@ use itertools::Itertools;
 
 use super::sequence::Sequence;
 use crate::pattern::{Source, Step, faithful};
-use crate::registers::{RegisterSet, Registers};
+use crate::registers::{Physical, RegisterSet, Registers};
 
 /// The most specializations of one flat rule.
 const MOST: usize = 256;
@@ -32,10 +33,46 @@ enum Choice {
     Given(Source),
 }
 
+/// The carriers that are worth trying as an operand, judging by the effects that read them by name.
+pub struct Favourites {
+    /// The most read first.
+    ranked: Vec<Physical>,
+    /// Those that an instruction updates.
+    accumulators: RegisterSet,
+}
+
+impl Favourites {
+    pub fn new<'e>(registers: &Registers, effects: impl Iterator<Item = &'e Effect>) -> Favourites {
+        let (mut reads, mut accumulators) = (Vec::new(), RegisterSet::EMPTY);
+        for (effect, carrier) in effects.cartesian_product(registers.carriers.iter().collect_vec()) {
+            let place = Place::Register(registers.id(carrier));
+            if effect.any(&mut |part| matches!(&part.kind, ExpressionKind::Read(read) if *read == place)) {
+                reads.push(carrier);
+                if effect
+                    .statements
+                    .iter()
+                    .any(|statement| matches!(statement, Statement::Assign(to, _) if *to == place))
+                {
+                    accumulators |= carrier;
+                }
+            }
+        }
+        let counts = reads.into_iter().counts();
+        let ranked = registers.carriers.iter().sorted_by_key(|carrier| Reverse(counts.get(carrier))).collect();
+        Favourites { ranked, accumulators }
+    }
+}
+
 /// At most `most_odd` operands are given a constant register, the program counter or another operand's register.
-pub fn specializations(cpu: &Cpu, registers: &Registers, rule: &Arc<Rule>, most_odd: usize) -> Vec<Sequence> {
+pub fn specializations(
+    cpu: &Cpu,
+    registers: &Registers,
+    favourites: &Favourites,
+    rule: &Arc<Rule>,
+    most_odd: usize,
+) -> Vec<Sequence> {
     let Some(effect) = &rule.effect else { return Vec::new() };
-    let specializer = Specializer { cpu, registers, rule, effect };
+    let specializer = Specializer { cpu, registers, favourites, rule, effect };
     let choices = rule.operands.iter().map(|(id, operand)| match operand.kind {
         OperandKind::Register(file) => specializer.for_register(id, file),
         _ => specializer.for_number(id),
@@ -49,6 +86,7 @@ pub fn specializations(cpu: &Cpu, registers: &Registers, rule: &Arc<Rule>, most_
 struct Specializer<'a> {
     cpu: &'a Cpu,
     registers: &'a Registers,
+    favourites: &'a Favourites,
     rule: &'a Arc<Rule>,
     effect: &'a Effect,
 }
@@ -72,6 +110,7 @@ impl Specializer<'_> {
         let mut choices = Vec::new();
         if members.meets(self.registers.usable()) {
             choices.push(Choice::Hole(members));
+            choices.extend((members & self.favourites.accumulators).iter().map(fixed));
             if self.steps_through_memory(operand) {
                 choices.extend((members & self.registers.stack_set()).iter().map(fixed));
             }
@@ -80,7 +119,13 @@ impl Specializer<'_> {
             let earlier = self.rule.operands.iter().filter(|(_, other)| other.kind == OperandKind::Register(file));
             choices.extend(earlier.rev().find(is_read).map(|(id, _)| Choice::Same(id)));
         } else {
-            let carriers = (members & self.registers.carriers).iter().take(SAMPLE_OF_FILE);
+            let carriers = self
+                .favourites
+                .ranked
+                .iter()
+                .copied()
+                .filter(|&carrier| members.contains(carrier))
+                .take(SAMPLE_OF_FILE);
             choices.extend(carriers.chain((members & self.registers.visible()).iter()).map(fixed));
         }
         choices.extend(members.iter().filter(is_special).take(3).map(fixed));
@@ -112,16 +157,17 @@ impl Specializer<'_> {
         let mut values = self.cases(operand);
         if !cells.is_empty() {
             choices.push(Choice::Cell(cells.iter().map(|&(register, _)| register).collect()));
+        }
+        if self.may_name_pair(operand) {
             // An address held in two cells needs them side by side, so that pair is a fixed one.
             let spare = self.registers.allocatable - self.registers.preserved;
             let pairs =
                 cells.iter().tuple_windows().filter(|(low, high)| spare.contains(low.0) && spare.contains(high.0));
-            values
-                .extend(pairs.last().map(|(low, _)| low.1).filter(|_| self.cpu.data_memory().address > self.cpu.word));
-        }
-        if let [low, high] = self.registers.stack[..] {
-            let words = self.registers.address(low).zip(self.registers.address(high));
-            values.extend(words.map(|(low, high)| i128::from(low.min(high))));
+            values.extend(pairs.last().map(|(low, _)| low.1));
+            if let [low, high] = self.registers.stack[..] {
+                let words = self.registers.address(low).zip(self.registers.address(high));
+                values.extend(words.map(|(low, high)| i128::from(low.min(high))));
+            }
         }
         if let OperandKind::Sized(size) = self.rule.operands[operand].kind {
             values.extend(if size.width <= 2 { faithful(size).range() } else { 0..=0 });
@@ -133,6 +179,16 @@ impl Specializer<'_> {
         let values = values.into_iter().unique().filter(|&value| fits(value));
         choices.extend(values.map(|value| Choice::Given(Source::Number(value))));
         choices
+    }
+
+    /// Whether an immediate could be the address of two cells that hold a pointer: it is used twice, or to read more than a word.
+    fn may_name_pair(&self, operand: OperandId) -> bool {
+        let mut uses = 0;
+        let is_wide = self.effect.any(&mut |part| {
+            uses += usize::from(part.kind == ExpressionKind::Argument(operand));
+            part.width > self.cpu.word && matches!(part.kind, ExpressionKind::Read(Place::Memory(..)))
+        });
+        self.cpu.data_memory().address > self.cpu.word && (is_wide || uses > 1)
     }
 
     /// The values with which the effect compares an immediate that selects what it does.

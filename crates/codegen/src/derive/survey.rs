@@ -119,14 +119,16 @@ impl Deriver<'_> {
     /// Every useful specialization of every instruction.
     pub fn surveyed(&mut self, survey: &Survey) -> Vec<Run> {
         let (cpu, most_odd) = (self.cpu, if self.is_large { 2 } else { usize::MAX });
+        let flats = survey.plain.iter().map(|(rule, choices)| self.flatten(*rule, choices)).collect_vec();
+        let effects = flats.iter().filter(|_| !self.is_large).filter_map(|flat| flat.effect.as_ref());
+        let favourites = specialize::Favourites::new(self.registers, effects);
         let mut runs = Vec::new();
-        for (rule, choices) in &survey.plain {
-            let flat = self.flatten(*rule, choices);
+        for ((rule, choices), flat) in survey.plain.iter().zip(flats) {
             if lists::takes_list(&flat) {
                 self.listing.push(flat);
                 continue;
             }
-            let sequences = specialize::specializations(cpu, self.registers, &flat, most_odd);
+            let sequences = specialize::specializations(cpu, self.registers, &favourites, &flat, most_odd);
             let mut own = sequences.into_iter().filter_map(|sequence| self.run(sequence)).collect_vec();
             own.retain(|run| !self.is_large || self.is_worthwhile(run));
             let guarded = own.iter().filter(|run| !self.is_large || self.is_worth_guarding(run)).collect_vec();
