@@ -6,6 +6,8 @@
 //! "relative to the instruction before this one" except by pairing, so a patch is also tried as the second half of a
 //! pair. What remains is numbered within the object, in its notes.
 
+use std::rc::Rc;
+
 use isacc_bits::Width;
 use isacc_cpu::{Arithmetic, Cpu, Formula, MemoryId, NamedRelocation, Patch, Piece, RelocationKind};
 use rustc_hash::FxHashMap;
@@ -53,7 +55,9 @@ pub struct Numbering<'a> {
     /// That of the section in hand.
     memory: MemoryId,
     /// The best comes first.
-    matches: FxHashMap<(&'a Patch, MemoryId, Role<'a>), Vec<Match<'a>>>,
+    matches: FxHashMap<(&'a Patch, MemoryId, Role<'a>), Rc<[Match<'a>]>>,
+    /// The same by the patch's address, since relocations share patches and these are slow to hash.
+    shared_matches: FxHashMap<(*const Patch, MemoryId, Role<'a>), Rc<[Match<'a>]>>,
     own_numbers: FxHashMap<(&'a Patch, bool), u32>,
     pub unnamed: Vec<Unnamed>,
 }
@@ -64,6 +68,7 @@ impl<'a> Numbering<'a> {
             cpu,
             memory: cpu.code,
             matches: FxHashMap::default(),
+            shared_matches: FxHashMap::default(),
             own_numbers: FxHashMap::default(),
             unnamed: Vec::new(),
         }
@@ -85,7 +90,9 @@ impl<'a> Numbering<'a> {
 
     fn named(&mut self, section: &Section, relocation: &'a Relocation, role: Role<'a>) -> Option<Numbered<'a>> {
         let (cpu, memory, patch) = (self.cpu, self.memory, &*relocation.patch);
-        let matches = self.matches.entry((patch, memory, role)).or_insert_with(|| search(cpu, memory, patch, role));
+        let matches = self.shared_matches.entry((patch, memory, role)).or_insert_with(|| {
+            self.matches.entry((patch, memory, role)).or_insert_with(|| search(cpu, memory, patch, role).into()).clone()
+        });
         matches.iter().find_map(|&Match { named, shift, bias }| {
             let (offset, addend) = (relocation.offset + shift, relocation.addend.wrapping_add(bias));
             let bytes = section.bytes.get(offset as usize * cpu.memories[memory].bytes_per_unit()..)?;
