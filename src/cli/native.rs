@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use super::files::Outputs;
-use super::session::{CANNOT_START, tell};
+use super::session::CANNOT_START;
 
 /// The bytes at the start of an ELF file that hold its class, its byte order and its machine.
 const IDENTITY: [usize; 4] = [4, 5, 18, 19];
@@ -49,7 +49,7 @@ fn status(ended: ExitStatus) -> u8 {
             (11, "bad memory access"),
         ];
         if let Some((_, fault)) = faults.iter().find(|fault| fault.0 == signal) {
-            tell(&format!("isacc: {fault}; run it with --emulate to see where\n"));
+            super::session::tell(&format!("isacc: {fault}; run it with --emulate to see where\n"));
         }
         return (128 + signal) as u8;
     }

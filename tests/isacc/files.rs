@@ -75,6 +75,19 @@ fn other_inputs_are_read_however_they_were_saved() {
 }
 
 #[test]
+fn an_invisible_character_is_named() {
+    for (name, text, code) in [
+        ("a.c", "int\u{a0}x;", "U+00A0"),
+        ("a.c", "in\u{200b}t x;", "U+200B"),
+        ("a.s", "\u{a0}nop", "U+00A0"),
+        ("a.s", "add a0,\u{a0}a0, a1", "U+00A0"),
+        ("a.ha", "export\u{a0}fn main() void = void;", "U+00A0"),
+    ] {
+        Folder::with(&[(name, text)]).fail(&format!("build {name} -o out"), 1, code);
+    }
+}
+
+#[test]
 fn a_string_in_another_encoding_is_refused() {
     for (name, text) in [
         ("a.c", &b"char *s = \"\xE9\";"[..]),

@@ -78,6 +78,12 @@ impl Diagnostic {
         for note in &self.notes {
             text += &entry(sources, note.span, &paint("note", 36), &note.message);
         }
+        if let Some(hidden) = invisible_in(sources, self.span).filter(|_| self.severity == Severity::Error) {
+            let advice =
+                format!("U+{:04X} here only looks like a space, or like nothing; retype it", u32::from(hidden));
+            text += &entry(sources, Span::NONE, &paint("note", 36), &advice);
+        }
+
         text
     }
 }
@@ -97,6 +103,16 @@ pub fn printable(text: &str) -> String {
 
 fn is_unprintable(character: char) -> bool {
     character.is_control() && character != '\t'
+}
+
+/// The first marked character of the kind that comes with text pasted from a web page or a PDF.
+fn invisible_in(sources: &Sources, span: Span) -> Option<char> {
+    let file = sources.file(span.file)?;
+    let marked = file.text.get(span.start as usize..span.end as usize)?.chars().take(2 * CONTEXT);
+    let has_no_width = |character| matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    marked
+        .filter(|character| !character.is_ascii())
+        .find(|&character| character.is_whitespace() || has_no_width(character))
 }
 
 fn shortened(message: &str) -> Cow<'_, str> {
