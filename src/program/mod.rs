@@ -220,13 +220,11 @@ impl<'a> Plan<'a> {
         loop {
             attempts += 1;
             let (module, items) = self.generate(compiled, &extents, diagnostics).ok_or(Failure::Reported)?;
-            let (code, data) = match self.toolchain.assemble_items(&module, &items, self.options, diagnostics) {
-                Some(object) => match self
-                    .link_with(Some(&Object { name: self.outside.compiled_name.clone(), ..object }), diagnostics)
-                {
-                    Err(Failure::OutOfReach { code, data, .. }) if attempts < ATTEMPTS => (code, data),
-                    outcome => return outcome.map(|linked| (linked, items)),
-                },
+            let object = self.toolchain.assemble_items(&module, &items, self.options, diagnostics);
+            let object = object.map(|object| Object { name: self.outside.compiled_name.clone(), ..object });
+            let (code, data) = match object.map(|object| self.link_with(Some(&object), diagnostics)) {
+                Some(Err(Failure::OutOfReach { code, data, .. })) if attempts < ATTEMPTS => (code, data),
+                Some(outcome) => return outcome.map(|linked| (linked, items)),
                 // Within one function, it is the assembler that finds an address out of reach.
                 None => {
                     let outgrown =

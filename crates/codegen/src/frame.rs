@@ -241,7 +241,7 @@ pub fn rehearse(snippets: &Snippets) -> Result<(), Diagnostic> {
     let [arguments, results] = [&registers.arguments, &registers.results].map(|list| list.iter().copied().collect());
     match frame.prologue(arguments).and(frame.epilogue(results)).and(frame.finish(results, false)) {
         Some(_) => Ok(()),
-        None => Err(placed(Diagnostic::error(Span::NONE, "a function has too few free registers to make its frame"))
+        None => Err(placed(Diagnostic::unplaced("a function has too few free registers to make its frame"))
             .note("the ABI must leave a register or two that are neither `arguments`, `results` nor `preserved`")),
     }
 }

@@ -1,7 +1,7 @@
 //! What a CPU must have for C to run on it at all, and what to tell the designer who lacks it.
 
 use isacc_bits::{Binary, Comparison, Unary, mask};
-use isacc_cpu::{Abi, Board, Cpu, FloatVariadic, Range, Variadic};
+use isacc_cpu::{Abi, Board, Cpu, FloatVariadic, Variadic};
 use isacc_source::{Diagnostic, Diagnostics};
 
 use crate::derive::Linkage;
@@ -174,9 +174,10 @@ fn stack_conflicts(target: &Target) -> Vec<Diagnostic> {
 /// A warning if calls would store their return addresses over a board's program, data or devices.
 pub fn room_for_returns(target: &Target, board: &Board) -> Option<Diagnostic> {
     let slot = target.first_return_slot?;
-    let holds_slot = |range: &Range| range.memory == target.cpu.data && slot.wrapping_sub(range.start) < range.size;
+    let is_reserved = board.reserved.iter().any(|range| range.contains(target.cpu.data, slot));
+
     let message =
         format!("calls keep their return addresses from {slot:#x}, which board `{}` does not reserve", board.name);
     let remedy = "give the register that counts them a value at reset, and have the board `reserve` their memory";
-    (!board.reserved.iter().any(holds_slot)).then(|| Diagnostic::warning(target.abi.span, message).note(remedy))
+    (!is_reserved).then(|| Diagnostic::warning(target.abi.span, message).note(remedy))
 }

@@ -163,8 +163,7 @@ impl<'a> Snippets<'a> {
         let function = select(&self.reaches, &builder.finish()?, &flow, &context)?;
         if function.blocks.len() > 1 || function.makes_calls {
             let name = &self.target().cpu.name;
-            let error =
-                Diagnostic::error(Span::NONE, format!("`{name}` cannot reach a word on its stack without branching"));
+            let error = Diagnostic::unplaced(format!("`{name}` cannot reach a word on its stack without branching"));
             return Err(error.note(
                 "it needs a load and a store of a whole word, and an add with carry if the stack pointer is a pair",
             ));
